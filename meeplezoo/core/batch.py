@@ -1,0 +1,284 @@
+"""Many games, stepped together in compiled code."""
+
+import copy
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from meeplezoo.core.contract import Setup
+from meeplezoo.core.errors import IllegalActionError, InputError, one_of, truth, whole_number
+from meeplezoo.core.game import Game
+from meeplezoo.core.recycling import Recycler
+from meeplezoo.core.state import RUNNING, TRUNCATED
+from meeplezoo.core.step import Step
+from meeplezoo.core.streams import checked_seed, derive_all, episode_seed
+from meeplezoo.core.sweeps import Sweeps, sweeps_of
+from meeplezoo.core.workers import checked_threads
+
+ILLEGAL_MODES = ("raise", "forfeit")
+MAX_GAMES = 10_000_000
+_PICKING_LABEL = 1 << 40
+
+Indices = NDArray[np.int64]
+
+
+class Batch:
+    """`num_games` games in which the caller decides for every seat.
+
+    :param restart: a game that ends starts again in the same step. Otherwise it stays over,
+        with an empty mask, and its action is ignored.
+    :param illegal: "raise" refuses the whole step; "forfeit" ends that game as a loss.
+    :param hints: append the game's hints to each observation.
+    :param skip_forced: make every decision that has one legal answer, without asking.
+    :param threads: None for every core. The games are the same on any number.
+    """
+
+    def __init__(
+        self,
+        setup: Setup,
+        num_games: int,
+        seed: int | None = None,
+        *,
+        restart: bool = True,
+        illegal: str = "raise",
+        hints: bool = False,
+        skip_forced: bool = False,
+        threads: int | None = None,
+    ) -> None:
+        self.setup = setup
+        self.rules = setup.rules
+        self.num_players = setup.num_players
+        self.num_games = whole_number("the number of games", num_games, 1, MAX_GAMES)
+        self.restart = truth("restart", restart)
+        self.illegal = one_of("illegal mode", illegal, ILLEGAL_MODES)
+        self.hints = truth("hints", hints)
+        self.skip_forced = truth("skip_forced", skip_forced)
+        self.threads = checked_threads(threads)
+        self.layout = self.rules.layout(hints)
+        #: One row of bytes for each game, hidden parts included. Do not write to it.
+        self.states = np.empty((self.num_games, self.rules.state.itemsize), np.uint8)
+        self._finals = np.empty_like(self.states)
+        self._all = np.arange(self.num_games)
+        self._observations = Recycler((self.num_games, self.layout.size))
+        self._masks = Recycler((self.num_games, len(self.rules.actions)))
+        self._reseed(checked_seed(seed))
+
+    def __len__(self) -> int:
+        return self.num_games
+
+    @property
+    def _sweeps(self) -> Sweeps:
+        return sweeps_of(self.rules)
+
+    def read(self, field: str) -> NDArray[Any]:
+        """A copy of one field of every state, such as "player", "scores" or "seed"."""
+        return self.states.view(self.rules.state)[:, 0][field].copy()
+
+    @property
+    def player(self) -> Indices:
+        return self.read("player").astype(np.int64)
+
+    @property
+    def is_over(self) -> NDArray[np.bool_]:
+        return self.read("status") != RUNNING
+
+    def reset(self, seed: int | None = None, games: ArrayLike | None = None) -> Step:
+        """Start new games: in every slot, or in the slots `games`.
+
+        The first reset, and any with a seed, deals the first episode of that seed.
+        """
+        if seed is not None:
+            if games is not None:
+                raise InputError("a seed resets the whole batch; use deal() to seed some games")
+            self._reseed(checked_seed(seed))
+        elif not (self._untouched and games is None):
+            self.deal(games)
+        self._untouched = False
+        return self.current()
+
+    def current(self) -> Step:
+        """The games as they stand, with no rewards."""
+        status = self.read("status")
+        ended = np.flatnonzero(status != RUNNING)
+        return Step(
+            *self.observe(),
+            self.player,
+            (status != RUNNING) & (status != TRUNCATED),
+            status == TRUNCATED,
+            np.zeros((self.num_games, self.num_players), np.float32),
+            ended,
+            self.states[ended],
+            self.setup,
+            self.hints,
+        )
+
+    def step(self, actions: ArrayLike) -> Step:
+        """Make one action in every game. Returned arrays are never written to again."""
+        count = self.num_games
+        checked = self._checked_actions(self._all, actions)
+        self._untouched = False
+        observations, masks = self._observations.take(), self._masks.take()
+        players, endings = np.empty(count, np.int64), np.empty((3, count), np.bool_)
+        rewards = np.zeros((count, self.num_players), np.float32)
+        table = (
+            *(self.states, self._finals, self.setup.blank, self._seed, self._episodes),
+            *(self.restart, self.skip_forced),
+        )
+        results = (observations, masks, players, endings, rewards)
+        self._sweeps.step[self.hints](self.threads, count, table, checked, results)
+        ended = endings[2].nonzero()[0]
+        finals = self._finals.take(ended, axis=0)
+        return Step(
+            *(observations, masks, players, endings[0], endings[1], rewards, ended, finals),
+            *(self.setup, self.hints),
+        )
+
+    def play(self, actions: ArrayLike, games: ArrayLike | None = None) -> None:
+        """Make one action in each of `games`, with no observation and no restart."""
+        chosen = self._distinct(games)
+        checked = self._checked_actions(chosen, actions)
+        self._untouched = False
+        self._sweeps.play(self.threads, len(chosen), self.states, chosen, checked, self.skip_forced)
+
+    def deal(self, games: ArrayLike | None = None, seeds: ArrayLike | None = None) -> None:
+        """Start new games in some slots: their next episodes, or the games with these seeds."""
+        chosen = self._distinct(games)
+        if seeds is None:
+            self._episodes[chosen] += 1
+            words = episode_seed(self._seed, chosen, self._episodes[chosen])
+        else:
+            words = _seed_words(seeds, len(chosen))
+        self._untouched = False
+        self._sweeps.deal(self.threads, len(chosen), self.states, chosen, self.setup.blank, words)
+
+    def observe(
+        self,
+        games: ArrayLike | None = None,
+        players: ArrayLike | None = None,
+        hints: bool | None = None,
+    ) -> tuple[NDArray[np.int8], NDArray[np.int8]]:
+        """Observations and masks of `games`, for `players` or else for the deciding seats."""
+        chosen = self._indices(games)
+        seats = self.player[chosen] if players is None else self._seats(players, len(chosen))
+        hints = self.hints if hints is None else hints
+        seen = np.empty((len(chosen), self.rules.layout(hints).size), np.int8)
+        masks = np.empty((len(chosen), len(self.rules.actions)), np.int8)
+        observe = self._sweeps.observe[hints]
+        observe(self.threads, len(chosen), self.states, chosen, seats, seen, masks)
+        return seen, masks
+
+    def returns(self) -> NDArray[np.float32]:
+        """(games, seats): the rewards of the games that are over, and zero for the rest."""
+        rewards = np.empty((self.num_games, self.num_players), np.float32)
+        self._sweeps.rewards(self.threads, self.num_games, self.states, rewards)
+        return rewards
+
+    def random_actions(self) -> Indices:
+        """A uniformly random legal action for each game, from a stream of its own."""
+        actions = np.empty(self.num_games, np.int64)
+        self._picking[0] += 1
+        self._sweeps.pick_at_random(self.threads, self.num_games, self.states, self._picking, actions)
+        return actions
+
+    def play_out(self) -> int:
+        """Play every game to its end at random, and return how many decisions that took."""
+        before = self.read("decisions").sum()
+        self._untouched = False
+        self._picking[0] += 1
+        self._sweeps.play_out(self.threads, self.num_games, self.states, self._picking)
+        return int(self.read("decisions").sum() - before)
+
+    def game(self, index: int) -> Game:
+        """A copy of one game."""
+        return Game(self.setup, self.states[self._index(index)].copy())
+
+    def set_game(self, index: int, game: Game) -> None:
+        """Put a copy of a game into one slot."""
+        if game.rules is not self.rules or game.num_players != self.num_players:
+            raise InputError(
+                f"this batch holds {self.rules.name} for {self.num_players} players, "
+                f"not {game.rules.name} for {game.num_players}"
+            )
+        self.states[self._index(index)] = game.state_bytes
+        self._untouched = False
+
+    def clone(self) -> "Batch":
+        return copy.deepcopy(self, {id(self.setup): self.setup, id(self.layout): self.layout})
+
+    def resample(self, players: ArrayLike | None = None, seed: int | None = None) -> "Batch":
+        """A copy with all that `players` (the deciding seats by default) cannot see redrawn."""
+        seats = self.player if players is None else self._seats(players, self.num_games)
+        seeds = derive_all(checked_seed(seed), self._all)
+        twin = self.clone()
+        twin._untouched = False
+        self._sweeps.resample(self.threads, self.num_games, twin.states, seats, seeds)
+        return twin
+
+    def _reseed(self, seed: int) -> None:
+        self._seed = np.array([seed], np.uint64)
+        self._picking = derive_all(seed, _PICKING_LABEL) >> np.uint64(1)
+        self._episodes = np.full(self.num_games, -1)
+        self.deal()
+        self._untouched = True
+
+    def _checked_actions(self, games: Indices, actions: ArrayLike) -> Indices:
+        checked = _integers("actions", actions, len(games))
+        if self.illegal == "raise":
+            found = np.zeros(1, np.int64)
+            self._sweeps.find_illegal(self.threads, len(games), self.states, games, checked, found)
+            if found[0]:
+                raise self._first_refusal(games, checked)
+        return checked
+
+    def _first_refusal(self, games: Indices, actions: Indices) -> IllegalActionError:
+        masks = self.observe(games, hints=False)[1]
+        inside = (actions >= 0) & (actions < masks.shape[1])
+        legal = inside & (masks[np.arange(len(games)), np.where(inside, actions, 0)] == 1)
+        first = np.flatnonzero(~legal & ~self.is_over[games])[0]
+        refusal = self.game(games[first]).refusal(int(actions[first]))
+        return IllegalActionError(f"game {games[first]}: {refusal}")
+
+    def _index(self, index: int) -> int:
+        return whole_number("the index of a game", index, 0, self.num_games - 1)
+
+    def _indices(self, games: ArrayLike | None) -> Indices:
+        if games is None:
+            return self._all
+        chosen = np.asarray(games)
+        if chosen.dtype == np.bool_ and chosen.shape == (self.num_games,):
+            return np.flatnonzero(chosen)
+        return _within("games", _integers("games", chosen, chosen.size), self.num_games)
+
+    def _distinct(self, games: ArrayLike | None) -> Indices:
+        chosen = self._indices(games)
+        if games is not None and len(chosen) > 1 and np.bincount(chosen).max() > 1:
+            raise InputError("games must not name a game twice")
+        return chosen
+
+    def _seats(self, players: ArrayLike, count: int) -> Indices:
+        seats = np.full(count, players) if np.ndim(players) == 0 else players
+        return _within("players", _integers("players", seats, count), self.num_players)
+
+
+def _integers(name: str, values: ArrayLike, count: int) -> Indices:
+    array = np.asarray(values)
+    if array.shape != (count,) or (count and array.dtype.kind not in "iu"):
+        raise InputError(
+            f"{name} must be a vector of {count} integers, not {array.dtype} of shape {array.shape}"
+        )
+    return array.astype(np.int64)
+
+
+def _within(name: str, values: Indices, limit: int) -> Indices:
+    if len(values) and values.view(np.uint64).max() >= limit:
+        raise InputError(f"{name} must be from 0 to {limit - 1}")
+    return values
+
+
+def _seed_words(seeds: Any, count: int) -> NDArray[np.uint64]:
+    if np.ndim(seeds) != 1 or len(seeds) != count:
+        raise InputError(f"seeds must be a vector of {count} integers")
+    if isinstance(seeds, np.ndarray) and seeds.dtype == np.uint64:
+        return seeds.copy()
+    return np.array([checked_seed(seed) for seed in seeds], np.uint64)

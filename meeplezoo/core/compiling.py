@@ -1,0 +1,81 @@
+"""The two decorators that turn plain Python into compiled code.
+
+`kernel` marks a rule. It is compiled into whatever compiled code calls it, and it stays an
+ordinary function when Python calls it. `entry` marks a door from Python into compiled code,
+and is what the disk cache stores.
+
+Compiled code has no heap: it cannot make arrays or lists, and so it pays for no reference
+counts. `meeplezoo.core.memory` gives it scratch space on the stack.
+"""
+
+import functools
+import secrets
+import types
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core.registry import CPUDispatcher
+
+from meeplezoo.core.cache import KernelCache
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {"nopython": True, "_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
+
+
+class _WideningDispatcher(CPUDispatcher):
+    """Compiles a function once, where Numba would for each integer width and literal."""
+
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        return super().get_call_template(tuple(_widened(kind) for kind in args), kws)
+
+
+def _widened(kind: Any) -> Any:
+    kind = numba.types.unliteral(kind)
+    if isinstance(kind, numba.types.Integer) and kind != numba.uint64:
+        return numba.int64
+    return kind
+
+
+def _uniquely_named(function: Any) -> Any:
+    # Numba numbers its symbols within a process, so code cached by two processes could clash.
+    twin = types.FunctionType(
+        function.__code__, function.__globals__, closure=function.__closure__
+    )
+    twin.__qualname__ = f"{function.__name__}_{secrets.token_hex(6)}"
+    return twin
+
+
+class Kernel:
+    def __init__(self, function: Callable[..., Any], inline: bool = False) -> None:
+        functools.update_wrapper(self, function)
+        self.py_func = function
+        self.inline = inline
+
+    def __call__(self, *args: Any) -> Any:
+        return self.py_func(*args)
+
+    @functools.cached_property
+    def _dispatcher(self) -> Any:
+        options = {**_OPTIONS, "no_cpython_wrapper": True, "forceinline": self.inline}
+        return _WideningDispatcher(_uniquely_named(self.py_func), targetoptions=options)
+
+    @property
+    def _numba_type_(self) -> Any:
+        return self._dispatcher._numba_type_
+
+
+def kernel(function: Function) -> Function:
+    return cast(Function, Kernel(function))
+
+
+def inline_kernel(function: Function) -> Function:
+    """A kernel that is always merged into its caller, for small functions in hot loops."""
+    return cast(Function, Kernel(function, inline=True))
+
+
+def entry(function: Function) -> Function:
+    dispatcher = CPUDispatcher(_uniquely_named(function), targetoptions={**_OPTIONS, "nogil": True})
+    dispatcher._cache = KernelCache(function)
+    return cast(Function, dispatcher)

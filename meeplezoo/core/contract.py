@@ -1,0 +1,137 @@
+"""What a game supplies. Everything else in the package is written once, against this."""
+
+import functools
+import hashlib
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from meeplezoo.core.documents import Document
+from meeplezoo.core.errors import unknown
+from meeplezoo.core.layout import Layout
+from meeplezoo.core.state import State
+
+Observe = Callable[[State, int, Any], None]
+Policy = Callable[[State], int]
+
+
+@dataclass(frozen=True)
+class Hints:
+    """Optional fields after the observation, worked out from what the observer already sees.
+
+    A field named `previews`, of shape (actions, features), describes each legal action. Its
+    first feature is a kind from 0 to 31, which tells a network how to read the others.
+    """
+
+    layout: Layout
+    #: Kernel: fill the hints, which come zeroed.
+    write: Observe
+    #: The fields, of the observation and the hints, that the default network reads.
+    network_fields: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Rules:
+    """One version of one game. A "kernel" is a function under `@kernel`."""
+
+    #: Such as "basilica_v0".
+    name: str
+    #: From `state_dtype`.
+    state: np.dtype[Any]
+    #: The text of each action.
+    actions: tuple[str, ...]
+    observation: Layout
+
+    #: `configure(state, **options)`: check the options, write them (and `num_players`) into a
+    #: zeroed state, and return them ready for JSON.
+    configure: Callable[..., dict[str, Any]]
+    #: Kernel: set up a configured and seeded state, and list its legal actions.
+    start: Callable[[State], None]
+    #: Kernel: make a legal action, run on to the next decision, and list its legal actions.
+    play: Callable[[State, int], None]
+    #: Kernel: list the legal actions of a running state anew.
+    list_legal: Callable[[State], None]
+    #: Kernel: `observe(state, seat, out)` fills a zeroed int8 vector.
+    observe: Observe
+    #: Kernel: `redraw(state, seat)` deals afresh all that the seat cannot see. The result may
+    #: depend only on what the seat sees and on the state's streams.
+    redraw: Callable[[State, int], None]
+    #: Kernel: how well a seat stands, at about the scale of a reward, for shaping.
+    potential: Callable[[State, int], float]
+
+    #: The game's own fields of a position.
+    write_position: Callable[[State], dict[str, Any]]
+    #: Check a position's own fields and write them into a configured, started state.
+    read_position: Callable[[Document, State], None]
+    #: The position in words, as a seat sees it, or all of it for None.
+    as_text: Callable[[State, int | None], str]
+
+    #: The options that a position was played with.
+    position_options: Callable[[Document], dict[str, Any]] = lambda position: {}
+    #: What no single observation shows, for `env.state()`, and the kernel that fills it.
+    secrets: tuple[Layout, Callable[[State, Any], None]] | None = None
+    hints: Hints | None = None
+    #: Kernels that choose an action, by agent name. They get a private, redrawn copy of the state.
+    policies: Mapping[str, Policy] = field(default_factory=dict)
+    #: Kernel for tree search: `appraise(state, out)` writes each seat's expected reward. It may
+    #: play on in the state. Without it, search plays the game out at random.
+    appraise: Callable[[State, Any], None] | None = None
+    #: Kernel for tree search: `weigh(state, out)` writes a logit for each legal action.
+    weigh: Callable[[State, Any], None] | None = None
+    #: What reports count about a player's style, and the kernel that gives an action's index
+    #: among those, or -1.
+    habits: tuple[tuple[str, ...], Callable[[State, int], int]] | None = None
+    #: Training settings that suit this game better than the general defaults.
+    training: Mapping[str, Any] = field(default_factory=dict)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from meeplezoo.core.registry import find_game
+
+        return find_game, (self.name,)
+
+    @functools.cached_property
+    def action_numbers(self) -> dict[str, int]:
+        return {text: number for number, text in enumerate(self.actions)}
+
+    @functools.cached_property
+    def option_names(self) -> list[str]:
+        return list(inspect.signature(self.configure).parameters)[1:]
+
+    @functools.cached_property
+    def _hinted_observation(self) -> Layout:
+        return self.observation + self.hints.layout if self.hints else self.observation
+
+    def layout(self, hints: bool = False) -> Layout:
+        return self._hinted_observation if hints else self.observation
+
+    def layout_hash(self, hints: bool = False) -> str:
+        """Changes whenever a network trained on this game would misread it."""
+        fields = [(f.name, f.shape, f.low, f.high, f.typical) for f in self.layout(hints).fields]
+        return hashlib.sha256(repr((fields, self.actions)).encode()).hexdigest()[:16]
+
+    def record(self, state_bytes: NDArray[np.uint8]) -> State:
+        """A view of one state's bytes whose fields Python reads as compiled code does."""
+        return state_bytes.view(self.state).view(np.recarray)[0]
+
+    def setup(self, **options: Any) -> "Setup":
+        for name in options:
+            if name not in self.option_names:
+                raise unknown(f"option of {self.name}:", name, self.option_names)
+        blank = np.zeros(self.state.itemsize, np.uint8)
+        checked = self.configure(self.record(blank), **options)
+        return Setup(self, checked, blank, int(self.record(blank).num_players))
+
+
+@dataclass(frozen=True, eq=False)
+class Setup:
+    """A game with its options chosen."""
+
+    rules: Rules
+    options: dict[str, Any]
+    #: The bytes of a configured state that is not yet seeded or started.
+    blank: NDArray[np.uint8]
+    num_players: int

@@ -1,0 +1,149 @@
+"""A game's kernels, joined to the common state and made callable from Python.
+
+Nothing is compiled until it is first called.
+"""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from meeplezoo.core.compiling import entry, inline_kernel, kernel
+from meeplezoo.core.contract import Rules
+from meeplezoo.core.memory import as_record, clear, copy_into
+from meeplezoo.core.state import (
+    RUNNING,
+    State,
+    allow_nothing,
+    forfeit,
+    is_legal,
+    reseed,
+    reward,
+    write_mask,
+)
+from meeplezoo.core.streams import derive
+
+REFUSED = -1
+_REDRAW_LABEL = 3
+
+
+class Steps:
+    """The kernels that single games, batches and search are all built from."""
+
+    def __init__(self, rules: Rules) -> None:
+        start, play, list_legal, redraw = rules.start, rules.play, rules.list_legal, rules.redraw
+        observe, plain_size = rules.observe, rules.observation.size
+        write_hints = rules.hints.write if rules.hints else None
+
+        @inline_kernel
+        def deal(state: State, blank: State, seed: Any) -> None:
+            copy_into(state, blank)
+            reseed(state, seed)
+            start(state)
+
+        @inline_kernel
+        def decide(state: State, action: int) -> None:
+            state.decisions += 1
+            play(state, action)
+
+        @inline_kernel
+        def resample(state: State, seat: int, seed: Any) -> None:
+            # Derived, so that a copy redrawn with the game's own seed does not share its future.
+            reseed(state, derive(seed, _REDRAW_LABEL) >> np.uint64(1))
+            redraw(state, seat)
+            if state.status == RUNNING:
+                list_legal(state)
+
+        @inline_kernel
+        def look(state: State, seat: int, out: Any) -> None:
+            clear(out)
+            observe(state, seat, out)
+
+        @inline_kernel
+        def look_with_hints(state: State, seat: int, out: Any) -> None:
+            look(state, seat, out)
+            write_hints(state, seat, out[plain_size:])  # type: ignore[misc]
+
+        self.deal, self.decide, self.resample = deal, decide, resample
+        self.look = {False: look, True: look_with_hints if write_hints else look}
+
+
+class Engine:
+    """Entries for one game, held as a vector of bytes."""
+
+    def __init__(self, rules: Rules) -> None:
+        steps = steps_of(rules)
+        dtype, deal, decide, resample = rules.state, steps.deal, steps.decide, steps.resample
+        list_legal, potential = rules.list_legal, rules.potential
+        write_secrets = rules.secrets[1] if rules.secrets else _no_secrets
+
+        @entry
+        def deal_one(state: Any, blank: Any, seed: Any) -> None:
+            deal(as_record(state, dtype), as_record(blank, dtype), seed)
+
+        @entry
+        def play_one(state_bytes: Any, action: int) -> int:
+            """The seat that decides next, or REFUSED."""
+            state = as_record(state_bytes, dtype)
+            if not is_legal(state, action):
+                return REFUSED
+            decide(state, action)
+            return state.player
+
+        @entry
+        def forfeit_one(state: Any) -> None:
+            forfeit(as_record(state, dtype))
+
+        @entry
+        def relist_one(state_bytes: Any) -> None:
+            state = as_record(state_bytes, dtype)
+            allow_nothing(state)
+            if state.status == RUNNING:
+                list_legal(state)
+
+        @entry
+        def resample_one(state: Any, seat: int, seed: Any) -> None:
+            resample(as_record(state, dtype), seat, seed)
+
+        @entry
+        def reveal_one(state: Any, out: Any) -> None:
+            write_secrets(as_record(state, dtype), out)
+
+        @entry
+        def reward_one(state: Any, seat: int) -> float:
+            return reward(as_record(state, dtype), seat)
+
+        @entry
+        def potential_one(state: Any, seat: int) -> float:
+            return potential(as_record(state, dtype), seat)
+
+        self.deal, self.play, self.forfeit = deal_one, play_one, forfeit_one
+        self.relist, self.resample, self.reveal = relist_one, resample_one, reveal_one
+        self.reward, self.potential = reward_one, potential_one
+        self.observe = {hints: _observer(dtype, look) for hints, look in steps.look.items()}
+
+
+def _observer(dtype: Any, look: Callable[..., None]) -> Callable[..., None]:
+    @entry
+    def observe_one(state_bytes: Any, seat: int, out: Any, mask: Any) -> None:
+        state = as_record(state_bytes, dtype)
+        look(state, seat, out)
+        write_mask(state, seat, mask)
+
+    return observe_one
+
+
+@kernel
+def _no_secrets(state: State, out: Any) -> None:
+    """For a game that hides nothing."""
+
+
+@functools.cache
+def steps_of(rules: Rules) -> Steps:
+    return Steps(rules)
+
+
+@functools.cache
+def engine_of(rules: Rules) -> Engine:
+    return Engine(rules)

@@ -1,0 +1,64 @@
+"""The errors that bad input raises, and the checks that most callers share."""
+
+import difflib
+import numbers
+import reprlib
+from collections.abc import Iterable
+from typing import Any
+
+
+class InputError(ValueError):
+    """Something a user supplied is wrong. The message names the cause."""
+
+
+class IllegalActionError(InputError):
+    """The action is not legal now. The game has not changed."""
+
+
+def shown(value: object) -> str:
+    """A value as it may appear in a message: quoted, on one line and short."""
+    brief = reprlib.Repr()
+    brief.maxstring = 80
+    try:
+        return brief.repr(value)
+    except ValueError:  # Python refuses to print an integer of thousands of digits.
+        return "a huge number"
+
+
+def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
+    """The error for a name that is not among `known`, with the nearest one suggested."""
+    names = list(known)
+    close = difflib.get_close_matches(name[:80].lower(), names, 1) if isinstance(name, str) else []
+    advice = f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(names[:30])}"
+    return InputError(f"unknown {kind} {shown(name)}; {advice if names else 'there are none'}")
+
+
+def is_integer(value: object) -> bool:
+    return isinstance(value, numbers.Integral) and not isinstance(value, bool)
+
+
+def whole_number(name: str, value: Any, low: int, high: int) -> int:
+    if not is_integer(value) or not low <= value <= high:
+        raise InputError(f"{name} must be a whole number from {low} to {high}, not {shown(value)}")
+    return int(value)
+
+
+def real_number(name: str, value: Any, low: float, high: float) -> float:
+    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not (
+        low <= value <= high  # type: ignore[operator]
+    ):
+        raise InputError(f"{name} must be a number from {low:g} to {high:g}, not {shown(value)}")
+    return float(value)
+
+
+def truth(name: str, value: Any) -> bool:
+    if not isinstance(value, bool):
+        raise InputError(f"{name} must be true or false, not {shown(value)}")
+    return value
+
+
+def one_of(kind: str, value: Any, known: Iterable[str]) -> str:
+    names = list(known)
+    if not isinstance(value, str) or value not in names:
+        raise unknown(kind, value, names)
+    return value

@@ -1,0 +1,162 @@
+"""One game in progress."""
+
+from typing import Any, TypedDict
+
+import numpy as np
+from numpy.typing import NDArray
+
+from meeplezoo.core.contract import Rules, Setup
+from meeplezoo.core.engine import REFUSED, engine_of
+from meeplezoo.core.errors import IllegalActionError, is_integer, shown, whole_number
+from meeplezoo.core.positions import read_position, write_position
+from meeplezoo.core.state import RUNNING, TRUNCATED, State
+from meeplezoo.core.streams import checked_seed
+
+_LEGAL_ACTIONS_NAMED = 60
+
+
+class Observation(TypedDict):
+    observation: NDArray[np.int8]
+    action_mask: NDArray[np.int8]
+
+
+class Game:
+    def __init__(self, setup: Setup, state_bytes: NDArray[np.uint8]) -> None:
+        self.setup = setup
+        self.rules = setup.rules
+        self.num_players = setup.num_players
+        self.state_bytes = state_bytes
+        self._engine = engine_of(self.rules)
+        # Reading a byte is many times faster than reading a field of a NumPy record.
+        self._bytes = state_bytes.data
+        fields: Any = self.rules.state.fields
+        self._player_at, self._status_at = fields["player"][1], fields["status"][1]
+
+    @classmethod
+    def new(cls, setup: Setup, seed: int | None = None) -> "Game":
+        game = cls(setup, np.empty_like(setup.blank))
+        game._engine.deal(game.state_bytes, setup.blank, np.uint64(checked_seed(seed)))
+        return game
+
+    @classmethod
+    def from_position(cls, rules: Rules, position: Any) -> "Game":
+        return cls(*read_position(rules, position))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Game, (self.setup, self.state_bytes.copy())
+
+    def __str__(self) -> str:
+        return self.text()
+
+    def __repr__(self) -> str:
+        standing = "over" if self.is_over else f"seat {self.player} to decide"
+        return f"<{self.rules.name} game, {standing}>"
+
+    @property
+    def state(self) -> State:
+        """The record that the rules run on, hidden parts included. Do not write to it."""
+        return self.rules.record(self.state_bytes)
+
+    @property
+    def player(self) -> int:
+        """The seat that decides next."""
+        return self._bytes[self._player_at]
+
+    @property
+    def is_over(self) -> bool:
+        return self._bytes[self._status_at] != RUNNING
+
+    @property
+    def is_truncated(self) -> bool:
+        return self._bytes[self._status_at] == TRUNCATED
+
+    @property
+    def seed(self) -> int:
+        return int(self.state.seed)
+
+    def scores(self) -> list[int]:
+        return self.state.scores[: self.num_players].tolist()
+
+    def returns(self) -> list[float]:
+        """Each seat's reward for the whole game: all zero until it is over."""
+        return [self._engine.reward(self.state_bytes, seat) for seat in range(self.num_players)]
+
+    def potential(self, player: int) -> float:
+        """How well a seat stands, for reward shaping."""
+        return self._engine.potential(self.state_bytes, self._seat(player))
+
+    def legal_actions(self) -> list[int]:
+        flags = np.unpackbits(self.state.legal.astype("<i8").view(np.uint8), bitorder="little")
+        return np.flatnonzero(flags).tolist()
+
+    def describe(self, action: int) -> str:
+        return self.rules.actions[whole_number("action", action, 0, len(self.rules.actions) - 1)]
+
+    def play(self, action: int | str) -> None:
+        """Make an action, given as its number or its text. An illegal one changes nothing."""
+        number = action if type(action) is int else self._number(action)
+        if not 0 <= number < len(self.rules.actions) or (
+            self._engine.play(self.state_bytes, number) == REFUSED
+        ):
+            raise self.refusal(action)
+
+    def forfeit(self) -> None:
+        """End the game as a loss for the deciding seat."""
+        if self.is_over:
+            raise IllegalActionError("the game is over and cannot be forfeited")
+        self._engine.forfeit(self.state_bytes)
+
+    def observe(self, player: int, hints: bool = False) -> Observation:
+        observation = np.empty(self.rules.layout(hints).size, np.int8)
+        mask = np.empty(len(self.rules.actions), np.int8)
+        self._engine.observe[hints](self.state_bytes, self._seat(player), observation, mask)
+        return {"observation": observation, "action_mask": mask}
+
+    def full_state(self) -> NDArray[np.int8]:
+        """Seat 0's observation, followed by all that it does not show."""
+        secrets = np.zeros(self.rules.secrets[0].size if self.rules.secrets else 0, np.int8)
+        self._engine.reveal(self.state_bytes, secrets)
+        return np.concatenate([self.observe(0)["observation"], secrets])
+
+    def clone(self) -> "Game":
+        return Game(self.setup, self.state_bytes.copy())
+
+    def resample(self, player: int, seed: int | None = None) -> "Game":
+        """A copy with all that `player` cannot see, future dice included, drawn afresh."""
+        copy = self.clone()
+        self._engine.resample(copy.state_bytes, self._seat(player), np.uint64(checked_seed(seed)))
+        return copy
+
+    def position(self) -> dict[str, Any]:
+        return write_position(self.rules, self.state)
+
+    def text(self, player: int | None = None) -> str:
+        """The position in words: all of it, or what one seat sees."""
+        return self.rules.as_text(self.state, None if player is None else self._seat(player))
+
+    def refusal(self, action: object) -> IllegalActionError:
+        """The error that says why `action` cannot be played."""
+        number, names = self._number(action), self.rules.actions
+        named = f"{number} ({names[number]})" if 0 <= number < len(names) else shown(action)
+        if self.is_over:
+            return IllegalActionError(f"illegal action {named}: the game is over")
+        legal = [f"{number} ({names[number]})" for number in self.legal_actions()]
+        if (more := len(legal) - _LEGAL_ACTIONS_NAMED) > 0:
+            legal[_LEGAL_ACTIONS_NAMED:] = [f"and {more} more"]
+        return IllegalActionError(
+            f"illegal action {named} for seat {self.player}; legal actions: {', '.join(legal)}"
+        )
+
+    def _number(self, action: Any) -> int:
+        if isinstance(action, np.integer):
+            return int(action)
+        if isinstance(action, str):
+            return self.rules.action_numbers.get(" ".join(action.lower().split()), REFUSED)
+        if getattr(action, "shape", None) == ():
+            action = action.item()
+        return int(action) if is_integer(action) else REFUSED
+
+    def _seat(self, player: int) -> int:
+        if type(player) is int and 0 <= player < self.num_players:
+            return player
+        return whole_number("player", player, 0, self.num_players - 1)

@@ -1,0 +1,82 @@
+"""The part of a position that is the same for every game."""
+
+import re
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from meeplezoo.core import bits
+from meeplezoo.core.contract import Rules, Setup
+from meeplezoo.core.documents import Document
+from meeplezoo.core.engine import engine_of
+from meeplezoo.core.errors import shown
+from meeplezoo.core.state import FINISHED, FORFEITED, RUNNING, STATUSES, State
+
+POSITION_FORMAT = 1
+_MAX_DECISIONS = 10**9
+
+
+def write_position(rules: Rules, state: State) -> dict[str, Any]:
+    words = {"seed": state.seed, "dice": state.dice.counter, "shuffles": state.shuffles.counter}
+    return {
+        "game": rules.name,
+        "format": POSITION_FORMAT,
+        "player": int(state.player),
+        "turn_owner": int(state.turn_owner),
+        **rules.write_position(state),
+        "status": STATUSES[state.status],
+        "winners": bits.listed(state.winners),
+        "decisions": int(state.decisions),
+        # As text, because many JSON readers round integers of 64 bits.
+        "random": {name: f"{int(word):016x}" for name, word in words.items()},
+    }
+
+
+def read_position(rules: Rules, fields: Any) -> tuple[Setup, NDArray[np.uint8]]:
+    position = Document(fields, "position")
+    game = position.get("game")
+    position.require(
+        isinstance(game, str) and game == rules.name, f"it is of {shown(game)}, not {rules.name}"
+    )
+    position.check_format(POSITION_FORMAT)
+    setup = rules.setup(**rules.position_options(position))
+    random = position.part("random")
+
+    # What the position leaves out is as in a new game with its seed.
+    state_bytes = np.empty_like(setup.blank)
+    engine = engine_of(rules)
+    engine.deal(state_bytes, setup.blank, _word(random, "seed", 0))
+    state = rules.record(state_bytes)
+
+    last_seat = setup.num_players - 1
+    mover = position.integer("player", 0, last_seat, position.integer("turn_owner", 0, last_seat, 0))
+    state.player = mover
+    state.turn_owner = position.integer("turn_owner", 0, last_seat, mover)
+    state.decisions = position.integer("decisions", 0, _MAX_DECISIONS, 0)
+    state.status = position.choice("status", STATUSES, "running")
+    winners = position.integers("winners", (0, last_seat + 1), 0, last_seat, [])
+    state.winners = sum(1 << seat for seat in set(winners))
+    position.require(
+        bool(winners) == (state.status in (FINISHED, FORFEITED)),
+        "a finished or forfeited game has winners, and no other game has",
+    )
+    state.dice.counter = _word(random, "dice", state.dice.counter)
+    state.shuffles.counter = _word(random, "shuffles", state.shuffles.counter)
+    random.refuse_other_fields()
+
+    rules.read_position(position, state)
+    position.refuse_other_fields()
+    engine.relist(state_bytes)
+    position.require(
+        state.status != RUNNING or state.legal.any(), "the deciding seat has no legal action"
+    )
+    return setup, state_bytes
+
+
+def _word(random: Document, key: str, default: int) -> np.uint64:
+    if not random.has(key):
+        return np.uint64(default)
+    text = random.text(key)
+    random.require(re.fullmatch("[0-9a-f]{1,16}", text), f"{key} must be up to 16 hex digits")
+    return np.uint64(int(text, 16))

@@ -1,0 +1,32 @@
+"""Large output arrays, reused only once their last holder has let go of them."""
+
+import sys
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+_MOST_KEPT = 3
+
+
+class Recycler:
+    """New memory costs a page fault for every few games, which is more than stepping them."""
+
+    def __init__(self, shape: tuple[int, ...]) -> None:
+        self._shape = shape
+        self._kept: list[NDArray[np.int8]] = [np.empty(shape, np.int8)]
+        self._references_when_free = self._references(0)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Recycler, (self._shape,)
+
+    def _references(self, index: int) -> int:
+        # Views and tensors made from an array refer to it, and so are counted.
+        return sys.getrefcount(self._kept[index])
+
+    def take(self) -> NDArray[np.int8]:
+        for index in range(len(self._kept)):
+            if self._references(index) == self._references_when_free:
+                return self._kept[index].view()
+        self._kept = [*self._kept[1 - _MOST_KEPT :], np.empty(self._shape, np.int8)]
+        return self._kept[-1].view()

@@ -1,0 +1,42 @@
+"""Names that are imported on first use, so that a lower layer can reach a higher one."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from meeplezoo.core.errors import unknown
+
+if TYPE_CHECKING:
+    from meeplezoo.core.contract import Rules
+
+_GAMES: dict[str, Any] = {
+    "basilica_v0": "meeplezoo.envs.basilica.game:BASILICA",
+    "istanbul_v0": "meeplezoo.envs.istanbul.game:ISTANBUL",
+}
+_SERVICES = {"make_agent": "meeplezoo.agents.lookup:make_agent"}
+
+
+def _imported(reference: str) -> Any:
+    module, _, name = reference.partition(":")
+    return getattr(importlib.import_module(module), name)
+
+
+def register_game(rules: "Rules") -> None:
+    """Make a game from outside the package known by its name."""
+    _GAMES[rules.name] = rules
+
+
+def game_names() -> list[str]:
+    return list(_GAMES)
+
+
+def find_game(name: str) -> "Rules":
+    """The rules called `name`. Without a version, as in "basilica", it is the newest."""
+    newest = {versioned.rpartition("_v")[0]: versioned for versioned in sorted(_GAMES)}
+    if not isinstance(name, str) or (name not in _GAMES and name not in newest):
+        raise unknown("game", name, [*newest, *_GAMES])
+    found = _GAMES[newest.get(name, name)]
+    return _imported(found) if isinstance(found, str) else found
+
+
+def service(name: str) -> Any:
+    return _imported(_SERVICES[name])

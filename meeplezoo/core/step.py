@@ -1,0 +1,69 @@
+"""What a batch returns."""
+
+import functools
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from meeplezoo.core.contract import Setup
+from meeplezoo.core.state import FORFEITED
+from meeplezoo.core.sweeps import sweeps_of
+
+
+@dataclass
+class Step:
+    """One row for each game.
+
+    Where a game ended and restarted, `observation`, `action_mask` and `player` are of the new
+    game, and the rest is of the one that ended. `seed`, `scores`, `forfeited` and
+    `final_observation` are zero for games that go on.
+    """
+
+    observation: NDArray[np.int8]
+    action_mask: NDArray[np.int8]
+    player: NDArray[np.int64]
+    terminated: NDArray[np.bool_]
+    truncated: NDArray[np.bool_]
+    #: (games, seats)
+    rewards: NDArray[np.float32]
+    #: The indices of the games that ended.
+    ended: NDArray[np.int64]
+    #: The last state of each of `ended`, as bytes.
+    final_states: NDArray[np.uint8] = field(repr=False)
+    _setup: Setup = field(repr=False)
+    _hints: bool = field(repr=False)
+
+    def _final(self, name: str) -> NDArray:
+        values = self.final_states.view(self._setup.rules.state)[:, 0][name]
+        spread = np.zeros((len(self.player), *values.shape[1:]), values.dtype)
+        spread[self.ended] = values
+        return spread
+
+    @property
+    def seed(self) -> NDArray[np.uint64]:
+        """With `new_game(seed=...)` and the same actions, this plays the ended game again."""
+        return self._final("seed")
+
+    @property
+    def scores(self) -> NDArray[np.int16]:
+        """(games, seats)"""
+        return self._final("scores")[:, : self._setup.num_players]
+
+    @property
+    def forfeited(self) -> NDArray[np.bool_]:
+        return self._final("status") == FORFEITED
+
+    @functools.cached_property
+    def final_observation(self) -> NDArray[np.int8]:
+        """(games, seats, observation)"""
+        seats, size = self._setup.num_players, self.observation.shape[1]
+        rows = np.repeat(np.arange(len(self.ended)), seats)
+        viewers = np.tile(np.arange(seats), len(self.ended))
+        seen = np.empty((len(rows), size), np.int8)
+        masks = np.empty((len(rows), self.action_mask.shape[1]), np.int8)
+        observe = sweeps_of(self._setup.rules).observe[self._hints]
+        observe(1, len(rows), self.final_states, rows, viewers, seen, masks)
+        spread = np.zeros((len(self.player), seats, size), np.int8)
+        spread[self.ended] = seen.reshape(-1, seats, size)
+        return spread

@@ -1,0 +1,1 @@
+"""The games, one folder each, and the PettingZoo environment that runs any of them."""

@@ -1,0 +1,120 @@
+"""What an action would change at once in a seat's lead, if the cathedral were scored."""
+
+from meeplezoo.core import bits
+from meeplezoo.core.compiling import inline_kernel, kernel
+from meeplezoo.core.memory import copy_into, spare_record
+from meeplezoo.envs.basilica.cathedral import (
+    add_builder,
+    add_vault,
+    move_builder,
+    promote,
+    tokens_in_hand,
+)
+from meeplezoo.envs.basilica.grid import area_from, neighbours, only
+from meeplezoo.envs.basilica.orders import carry_out, destinations, targets
+from meeplezoo.envs.basilica.pieces import DESTROY, NONE, SCAFFOLD
+from meeplezoo.envs.basilica.scoring import all_points, area_points, points
+from meeplezoo.envs.basilica.state import DESTINATION, RANK, Cathedral
+
+_WORST = -999
+
+
+@inline_kernel
+def _lead(both: tuple[int, int], seat: int) -> int:
+    return both[0] - both[1] if seat == 0 else both[1] - both[0]
+
+
+@inline_kernel
+def lead(cathedral: Cathedral, seat: int) -> int:
+    return _lead(all_points(cathedral), seat)
+
+
+@inline_kernel
+def _change(before: Cathedral, after: Cathedral, cells: int, seat: int) -> int:
+    return _lead(points(after, cells), seat) - _lead(points(before, cells), seat)
+
+
+@kernel
+def vault_gains(cathedral: Cathedral, seat: int, cell: int, colours: int) -> tuple[int, int, int]:
+    """A seat's gain from a vault: alone, with its own builder on it, and with the opponent's."""
+    trial = spare_record(cathedral)
+    copy_into(trial, cathedral)
+    add_vault(trial, cell, colours)
+    alone = own = rival = 0
+    while colours:
+        colour = bits.first(colours)
+        colours &= colours - 1
+        before, unjoined = 0, neighbours(only(cell)) & cathedral.colours[colour]
+        area = only(cell)
+        while unjoined:
+            part = area_from(bits.first(unjoined), cathedral.colours[colour])
+            before += _lead(area_points(cathedral, part), seat)
+            unjoined &= ~part
+            area |= part
+        alone += _lead(area_points(trial, area), seat) - before
+        add_builder(trial, seat, cell)
+        own += _lead(area_points(trial, area), seat) - before
+        trial.builders[seat] = cathedral.builders[seat]
+        add_builder(trial, 1 - seat, cell)
+        rival += _lead(area_points(trial, area), seat) - before
+        trial.builders[1 - seat] = cathedral.builders[1 - seat]
+    return alone, own, rival
+
+
+@kernel
+def builder_gain(cathedral: Cathedral, seat: int, cell: int) -> int:
+    trial = spare_record(cathedral)
+    copy_into(trial, cathedral)
+    add_builder(trial, seat, cell)
+    return _change(cathedral, trial, only(cell), seat)
+
+
+@kernel
+def rank_gain(cathedral: Cathedral, seat: int, cell: int, rank: int) -> int:
+    trial = spare_record(cathedral)
+    copy_into(trial, cathedral)
+    promote(trial, cell, rank)
+    return _change(cathedral, trial, only(cell), seat)
+
+
+@kernel
+def move_gain(cathedral: Cathedral, seat: int, source: int, destination: int) -> int:
+    trial = spare_record(cathedral)
+    copy_into(trial, cathedral)
+    move_builder(trial, source, destination)
+    return _change(cathedral, trial, only(source) | only(destination), seat)
+
+
+@kernel
+def target_gain(cathedral: Cathedral, seat: int, order: int, cell: int) -> int:
+    """The gain from an order begun on a cell, with the best second choice where it has one."""
+    trial = spare_record(cathedral)
+    copy_into(trial, cathedral)
+    follow_up, best = carry_out(trial, order, seat, cell), _WORST
+    if follow_up == RANK:
+        choices = tokens_in_hand(cathedral, seat)
+    elif follow_up == DESTINATION:
+        choices = destinations(cathedral, cell)
+    else:
+        touched = only(cell) | (neighbours(only(cell)) if order == DESTROY else 0)
+        return _change(cathedral, trial, touched, seat)
+    while choices:
+        if follow_up == RANK:
+            best = max(best, rank_gain(cathedral, seat, cell, bits.first(choices)))
+        else:
+            best = max(best, move_gain(cathedral, seat, cell, bits.first(choices)))
+        choices &= choices - 1
+    return best
+
+
+@kernel
+def order_gain(cathedral: Cathedral, seat: int, order: int) -> tuple[int, int]:
+    """The best gain from an order and the cell for it; (0, NONE) if it cannot be carried out."""
+    best, best_cell, cells = 0, NONE, targets(cathedral, order, seat)
+    while cells:
+        cell = bits.first(cells)
+        cells &= cells - 1
+        gain = 0 if order == SCAFFOLD else target_gain(cathedral, seat, order, cell)
+        if best_cell == NONE or gain > best:
+            best, best_cell = gain, cell
+    return best, best_cell

@@ -1,0 +1,28 @@
+"""Basilica's parts, joined into the contract."""
+
+from meeplezoo.core.contract import Rules
+from meeplezoo.envs.basilica import heuristics, observation, positions, rules, text
+from meeplezoo.envs.basilica.actions import ACTIONS
+from meeplezoo.envs.basilica.pieces import ORDERS
+from meeplezoo.envs.basilica.state import STATE
+
+BASILICA = Rules(
+    name="basilica_v0",
+    state=STATE,
+    actions=ACTIONS,
+    observation=observation.OBSERVATION,
+    configure=positions.configure,
+    start=rules.start,
+    play=rules.play,
+    list_legal=rules.list_legal,
+    observe=observation.observe,
+    redraw=rules.redraw,
+    potential=heuristics.potential,
+    write_position=positions.write_position,
+    read_position=positions.read_position,
+    position_options=positions.position_options,
+    as_text=text.as_text,
+    secrets=(observation.SECRETS, observation.reveal),
+    policies={"greedy": heuristics.greedy},
+    habits=(tuple(f"{order} orders" for order in ORDERS), rules.habit),
+)

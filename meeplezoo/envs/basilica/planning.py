@@ -1,0 +1,107 @@
+"""A search over the rest of one seat's turn.
+
+A turn has tens of thousands of endings, so the search is a beam: after each action it keeps
+the best few positions. A vault and its builder count as one step, so that a vault which only
+pays off with a builder on it is not dropped.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from meeplezoo.core.compiling import inline_kernel, kernel
+from meeplezoo.core.memory import copy_into, spare_array
+from meeplezoo.core.state import NO_ACTION, RUNNING, State, is_legal, next_legal
+from meeplezoo.core.streams import fraction
+from meeplezoo.envs.basilica.actions import DECLINE, PLACE_BUILDER
+from meeplezoo.envs.basilica.pieces import ACTIONS_PER_TURN
+from meeplezoo.envs.basilica.rules import play
+from meeplezoo.envs.basilica.state import ACTION, OFFER
+
+Judge = Callable[[State, int], float]
+
+UNFILLED = -1e9
+_TIE_BREAK = 1e-4
+_DEEPEST_ORDER = 4  # The position, and one for each of slot, target and second choice.
+
+
+def turn_planner(judge: Judge, width: int, endings: int) -> Callable[..., None]:
+    """A kernel `plan(state, ends, values, first_actions)` that fills the best `endings` ends.
+
+    The opponent is taken to decline paid orders. A seat that is deciding out of turn plans only
+    to the end of its paid order.
+    """
+    kept = (ACTIONS_PER_TURN - 1) * width
+
+    @inline_kernel
+    def keep(state: State, value: float, first: int, pool: Any, start: int, stop: int) -> None:
+        positions, values, first_actions = pool
+        worst = start
+        for index in range(start, stop):
+            if values[index] < values[worst]:
+                worst = index
+        if value > values[worst]:
+            copy_into(positions[worst], state)
+            values[worst], first_actions[worst] = value, first
+
+    @kernel
+    def expand(origin: State, first: int, ties: Any, beam: Any, ends: Any) -> None:
+        """Try every way to finish one action."""
+        seat, in_turn = origin.player, origin.player == origin.turn_owner
+        path, tried = spare_array(_DEEPEST_ORDER, origin), spare_array(_DEEPEST_ORDER, 0)
+        copy_into(path[0], origin)
+        depth, tried[0] = 0, NO_ACTION
+        while depth >= 0:
+            action = tried[depth] = next_legal(path[depth], tried[depth])
+            if action == NO_ACTION:
+                depth -= 1
+                continue
+            if action == PLACE_BUILDER and first != NO_ACTION:
+                continue  # It was tried together with its vault.
+            state = path[depth + 1]
+            copy_into(state, path[depth])
+            while action != NO_ACTION:
+                play(state, action)
+                if state.phase == OFFER:
+                    action = DECLINE
+                    continue
+                if state.phase != ACTION:
+                    depth += 1
+                    tried[depth] = NO_ACTION
+                    break
+                opening = tried[0] if first == NO_ACTION else first
+                value = judge(state, seat) + _TIE_BREAK * fraction(ties)
+                if not in_turn or state.status != RUNNING or state.turn_owner != seat:
+                    keep(state, value, opening, ends, 0, endings)
+                    break
+                level = state.actions_left - 1
+                keep(state, value, opening, beam, level * width, (level + 1) * width)
+                action = PLACE_BUILDER if is_legal(state, PLACE_BUILDER) else NO_ACTION
+
+    @kernel
+    def plan(state: State, positions: Any, values: Any, first_actions: Any) -> None:
+        beam = spare_array(kept, state), spare_array(kept, 0.0), spare_array(kept, 0)
+        ends = positions, values, first_actions
+        for index in range(kept):
+            beam[1][index] = UNFILLED
+        for index in range(endings):
+            values[index] = UNFILLED
+        # Basilica rolls no dice, so that stream is free to break ties.
+        expand(state, NO_ACTION, state.dice, beam, ends)
+        for index in range(kept - 1, -1, -1):
+            if beam[1][index] > UNFILLED:
+                expand(beam[0][index], beam[2][index], state.dice, beam, ends)
+
+    return plan
+
+
+def turn_player(judge: Judge, width: int) -> Callable[[State], int]:
+    """A policy that heads for the end of its turn that `judge` likes best."""
+    plan = turn_planner(judge, width, 1)
+
+    @kernel
+    def choose(state: State) -> int:
+        first_actions = spare_array(1, 0)
+        plan(state, spare_array(1, state), spare_array(1, 0.0), first_actions)
+        return first_actions[0]
+
+    return choose

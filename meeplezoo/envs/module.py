@@ -1,0 +1,57 @@
+"""The functions that a module such as `basilica_v0` offers, made once for any game."""
+
+from typing import Any
+
+from meeplezoo.core.batch import Batch
+from meeplezoo.core.contract import Rules
+from meeplezoo.core.game import Game
+from meeplezoo.envs.aec import GameEnv
+
+
+class GameModule:
+    """In each function, `options` are the game's own, such as `tiles=` or `num_players=`."""
+
+    def __init__(self, rules: Rules) -> None:
+        self.rules = rules
+
+    def env(
+        self,
+        render_mode: str | None = None,
+        *,
+        illegal: str = "raise",
+        hints: bool = False,
+        **options: Any,
+    ) -> GameEnv:
+        """A PettingZoo AEC environment. It makes its own checks, so it needs no wrappers."""
+        return GameEnv(self.rules.setup(**options), render_mode, illegal, hints)
+
+    def batch(
+        self,
+        num_games: int,
+        seed: int | None = None,
+        *,
+        restart: bool = True,
+        illegal: str = "raise",
+        hints: bool = False,
+        skip_forced: bool = False,
+        threads: int | None = None,
+        **options: Any,
+    ) -> Batch:
+        """Many games at once; see `Batch`."""
+        return Batch(
+            self.rules.setup(**options),
+            num_games,
+            seed,
+            restart=restart,
+            illegal=illegal,
+            hints=hints,
+            skip_forced=skip_forced,
+            threads=threads,
+        )
+
+    def new_game(self, seed: int | None = None, **options: Any) -> Game:
+        return Game.new(self.rules.setup(**options), seed)
+
+    def from_position(self, position: Any) -> Game:
+        """The game that `Game.position()` wrote, or one written by hand. It is checked first."""
+        return Game.from_position(self.rules, position)
