@@ -62,7 +62,9 @@ class Batch:
         self._all = np.arange(self.num_games)
         self._observations = Recycler((self.num_games, self.layout.size))
         self._masks = Recycler((self.num_games, len(self.rules.actions)))
-        self._reseed(checked_seed(seed))
+        self.reseed(seed)
+        self.deal()
+        self._untouched = True
 
     def __len__(self) -> int:
         return self.num_games
@@ -91,11 +93,17 @@ class Batch:
         if seed is not None:
             if games is not None:
                 raise InputError("a seed resets the whole batch; use deal() to seed some games")
-            self._reseed(checked_seed(seed))
-        elif not (self._untouched and games is None):
+            self.reseed(seed)
+        if seed is not None or games is not None or not self._untouched:
             self.deal(games)
         self._untouched = False
         return self.current()
+
+    def reseed(self, seed: int | None) -> None:
+        """Let the games dealt from now on be the series of this seed."""
+        self._seed = np.array([checked_seed(seed)], np.uint64)
+        self._picking = derive_all(self._seed, _PICKING_LABEL) >> np.uint64(1)
+        self._episodes = np.full(self.num_games, -1)
 
     def current(self) -> Step:
         """The games as they stand, with no rewards."""
@@ -174,11 +182,19 @@ class Batch:
         self._sweeps.rewards(self.threads, self.num_games, self.states, rewards)
         return rewards
 
+    def potentials(self) -> NDArray[np.float32]:
+        """(games, seats): how far each seat's potential is above the mean of the others'."""
+        own = np.empty((self.num_games, self.num_players), np.float32)
+        self._sweeps.potentials(self.threads, self.num_games, self.states, own)
+        return relative(own)
+
     def random_actions(self) -> Indices:
         """A uniformly random legal action for each game, from a stream of its own."""
         actions = np.empty(self.num_games, np.int64)
         self._picking[0] += 1
-        self._sweeps.pick_at_random(self.threads, self.num_games, self.states, self._picking, actions)
+        self._sweeps.pick_at_random(
+            self.threads, self.num_games, self.states, self._picking, actions
+        )
         return actions
 
     def play_out(self) -> int:
@@ -214,13 +230,6 @@ class Batch:
         twin._untouched = False
         self._sweeps.resample(self.threads, self.num_games, twin.states, seats, seeds)
         return twin
-
-    def _reseed(self, seed: int) -> None:
-        self._seed = np.array([seed], np.uint64)
-        self._picking = derive_all(seed, _PICKING_LABEL) >> np.uint64(1)
-        self._episodes = np.full(self.num_games, -1)
-        self.deal()
-        self._untouched = True
 
     def _checked_actions(self, games: Indices, actions: ArrayLike) -> Indices:
         checked = _integers("actions", actions, len(games))
@@ -259,6 +268,12 @@ class Batch:
     def _seats(self, players: ArrayLike, count: int) -> Indices:
         seats = np.full(count, players) if np.ndim(players) == 0 else players
         return _within("players", _integers("players", seats, count), self.num_players)
+
+
+def relative(values: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Each seat's value less the mean of the other seats', along the last axis."""
+    seats = values.shape[-1]
+    return values @ ((seats * np.eye(seats, dtype=np.float32) - 1) / (seats - 1))
 
 
 def _integers(name: str, values: ArrayLike, count: int) -> Indices:

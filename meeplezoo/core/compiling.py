@@ -40,9 +40,7 @@ def _widened(kind: Any) -> Any:
 
 def _uniquely_named(function: Any) -> Any:
     # Numba numbers its symbols within a process, so code cached by two processes could clash.
-    twin = types.FunctionType(
-        function.__code__, function.__globals__, closure=function.__closure__
-    )
+    twin = types.FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
     twin.__qualname__ = f"{function.__name__}_{secrets.token_hex(6)}"
     return twin
 

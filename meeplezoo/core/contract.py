@@ -117,7 +117,7 @@ class Rules:
         """A view of one state's bytes whose fields Python reads as compiled code does."""
         return state_bytes.view(self.state).view(np.recarray)[0]
 
-    def setup(self, **options: Any) -> "Setup":
+    def setup(self, /, **options: Any) -> "Setup":
         for name in options:
             if name not in self.option_names:
                 raise unknown(f"option of {self.name}:", name, self.option_names)

@@ -44,8 +44,12 @@ def whole_number(name: str, value: Any, low: int, high: int) -> int:
 
 
 def real_number(name: str, value: Any, low: float, high: float) -> float:
-    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not (
-        low <= value <= high  # type: ignore[operator]
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, numbers.Real)
+        or not (
+            low <= value <= high  # type: ignore[operator]
+        )
     ):
         raise InputError(f"{name} must be a number from {low:g} to {high:g}, not {shown(value)}")
     return float(value)

@@ -68,7 +68,9 @@ def _callable_pieces(value: Any, met: dict[Any, int]) -> Iterator[bytes | str]:
         names = _names_read(function.__code__)
         closed_over = tuple(cell.cell_contents for cell in function.__closure__ or ())
         read = tuple(function.__globals__.get(name) for name in names)
-        yield from _pieces((function.__code__, function.__defaults__, closed_over, read), names, met)
+        yield from _pieces(
+            (function.__code__, function.__defaults__, closed_over, read), names, met
+        )
 
 
 def _names_read(code: types.CodeType) -> tuple[str, ...]:

@@ -50,7 +50,9 @@ def read_position(rules: Rules, fields: Any) -> tuple[Setup, NDArray[np.uint8]]:
     state = rules.record(state_bytes)
 
     last_seat = setup.num_players - 1
-    mover = position.integer("player", 0, last_seat, position.integer("turn_owner", 0, last_seat, 0))
+    mover = position.integer(
+        "player", 0, last_seat, position.integer("turn_owner", 0, last_seat, 0)
+    )
     state.player = mover
     state.turn_owner = position.integer("turn_owner", 0, last_seat, mover)
     state.decisions = position.integer("decisions", 0, _MAX_DECISIONS, 0)

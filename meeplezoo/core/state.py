@@ -62,7 +62,9 @@ def allow_each(state: State, first_action: int, offsets: int) -> None:
 
 @inline_kernel
 def is_legal(state: State, action: int) -> bool:
-    return 0 <= action < 64 * len(state.legal) and state.legal[action >> 6] >> (action & 63) & 1 != 0
+    return (
+        0 <= action < 64 * len(state.legal) and state.legal[action >> 6] >> (action & 63) & 1 != 0
+    )
 
 
 @inline_kernel

@@ -33,12 +33,16 @@ class Sweeps:
         potential = rules.potential
 
         @kernel
-        def deal_games(start: int, stop: int, states: Any, games: Any, blank: Any, seeds: Any) -> None:
+        def deal_games(
+            start: int, stop: int, states: Any, games: Any, blank: Any, seeds: Any
+        ) -> None:
             for index in range(start, stop):
                 deal(as_record(states[games[index]], dtype), as_record(blank, dtype), seeds[index])
 
         @kernel
-        def find_illegal(start: int, stop: int, states: Any, games: Any, actions: Any, found: Any) -> None:
+        def find_illegal(
+            start: int, stop: int, states: Any, games: Any, actions: Any, found: Any
+        ) -> None:
             for index in range(start, stop):
                 state = as_record(states[games[index]], dtype)
                 if state.status == RUNNING and not is_legal(state, actions[index]):
@@ -55,7 +59,9 @@ class Sweeps:
                 action = next_legal(state, NO_ACTION)
 
         @kernel
-        def play_games(start: int, stop: int, states: Any, games: Any, actions: Any, skip_forced: bool) -> None:
+        def play_games(
+            start: int, stop: int, states: Any, games: Any, actions: Any, skip_forced: bool
+        ) -> None:
             for index in range(start, stop):
                 state = as_record(states[games[index]], dtype)
                 if state.status == RUNNING:
@@ -105,7 +111,9 @@ def _for_each_seat(dtype: Any, measure: Callable[..., float]) -> Sweep:
 
 def _observing(dtype: Any, look: Callable[..., None]) -> Sweep:
     @kernel
-    def observe_games(start: int, stop: int, states: Any, games: Any, seats: Any, out: Any, masks: Any) -> None:
+    def observe_games(
+        start: int, stop: int, states: Any, games: Any, seats: Any, out: Any, masks: Any
+    ) -> None:
         for index in range(start, stop):
             state = as_record(states[games[index]], dtype)
             look(state, seats[index], out[index])
@@ -135,7 +143,9 @@ def _stepping(
                 copy_into(as_record(finals[game], dtype), state)
                 if restart:
                     episodes[game] += 1
-                    deal(state, as_record(blank, dtype), episode_seed(seed[0], game, episodes[game]))
+                    deal(
+                        state, as_record(blank, dtype), episode_seed(seed[0], game, episodes[game])
+                    )
             players[game] = state.player
             look(state, state.player, observations[game])
             write_mask(state, state.player, masks[game])

@@ -51,7 +51,9 @@ class GameEnv(AECEnv):
             )
             for agent in self._seats
         }
-        self.state_space = _box(rules.observation + (rules.secrets[0] if rules.secrets else Layout([])))
+        self.state_space = _box(
+            rules.observation + (rules.secrets[0] if rules.secrets else Layout([]))
+        )
         self._game: Game | None = None
         self._seed = checked_seed(None)
         self._episode = 0
@@ -75,7 +77,9 @@ class GameEnv(AECEnv):
 
         `options={"position": ...}` starts from a position. Other options are ignored.
         """
-        series, episode = (self._seed, self._episode + 1) if seed is None else (checked_seed(seed), 0)
+        series, episode = (
+            (self._seed, self._episode + 1) if seed is None else (checked_seed(seed), 0)
+        )
         if options and options.get("position") is not None:
             game = game_to_resume(self.setup, options["position"])
         else:
@@ -173,7 +177,11 @@ def game_to_resume(setup: Setup, position: Any) -> Game:
 
 
 def _seed_in_series(seed: int, episode: int) -> int:
-    return int(episode_seed(np.array([seed], np.uint64), 0, np.array([episode]))[0]) if episode else seed
+    return (
+        int(episode_seed(np.array([seed], np.uint64), 0, np.array([episode]))[0])
+        if episode
+        else seed
+    )
 
 
 def _box(layout: Layout) -> spaces.Box:

@@ -3,6 +3,8 @@
 from meeplezoo.core import bits
 from meeplezoo.core.compiling import inline_kernel, kernel
 from meeplezoo.core.memory import copy_into, spare_record
+from meeplezoo.core.state import State
+from meeplezoo.envs.basilica import actions as do
 from meeplezoo.envs.basilica.cathedral import (
     add_builder,
     add_vault,
@@ -13,6 +15,7 @@ from meeplezoo.envs.basilica.cathedral import (
 from meeplezoo.envs.basilica.grid import area_from, neighbours, only
 from meeplezoo.envs.basilica.orders import carry_out, destinations, targets
 from meeplezoo.envs.basilica.pieces import DESTROY, NONE, SCAFFOLD
+from meeplezoo.envs.basilica.rules import current_order
 from meeplezoo.envs.basilica.scoring import all_points, area_points, points
 from meeplezoo.envs.basilica.state import DESTINATION, RANK, Cathedral
 
@@ -118,3 +121,23 @@ def order_gain(cathedral: Cathedral, seat: int, order: int) -> tuple[int, int]:
         if best_cell == NONE or gain > best:
             best, best_cell = gain, cell
     return best, best_cell
+
+
+@kernel
+def action_gain(state: State, action: int) -> int:
+    """The deciding seat's gain from any action but a vault, with the best follow-up."""
+    cathedral, seat = state.cathedral, state.player
+    if action == do.PLACE_BUILDER:
+        return builder_gain(cathedral, seat, state.fresh_vault)
+    if action < do.DISCARD_ORDER:
+        tile = state.tiles[state.order_slots[action - do.EXECUTE_ORDER]]
+        return order_gain(cathedral, seat, tile.order)[0]
+    if action == do.PAY:
+        return order_gain(cathedral, seat, current_order(state))[0]
+    if action < do.CHOOSE_RANK:
+        return 0
+    if state.phase == RANK:
+        return rank_gain(cathedral, seat, state.chosen_cell, action - do.CHOOSE_RANK)
+    if state.phase == DESTINATION:
+        return move_gain(cathedral, seat, state.chosen_cell, action - do.CHOOSE_CELL)
+    return target_gain(cathedral, seat, current_order(state), action - do.CHOOSE_CELL)

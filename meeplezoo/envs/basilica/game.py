@@ -3,6 +3,7 @@
 from meeplezoo.core.contract import Rules
 from meeplezoo.envs.basilica import heuristics, observation, positions, rules, text
 from meeplezoo.envs.basilica.actions import ACTIONS
+from meeplezoo.envs.basilica.hints import HINTS
 from meeplezoo.envs.basilica.pieces import ORDERS
 from meeplezoo.envs.basilica.state import STATE
 
@@ -23,6 +24,13 @@ BASILICA = Rules(
     position_options=positions.position_options,
     as_text=text.as_text,
     secrets=(observation.SECRETS, observation.reveal),
-    policies={"greedy": heuristics.greedy},
+    hints=HINTS,
+    policies={"greedy": heuristics.greedy, "expert": heuristics.expert},
+    appraise=heuristics.appraise,
+    weigh=heuristics.weigh,
     habits=(tuple(f"{order} orders" for order in ORDERS), rules.habit),
+    training={
+        "network": "previews",
+        "network_options": {"widths": [128, 128], "action_width": 48, "direct": False},
+    },
 )

@@ -1,33 +1,113 @@
 """Basilica's rule-based players, and the judgements that search and shaping use."""
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
-from meeplezoo.core import bits
-from meeplezoo.core.compiling import inline_kernel, kernel
+from meeplezoo.core.compiling import kernel
 from meeplezoo.core.memory import spare_array
-from meeplezoo.core.state import NO_ACTION, RUNNING, State, count_legal, next_legal, reward
-from meeplezoo.envs.basilica.actions import NUM_ACTIONS
-from meeplezoo.envs.basilica.cathedral import builders_in_hand, open_cells, tokens_in_hand
-from meeplezoo.envs.basilica.gains import lead
-from meeplezoo.envs.basilica.grid import area_from, neighbours
-from meeplezoo.envs.basilica.pieces import NUM_COLOURS, SEATS, STEPS_PER_SCORING
-from meeplezoo.envs.basilica.planning import UNFILLED, turn_planner, turn_player
+from meeplezoo.core.state import NO_ACTION, RUNNING, State, next_legal, reward
+from meeplezoo.envs.basilica import actions as do
+from meeplezoo.envs.basilica import gains
+from meeplezoo.envs.basilica.cathedral import builders_in_hand
+from meeplezoo.envs.basilica.grid import CELLS
+from meeplezoo.envs.basilica.outlook import TUNED, outlook, steps_to_scoring
+from meeplezoo.envs.basilica.planning import UNFILLED, turn_planner
+from meeplezoo.envs.basilica.rules import play
+from meeplezoo.envs.basilica.state import ACTION
 
 _GREEDY_WIDTH = 6
+_EXPERT_WIDTH, _EXPERT_ENDINGS, _REPLY_WIDTH = 10, 8, 2
 _POINTS_PER_REWARD = 40.0
+_POINTS_PER_PRIOR_LOGIT = 1.5
 
 
 @kernel
-def score_difference(state: State, seat: int) -> float:
+def score_difference(state: State, seat: int, _: Any) -> float:
     """The seat's lead, with the cathedral scored as it stands."""
     banked = state.scores[seat] - state.scores[1 - seat]
-    return float(banked + lead(state.cathedral, seat) if state.status == RUNNING else banked)
+    return float(banked + gains.lead(state.cathedral, seat) if state.status == RUNNING else banked)
 
 
 @kernel
 def potential(state: State, seat: int) -> float:
-    return score_difference(state, seat) / _POINTS_PER_REWARD
+    return score_difference(state, seat, 0) / (2 * _POINTS_PER_REWARD)
 
 
-greedy = turn_player(score_difference, _GREEDY_WIDTH)
+_plan_for_points = turn_planner(score_difference, _GREEDY_WIDTH, 1)
+_plan_turn = turn_planner(outlook, _EXPERT_WIDTH, _EXPERT_ENDINGS)
+_plan_reply = turn_planner(outlook, _REPLY_WIDTH, 1)
+
+
+@kernel
+def greedy(state: State) -> int:
+    """Heads for the best score difference at the end of its turn."""
+    first_actions = spare_array(1, 0)
+    _plan_for_points(state, 0, spare_array(1, state), spare_array(1, 0.0), first_actions)
+    return first_actions[0]
+
+
+@kernel
+def expert(state: State) -> int:
+    """Plans its best few turns, and takes the one that stands up best to the opponent's reply."""
+    seat = state.player
+    ends, values = spare_array(_EXPERT_ENDINGS, state), spare_array(_EXPERT_ENDINGS, 0.0)
+    first_actions = spare_array(_EXPERT_ENDINGS, 0)
+    _plan_turn(state, TUNED, ends, values, first_actions)
+    reply, reply_value = spare_array(1, state), spare_array(1, 0.0)
+    best = 0
+    for index in range(_EXPERT_ENDINGS):
+        if values[index] > UNFILLED and ends[index].status == RUNNING:
+            _plan_reply(ends[index], TUNED, reply, reply_value, spare_array(1, 0))
+            # The reply rests on one guess at the deck, so the outlook before it counts too.
+            answered = reply_value[0] if ends[index].player == seat else -reply_value[0]
+            values[index] = (values[index] + answered) / 2
+        if values[index] > values[best]:
+            best = index
+    return first_actions[best]
+
+
+@kernel
+def _glance(state: State, action: int) -> float:
+    """The points that an action gains at once, less a little for using up a builder."""
+    cathedral, seat = state.cathedral, state.player
+    builder_cost = 0.15 * steps_to_scoring(state)
+    if action >= do.PLACE_BUILDER:
+        spends_builder = action == do.PLACE_BUILDER
+        return (
+            gains.action_gain(state, action) - builder_cost * spends_builder + 1.5 * spends_builder
+        )
+    tile = state.tiles[state.vault_slots[action // CELLS]]
+    alone, with_builder, _ = gains.vault_gains(cathedral, seat, action % CELLS, tile.colours)
+    scores_now = tile.crown and steps_to_scoring(state) == 1
+    if state.actions_left == 1 or scores_now or builders_in_hand(cathedral, seat) == 0:
+        return float(alone)
+    return max(alone, 0.7 * (with_builder - builder_cost))
+
+
+@kernel
+def weigh(state: State, out: Any) -> None:
+    action = next_legal(state, NO_ACTION)
+    while action != NO_ACTION:
+        # There are many more vaults than other actions; this evens the odds.
+        out[action] = _glance(state, action) / _POINTS_PER_PRIOR_LOGIT - (action < do.PLACE_BUILDER)
+        action = next_legal(state, action)
+
+
+@kernel
+def appraise(state: State, out: Any) -> None:
+    """Finish the turn by the best action at a glance, and judge the outlook there."""
+    owner = state.turn_owner
+    begun = state.actions_left < 3 or state.phase != ACTION
+    while begun and state.status == RUNNING and state.turn_owner == owner:
+        best, best_gain, action = NO_ACTION, UNFILLED, next_legal(state, NO_ACTION)
+        while action != NO_ACTION:
+            gain = _glance(state, action)
+            if gain > best_gain:
+                best, best_gain = action, gain
+            action = next_legal(state, action)
+        play(state, best)
+    if state.status == RUNNING:
+        out[0] = math.tanh(outlook(state, 0, TUNED) / _POINTS_PER_REWARD)
+    else:
+        out[0] = reward(state, 0)
+    out[1] = -out[0]

@@ -17,7 +17,8 @@ from meeplezoo.envs.basilica.pieces import ACTIONS_PER_TURN
 from meeplezoo.envs.basilica.rules import play
 from meeplezoo.envs.basilica.state import ACTION, OFFER
 
-Judge = Callable[[State, int], float]
+#: `judge(state, seat, weights)`: how good a position is for a seat.
+Judge = Callable[[State, int, Any], float]
 
 UNFILLED = -1e9
 _TIE_BREAK = 1e-4
@@ -25,7 +26,7 @@ _DEEPEST_ORDER = 4  # The position, and one for each of slot, target and second 
 
 
 def turn_planner(judge: Judge, width: int, endings: int) -> Callable[..., None]:
-    """A kernel `plan(state, ends, values, first_actions)` that fills the best `endings` ends.
+    """A kernel `plan(state, weights, ends, values, first_actions)` that finds the best endings.
 
     The opponent is taken to decline paid orders. A seat that is deciding out of turn plans only
     to the end of its paid order.
@@ -44,7 +45,7 @@ def turn_planner(judge: Judge, width: int, endings: int) -> Callable[..., None]:
             values[worst], first_actions[worst] = value, first
 
     @kernel
-    def expand(origin: State, first: int, ties: Any, beam: Any, ends: Any) -> None:
+    def expand(origin: State, first: int, weights: Any, ties: Any, beam: Any, ends: Any) -> None:
         """Try every way to finish one action."""
         seat, in_turn = origin.player, origin.player == origin.turn_owner
         path, tried = spare_array(_DEEPEST_ORDER, origin), spare_array(_DEEPEST_ORDER, 0)
@@ -69,7 +70,7 @@ def turn_planner(judge: Judge, width: int, endings: int) -> Callable[..., None]:
                     tried[depth] = NO_ACTION
                     break
                 opening = tried[0] if first == NO_ACTION else first
-                value = judge(state, seat) + _TIE_BREAK * fraction(ties)
+                value = judge(state, seat, weights) + _TIE_BREAK * fraction(ties)
                 if not in_turn or state.status != RUNNING or state.turn_owner != seat:
                     keep(state, value, opening, ends, 0, endings)
                     break
@@ -78,7 +79,7 @@ def turn_planner(judge: Judge, width: int, endings: int) -> Callable[..., None]:
                 action = PLACE_BUILDER if is_legal(state, PLACE_BUILDER) else NO_ACTION
 
     @kernel
-    def plan(state: State, positions: Any, values: Any, first_actions: Any) -> None:
+    def plan(state: State, weights: Any, positions: Any, values: Any, first_actions: Any) -> None:
         beam = spare_array(kept, state), spare_array(kept, 0.0), spare_array(kept, 0)
         ends = positions, values, first_actions
         for index in range(kept):
@@ -86,22 +87,9 @@ def turn_planner(judge: Judge, width: int, endings: int) -> Callable[..., None]:
         for index in range(endings):
             values[index] = UNFILLED
         # Basilica rolls no dice, so that stream is free to break ties.
-        expand(state, NO_ACTION, state.dice, beam, ends)
+        expand(state, NO_ACTION, weights, state.dice, beam, ends)
         for index in range(kept - 1, -1, -1):
             if beam[1][index] > UNFILLED:
-                expand(beam[0][index], beam[2][index], state.dice, beam, ends)
+                expand(beam[0][index], beam[2][index], weights, state.dice, beam, ends)
 
     return plan
-
-
-def turn_player(judge: Judge, width: int) -> Callable[[State], int]:
-    """A policy that heads for the end of its turn that `judge` likes best."""
-    plan = turn_planner(judge, width, 1)
-
-    @kernel
-    def choose(state: State) -> int:
-        first_actions = spare_array(1, 0)
-        plan(state, spare_array(1, state), spare_array(1, 0.0), first_actions)
-        return first_actions[0]
-
-    return choose

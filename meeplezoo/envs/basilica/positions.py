@@ -177,7 +177,11 @@ def _read_tiles(position: Document, state: State, vaults: dict[int, tuple[int, i
     count, colours = int(state.tile_count), state.tiles["colours"].tolist()
     piles = {
         key: position.integers(key, sizes, 0, count - 1)
-        for key, sizes in (("vaults", (SLOTS, SLOTS)), ("deck", (0, count)), ("discards", (0, count)))
+        for key, sizes in (
+            ("vaults", (SLOTS, SLOTS)),
+            ("deck", (0, count)),
+            ("discards", (0, count)),
+        )
         if position.has(key)
     }
     if position.has("orders"):
@@ -214,7 +218,9 @@ def _read_orders(position: Document, state: State) -> list[int]:
     slots = position.entries("orders", SLOTS, SLOTS)
     empty = [tile is None and state.status == FINISHED for tile in slots]
     filled = {"orders": [0 if gap else tile for gap, tile in zip(empty, slots, strict=True)]}
-    tiles = Document(filled, position.name).integers("orders", (SLOTS, SLOTS), 0, state.tile_count - 1)
+    tiles = Document(filled, position.name).integers(
+        "orders", (SLOTS, SLOTS), 0, state.tile_count - 1
+    )
     return [NONE if gap else tile for gap, tile in zip(empty, tiles, strict=True)]
 
 

@@ -1,0 +1,55 @@
+"""Agents that are one kernel: `random`, and the policies that a game supplies."""
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from meeplezoo.core.agent import Agent, Decisions
+from meeplezoo.core.batch import Indices
+from meeplezoo.core.compiling import kernel
+from meeplezoo.core.contract import Rules
+from meeplezoo.core.engine import steps_of
+from meeplezoo.core.memory import as_record, copy_into, spare_record
+from meeplezoo.core.state import random_legal
+from meeplezoo.core.workers import Sweep
+
+RANDOM = "random"
+
+
+class CompiledAgent(Agent):
+    def __init__(self, name: str) -> None:
+        self.name = self._policy = name
+
+    def act(self, decisions: Decisions) -> Indices:
+        batch, count = decisions.batch, len(decisions.games)
+        actions = np.empty(count, np.int64)
+        sweep = _sweep(batch.rules, self._policy)
+        sweep(batch.threads, count, batch.states, decisions.games, decisions.noise, actions)
+        return actions
+
+
+@functools.cache
+def _sweep(rules: Rules, name: str) -> Sweep:
+    dtype, resample, policy = rules.state, steps_of(rules).resample, rules.policies.get(name)
+
+    @kernel
+    def choose_at_random(
+        start: int, stop: int, states: Any, games: Any, noise: Any, actions: Any
+    ) -> None:
+        for index in range(start, stop):
+            actions[index] = random_legal(as_record(states[games[index]], dtype), noise[index])
+
+    @kernel
+    def choose_by_policy(
+        start: int, stop: int, states: Any, games: Any, noise: Any, actions: Any
+    ) -> None:
+        for index in range(start, stop):
+            state = as_record(states[games[index]], dtype)
+            # The policy gets a guess at the hidden parts, so it cannot cheat.
+            guess = spare_record(state)
+            copy_into(guess, state)
+            resample(guess, state.player, noise[index])
+            actions[index] = policy(guess)  # type: ignore[misc]
+
+    return Sweep(choose_by_policy, 2) if policy else Sweep(choose_at_random, 1024)

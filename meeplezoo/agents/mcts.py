@@ -1,0 +1,117 @@
+"""`mcts:N`: tree search guided by a game's own quick judgements."""
+
+import functools
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from meeplezoo.agents.tree import back_up, descender, grow, most_visited, plant, tree_bytes
+from meeplezoo.core.agent import Agent, Decisions
+from meeplezoo.core.batch import Indices
+from meeplezoo.core.compiling import kernel
+from meeplezoo.core.contract import Rules
+from meeplezoo.core.engine import steps_of
+from meeplezoo.core.errors import whole_number
+from meeplezoo.core.memory import as_record, clear, spare_array, spare_record
+from meeplezoo.core.state import (
+    NO_ACTION,
+    RUNNING,
+    State,
+    count_legal,
+    next_legal,
+    random_legal,
+    reward,
+)
+from meeplezoo.core.streams import derive, next_word
+from meeplezoo.core.workers import Sweep
+
+MAX_SIMULATIONS = 1_000_000
+_EXPLORATION = 0.4
+_EXPLORATION_WITH_RANDOM_PLAYOUTS = 2.0
+_FOREST_BYTES = 128 << 20
+MOST_SEATS = 16
+
+
+def checked_simulations(simulations: Any) -> int:
+    return whole_number("the number of simulations", simulations, 1, MAX_SIMULATIONS)
+
+
+def groves(decisions: Decisions, simulations: int) -> Iterator[tuple[slice, tuple[Any, ...]]]:
+    """The decisions in parts, each with empty trees, so that memory stays bounded."""
+    rules, count = decisions.batch.rules, len(decisions.games)
+    size = max(decisions.batch.threads, _FOREST_BYTES // tree_bytes(rules, simulations))
+    for start in range(0, count, size):
+        yield slice(start, start + size), plant(rules, min(size, count - start), simulations)
+
+
+class SearchAgent(Agent):
+    def __init__(self, simulations: int) -> None:
+        self.simulations = checked_simulations(simulations)
+        self.name = f"mcts:{simulations}"
+
+    def act(self, decisions: Decisions) -> Indices:
+        batch = decisions.batch
+        exploration = _EXPLORATION if batch.rules.appraise else _EXPLORATION_WITH_RANDOM_PLAYOUTS
+        actions = np.empty(len(decisions.games), np.int64)
+        for part, forest in groves(decisions, self.simulations):
+            games, noise = decisions.games[part], decisions.noise[part]
+            budget = (self.simulations, exploration)
+            search = _sweep(batch.rules)
+            search(
+                batch.threads, len(games), batch.states, games, noise, forest, budget, actions[part]
+            )
+        return actions
+
+
+@kernel
+def _weigh_evenly(state: State, out: Any) -> None:
+    clear(out)
+
+
+def _random_playout(rules: Rules) -> Callable[..., None]:
+    decide = steps_of(rules).decide
+
+    @kernel
+    def play_out(state: State, out: Any) -> None:
+        while state.status == RUNNING:
+            decide(state, random_legal(state, next_word(state.dice)))
+        for seat in range(state.num_players):
+            out[seat] = reward(state, seat)
+
+    return play_out
+
+
+@functools.cache
+def _sweep(rules: Rules) -> Sweep:
+    dtype, descend, num_actions = rules.state, descender(rules), len(rules.actions)
+    weigh, appraise = rules.weigh or _weigh_evenly, rules.appraise or _random_playout(rules)
+
+    @kernel
+    def search(
+        start: int,
+        stop: int,
+        states: Any,
+        games: Any,
+        noise: Any,
+        forest: Any,
+        budget: Any,
+        actions: Any,
+    ) -> None:
+        simulations, exploration = budget
+        logits, values = spare_array(num_actions, 0.0), spare_array(MOST_SEATS, 0.0)
+        for index in range(start, stop):
+            root = as_record(states[games[index]], dtype)
+            if count_legal(root) == 1:
+                actions[index] = next_legal(root, NO_ACTION)
+                continue
+            tree, leaf = (forest[0][index], forest[1][index], forest[2][index]), spare_record(root)
+            for simulation in range(simulations + 1):  # The first only makes the root.
+                descend(tree, root, leaf, derive(noise[index], simulation), exploration)
+                weigh(leaf, logits)
+                grow(tree, leaf, logits)
+                appraise(leaf, values)
+                back_up(tree, values)
+            actions[index] = most_visited(tree)
+
+    return Sweep(search, 1)

@@ -1,0 +1,180 @@
+"""An information-set search tree, as kernels over flat arrays.
+
+Each simulation redraws what the searching seat cannot see, and walks down from the root. A node
+stands for a sequence of actions together with the seat to decide and its legal actions. So one
+action can lead to several nodes, as dice and hidden cards fall, and every seat picks what is
+best for itself, in whatever order the seats decide.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from meeplezoo.core.compiling import inline_kernel, kernel
+from meeplezoo.core.contract import Rules
+from meeplezoo.core.engine import steps_of
+from meeplezoo.core.memory import copy_into
+from meeplezoo.core.state import NO_ACTION, RUNNING, State, count_legal, next_legal
+from meeplezoo.core.streams import derive
+
+_NOTHING = -1
+_EDGES_PER_NODE = 40
+_DEEPEST = 256
+_UNTRIED_PENALTY = 0.02
+
+_NODE = np.dtype(
+    [
+        ("signature", np.uint64),
+        ("sibling", np.int32),  # Another outcome of the same action.
+        ("first_edge", np.int32),
+        ("edge_count", np.int32),
+        ("visits", np.int32),
+        ("total", np.float32),  # Totals are for the seat that decides at the node.
+        ("player", np.int32),
+    ],
+    align=True,
+)
+_EDGE = np.dtype(
+    [
+        ("action", np.int32),
+        ("child", np.int32),
+        ("visits", np.int32),
+        ("total", np.float32),
+        ("prior", np.float32),
+    ],
+    align=True,
+)
+_WALK = np.dtype(
+    [
+        ("node_count", np.int32),
+        ("edge_count", np.int32),
+        ("depth", np.int32),
+        ("nodes", np.int32, (_DEEPEST,)),
+        ("edges", np.int32, (_DEEPEST,)),
+    ],
+    align=True,
+)
+
+#: One tree: its nodes, its edges and its current walk.
+Tree = Any
+
+
+def _edge_room(rules: Rules, simulations: int) -> int:
+    return simulations * _EDGES_PER_NODE + len(rules.actions)
+
+
+def tree_bytes(rules: Rules, simulations: int) -> int:
+    return _edge_room(rules, simulations) * _EDGE.itemsize + (simulations + 1) * _NODE.itemsize
+
+
+def plant(rules: Rules, trees: int, simulations: int) -> tuple[Any, ...]:
+    """Room for some empty trees: their nodes, edges and walks."""
+    return (
+        np.empty((trees, simulations + 1), _NODE),
+        np.empty((trees, _edge_room(rules, simulations)), _EDGE),
+        np.zeros(trees, _WALK),
+    )
+
+
+def descender(rules: Rules) -> Callable[..., None]:
+    steps = steps_of(rules)
+    resample, decide = steps.resample, steps.decide
+
+    @kernel
+    def descend(tree: Tree, root: State, leaf: State, noise: Any, exploration: float) -> None:
+        """Walk to a position that the tree does not hold, and leave it in `leaf`."""
+        nodes, edges, walk = tree
+        copy_into(leaf, root)
+        resample(leaf, root.player, noise)
+        walk.depth = 0
+        node = 0 if walk.node_count else _NOTHING
+        while node != _NOTHING:
+            edge = _most_promising(nodes[node], edges, exploration)
+            walk.nodes[walk.depth], walk.edges[walk.depth] = node, edge
+            walk.depth += 1
+            decide(leaf, edges[edge].action)
+            while leaf.status == RUNNING and count_legal(leaf) == 1:
+                decide(leaf, next_legal(leaf, NO_ACTION))
+            if leaf.status != RUNNING or walk.depth == _DEEPEST:
+                return
+            node, signature = edges[edge].child, _signature(leaf)
+            while node != _NOTHING and nodes[node].signature != signature:
+                node = nodes[node].sibling
+
+    return descend
+
+
+@inline_kernel
+def _signature(state: State) -> Any:
+    signature = np.uint64(state.player)
+    for word in range(len(state.legal)):
+        signature = derive(signature, state.legal[word])
+    return signature
+
+
+@inline_kernel
+def _most_promising(node: Any, edges: Any, exploration: float) -> int:
+    """The PUCT rule."""
+    curiosity = exploration * math.sqrt(node.visits + 1)
+    untried = node.total / max(node.visits, 1) - _UNTRIED_PENALTY
+    best, best_promise = node.first_edge, -math.inf
+    for index in range(node.first_edge, node.first_edge + node.edge_count):
+        edge = edges[index]
+        promise = edge.total / edge.visits if edge.visits else untried
+        promise += curiosity * edge.prior / (1 + edge.visits)
+        if promise > best_promise:
+            best, best_promise = index, promise
+    return best
+
+
+@kernel
+def grow(tree: Tree, leaf: State, logits: Any) -> None:
+    """Add the end of the current walk as a node, if it is a decision and there is room."""
+    nodes, edges, walk = tree
+    width = count_legal(leaf)
+    if width == 0 or walk.edge_count + width > len(edges) or walk.node_count == len(nodes):
+        return
+    node = nodes[walk.node_count]
+    node.signature, node.player, node.sibling = _signature(leaf), leaf.player, _NOTHING
+    node.first_edge, node.edge_count, node.visits, node.total = walk.edge_count, width, 0, 0
+    if walk.depth > 0:
+        parent = edges[walk.edges[walk.depth - 1]]
+        node.sibling, parent.child = parent.child, walk.node_count
+    walk.node_count += 1
+    walk.edge_count += width
+
+    action, highest, total = NO_ACTION, -math.inf, 0.0
+    for index in range(node.first_edge, walk.edge_count):
+        edge = edges[index]
+        action = edge.action = next_legal(leaf, action)
+        edge.child, edge.visits, edge.total = _NOTHING, 0, 0
+        highest = max(highest, logits[action])
+    for index in range(node.first_edge, walk.edge_count):
+        edges[index].prior = math.exp(logits[edges[index].action] - highest)
+        total += edges[index].prior
+    for index in range(node.first_edge, walk.edge_count):
+        edges[index].prior /= total
+
+
+@kernel
+def back_up(tree: Tree, values: Any) -> None:
+    """Credit each decision of the current walk with the value for the seat that made it."""
+    nodes, edges, walk = tree
+    for depth in range(walk.depth):
+        node, edge = nodes[walk.nodes[depth]], edges[walk.edges[depth]]
+        node.visits += 1
+        edge.visits += 1
+        node.total += values[node.player]
+        edge.total += values[node.player]
+
+
+@kernel
+def most_visited(tree: Tree) -> int:
+    nodes, edges, _ = tree
+    best = 0
+    for index in range(nodes[0].edge_count):
+        if edges[index].visits + edges[index].prior > edges[best].visits + edges[best].prior:
+            best = index
+    return edges[best].action

@@ -1,0 +1,50 @@
+"""What an agent is, and what it is given."""
+
+import abc
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from meeplezoo.core.batch import Batch, Indices
+from meeplezoo.core.errors import InputError
+from meeplezoo.core.game import Game
+from meeplezoo.core.streams import checked_seed, derive_all
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """The games of a batch in which one agent decides now."""
+
+    batch: Batch
+    games: Indices
+    #: A random word for each decision: all the chance that the agent may use.
+    noise: NDArray[np.uint64]
+    #: True for a seat's first decision in a game.
+    new: NDArray[np.bool_]
+
+    def observe(self, hints: bool = False) -> tuple[NDArray[np.int8], NDArray[np.int8]]:
+        return self.batch.observe(self.games, hints=hints)
+
+
+class Agent(abc.ABC):
+    name: str
+    #: For a checkpoint: the game's options in training, and the decisions it was trained on.
+    trained_with: dict[str, Any] = {}  # noqa: RUF012
+    trained_for: int | None = None
+
+    @abc.abstractmethod
+    def act(self, decisions: Decisions) -> Indices:
+        """One legal action for each decision."""
+
+    def choose(self, game: Game, seed: int | None = None) -> int:
+        """The action for one game, with no memory of earlier ones."""
+        if game.is_over:
+            raise InputError("the game is over, so there is nothing to choose")
+        batch = Batch(game.setup, 1, 0, restart=False, threads=1)
+        batch.set_game(0, game)
+        noise = derive_all(checked_seed(seed), 0)
+        return int(
+            self.act(Decisions(batch, np.zeros(1, np.int64), noise, np.ones(1, np.bool_)))[0]
+        )

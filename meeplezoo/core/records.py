@@ -1,0 +1,81 @@
+"""A game as a file that replays exactly."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from meeplezoo.core.documents import Document
+from meeplezoo.core.errors import IllegalActionError, InputError
+from meeplezoo.core.files import PathLike, read_json, write_json
+from meeplezoo.core.game import Game
+from meeplezoo.core.registry import find_game
+
+RECORD_FORMAT = 1
+_MOST_ACTIONS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Record:
+    start: Game
+    #: The text of each action.
+    actions: list[str]
+    #: The name of the agent in each seat.
+    agents: list[str]
+
+    def replay(self) -> Iterator[Game]:
+        """The game at the start and after each action."""
+        game = self.start.clone()
+        yield game.clone()
+        for number, action in enumerate(self.actions, 1):
+            try:
+                game.play(action)
+            except IllegalActionError as error:
+                raise InputError(
+                    f"the record does not replay at action {number}: {error}"
+                ) from None
+            yield game.clone()
+
+    def final(self) -> Game:
+        for game in self.replay():  # noqa: B007
+            pass
+        return game
+
+    def to_json(self) -> dict[str, Any]:
+        final = self.final()
+        return {
+            "format": RECORD_FORMAT,
+            "game": self.start.rules.name,
+            "agents": self.agents,
+            "scores": final.scores(),
+            "returns": final.returns(),
+            "start": self.start.position(),
+            "actions": self.actions,
+        }
+
+    @classmethod
+    def from_json(cls, fields: Any, name: str = "record") -> "Record":
+        document = Document(fields, name)
+        document.check_format(RECORD_FORMAT)
+        start = Game.from_position(find_game(document.text("game")), document.get("start"))
+        seats = start.num_players
+        actions = document.entries("actions", 0, _MOST_ACTIONS)
+        agents = document.entries("agents", seats, seats)
+        document.require(
+            all(isinstance(text, str) for text in actions + agents),
+            "actions and agents must be text",
+        )
+        record = cls(start, actions, agents)
+        final = record.final()
+        for key, replayed in (("scores", final.scores()), ("returns", final.returns())):
+            document.require(
+                document.get(key) == replayed, f"its actions lead to the {key} {replayed}"
+            )
+        document.refuse_other_fields()
+        return record
+
+    def save(self, path: PathLike) -> None:
+        write_json(path, self.to_json())
+
+    @classmethod
+    def load(cls, path: PathLike) -> "Record":
+        return cls.from_json(read_json(path, "record"), f"record {path}")

@@ -1,0 +1,1 @@
+"""Istanbul, by Rüdiger Dorn: the base game."""

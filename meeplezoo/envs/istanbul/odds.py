@@ -1,0 +1,25 @@
+"""What the Tea House and the Black Market pay on average, worked out over all 36 rolls."""
+
+import itertools
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from meeplezoo.envs.istanbul.pieces import HIGHEST_CALL, JEWELRY_FOR_ROLL, TURNED_DIE
+from meeplezoo.envs.istanbul.places import tea_house_prize
+
+_ROLLS = list(itertools.product(range(1, 7), repeat=2))
+
+
+def _averages(prize: Callable[[int], int]) -> tuple[float, float]:
+    """Without the fabric tile, and with the best use of it."""
+    plain = sum(prize(sum(dice)) for dice in _ROLLS) / len(_ROLLS)
+    best = (max(prize(sum(dice)), prize(max(dice) + TURNED_DIE), plain) for dice in _ROLLS)
+    return plain, sum(best) / len(_ROLLS)
+
+
+# By call, then by whether the player has the fabric tile.
+AVERAGE_LIRA = np.array([_averages(partial(tea_house_prize, n)) for n in range(HIGHEST_CALL + 1)])
+BEST_AVERAGE_LIRA = AVERAGE_LIRA.max(axis=0)
+AVERAGE_JEWELRY = np.array(_averages(lambda rolled: JEWELRY_FOR_ROLL[rolled]))

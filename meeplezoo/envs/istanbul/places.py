@@ -1,0 +1,193 @@
+"""The sixteen places: what each asks for, and what it gives."""
+
+from meeplezoo.core import bits
+from meeplezoo.core.compiling import inline_kernel, kernel
+from meeplezoo.core.state import State
+from meeplezoo.envs.istanbul.bazaar import count_goods, gain_goods, has_tile, roll_die
+from meeplezoo.envs.istanbul.pieces import (
+    ANY_GOOD,
+    DEMAND_TILES,
+    DEMANDS,
+    EXTENSION_PRICE,
+    FABRIC,
+    FRUIT,
+    FULL_CAPACITY,
+    GEMSTONE_CARD,
+    GEMSTONE_DEALER,
+    JEWELRY,
+    LARGE_MARKET,
+    LAST_GEMSTONE_PRICE,
+    LAST_SULTAN_DEMAND,
+    MAIL,
+    MAIL_LIRA,
+    MAIL_OFFERS,
+    MOSQUE_STACKS,
+    MOST_SOLD,
+    NUM_GOODS,
+    POST_CARD,
+    SALE_PRICES,
+    SMALL_MOSQUE,
+    SULTAN_CARD,
+    SULTAN_DEMANDS,
+    SULTANS_PALACE,
+    TEA_HOUSE_CONSOLATION,
+)
+from meeplezoo.envs.istanbul.state import Player
+
+
+@inline_kernel
+def can_extend_cart(player: Player) -> bool:
+    return player.lira >= EXTENSION_PRICE and player.capacity < FULL_CAPACITY
+
+
+@inline_kernel
+def extend_cart(player: Player) -> None:
+    player.lira -= EXTENSION_PRICE
+    player.capacity += 1
+    if player.capacity == FULL_CAPACITY:
+        player.rubies += 1
+
+
+@kernel
+def collect_mail(state: State, player: Player) -> None:
+    for good in range(NUM_GOODS):
+        gain_goods(player, good, MAIL[state.mail, good])
+    player.lira += MAIL[state.mail, MAIL_LIRA]
+    state.mail = (state.mail + 1) % MAIL_OFFERS
+
+
+@kernel
+def throw_dice(state: State) -> None:
+    first, second = roll_die(state), roll_die(state)
+    state.turn.roll[0], state.turn.roll[1] = min(first, second), max(first, second)
+
+
+@inline_kernel
+def tea_house_prize(call: int, rolled: int) -> int:
+    return call if rolled >= call else TEA_HOUSE_CONSOLATION
+
+
+@inline_kernel
+def demand(state: State, place: int, good: int) -> int:
+    market = place - LARGE_MARKET
+    return DEMANDS[market, state.demand_tiles[market, 0], good]
+
+
+@inline_kernel
+def count_sold(state: State) -> int:
+    total = 0
+    for good in range(NUM_GOODS):
+        total += state.turn.sold[good]
+    return total
+
+
+@inline_kernel
+def still_sellable(state: State, player: Player, good: int) -> int:
+    turn = state.turn
+    if turn.sells_anything:
+        return min(player.goods[good], MOST_SOLD - count_sold(state))
+    return min(player.goods[good], demand(state, turn.acting_at, good) - turn.sold[good])
+
+
+@inline_kernel
+def sell(state: State, player: Player, good: int, count: int) -> None:
+    player.goods[good] -= count
+    state.turn.sold[good] += count
+
+
+@kernel
+def close_sale(state: State, player: Player) -> None:
+    market = state.turn.acting_at - LARGE_MARKET
+    player.lira += SALE_PRICES[market, count_sold(state)]
+    used = state.demand_tiles[market, 0]
+    for depth in range(DEMAND_TILES - 1):
+        state.demand_tiles[market, depth] = state.demand_tiles[market, depth + 1]
+    state.demand_tiles[market, DEMAND_TILES - 1] = used
+    state.demands_unseen[market] = max(0, state.demands_unseen[market] - 1)
+    state.turn.sells_anything = False
+    for good in range(NUM_GOODS):
+        state.turn.sold[good] = 0
+
+
+@kernel
+def goods_short_for_sultan(state: State, player: Player) -> int:
+    short = 0
+    for good in range(NUM_GOODS):
+        short += max(0, SULTAN_DEMANDS[state.sultan_demand, good] - player.goods[good])
+    return max(short, state.sultan_demand - count_goods(player))
+
+
+@inline_kernel
+def can_deliver(state: State, player: Player) -> bool:
+    return state.sultan_demand <= LAST_SULTAN_DEMAND and goods_short_for_sultan(state, player) == 0
+
+
+@kernel
+def deliver_named_goods(state: State, player: Player) -> None:
+    for good in range(NUM_GOODS):
+        player.goods[good] -= SULTAN_DEMANDS[state.sultan_demand, good]
+    state.turn.owed = SULTAN_DEMANDS[state.sultan_demand, ANY_GOOD]
+
+
+@inline_kernel
+def take_sultans_ruby(state: State, player: Player) -> None:
+    player.rubies += 1
+    state.sultan_demand += 1
+
+
+@inline_kernel
+def tile_on_top(state: State, good: int) -> int:
+    """The number that the top tile of a mosque stack shows, or 0 when the stack is empty."""
+    return MOSQUE_STACKS[state.num_players, state.tiles_taken[good]]
+
+
+@kernel
+def tiles_within_reach(state: State, player: Player, mosque: int) -> int:
+    """A set of goods."""
+    first, tiles = FABRIC if mosque == SMALL_MOSQUE else FRUIT, 0
+    for good in range(first, first + 2):
+        if not has_tile(player, good) and 0 < tile_on_top(state, good) <= player.goods[good]:
+            tiles |= 1 << good
+    return tiles
+
+
+@inline_kernel
+def completes_mosque(player: Player, good: int) -> bool:
+    return has_tile(player, good ^ 1)  # The other good of the same mosque.
+
+
+@kernel
+def take_tile(state: State, player: Player, good: int) -> None:
+    player.goods[good] -= 1
+    player.tiles |= 1 << good
+    state.tiles_taken[good] += 1
+    if completes_mosque(player, good):
+        player.rubies += 1
+    if good == JEWELRY:
+        player.stack += 1
+
+
+@inline_kernel
+def can_buy_ruby(state: State, player: Player) -> bool:
+    return state.gemstone_price <= min(player.lira, LAST_GEMSTONE_PRICE)
+
+
+@inline_kernel
+def buy_ruby(state: State, player: Player) -> None:
+    player.lira -= state.gemstone_price
+    player.rubies += 1
+    state.gemstone_price += 1
+
+
+@inline_kernel
+def gather_all(player: Player) -> None:
+    player.stack += bits.count(player.assistants)
+    player.assistants = 0
+
+
+@inline_kernel
+def repeat_card(place: int) -> int:
+    """The card to act once more at the Sultan's Palace, the Gemstone Dealer or the Post Office."""
+    if place == SULTANS_PALACE:
+        return SULTAN_CARD
+    return GEMSTONE_CARD if place == GEMSTONE_DEALER else POST_CARD

@@ -1,0 +1,146 @@
+"""What things are worth to a rule-based player, in lira."""
+
+from typing import NamedTuple
+
+from meeplezoo.core import bits
+from meeplezoo.core.compiling import inline_kernel, kernel
+from meeplezoo.core.state import State
+from meeplezoo.envs.istanbul import pieces, places
+from meeplezoo.envs.istanbul.bazaar import has_tile, steps_between
+from meeplezoo.envs.istanbul.state import Player
+
+
+class Values(NamedTuple):
+    ruby: float
+    good: float
+    jewelry: float
+    #: The share of its value that a good keeps beyond the second of its kind.
+    surplus_good: float
+    #: Likewise for lira beyond the price of two rubies.
+    surplus_lira: float
+    card: float
+    #: For each assistant with the merchant, and for each within one move of it.
+    stack: float
+    nearby_assistant: float
+    family_at_home: float
+    #: For each step from the Fountain.
+    remoteness: float
+    #: These are for the whole game, and shrink as the rubies come in.
+    extension: float
+    fabric_tile: float
+    spice_tile: float
+    fruit_tile: float
+    jewelry_tile: float
+    #: Progress towards a ruby: each extension, a lone mosque tile, the goods for a tile,
+    #: the Sultan's goods, the dealer's price.
+    towards_cart: float
+    towards_mosque: float
+    towards_tile: float
+    towards_sultan: float
+    towards_gemstone: float
+
+
+# A money player sees no point in carts or mosques.
+MONEY = Values(
+    ruby=45.0,
+    good=1.8,
+    jewelry=2.6,
+    surplus_good=1.0,
+    surplus_lira=1.0,
+    card=2.5,
+    stack=1.0,
+    nearby_assistant=0.0,
+    family_at_home=0.0,
+    remoteness=0.0,
+    extension=0.0,
+    fabric_tile=0.0,
+    spice_tile=0.0,
+    fruit_tile=0.0,
+    jewelry_tile=0.0,
+    towards_cart=0.0,
+    towards_mosque=0.0,
+    towards_tile=0.0,
+    towards_sultan=0.0,
+    towards_gemstone=0.0,
+)
+
+TUNED = Values(
+    ruby=32.0,
+    good=2.0,
+    jewelry=3.2,
+    surplus_good=0.8,
+    surplus_lira=0.5,
+    card=3.5,
+    stack=1.2,
+    nearby_assistant=0.6,
+    family_at_home=2.0,
+    remoteness=0.3,
+    extension=6.0,
+    fabric_tile=6.0,
+    spice_tile=4.0,
+    fruit_tile=4.0,
+    jewelry_tile=4.0,
+    towards_cart=7.0,
+    towards_mosque=9.0,
+    towards_tile=2.0,
+    towards_sultan=4.0,
+    towards_gemstone=3.0,
+)
+
+
+@inline_kernel
+def nth_good_value(values: Values, good: int, count: int) -> float:
+    value = values.jewelry if good == pieces.JEWELRY else values.good
+    return value if count <= 2 else value * values.surplus_good
+
+
+@kernel
+def goods_value(values: Values, player: Player, good: int, change: int) -> float:
+    """The worth of gaining goods, as far as they fit, or of losing them."""
+    held, value = player.goods[good], 0.0
+    for count in range(held + 1, min(held + change, player.capacity) + 1):
+        value += nth_good_value(values, good, count)
+    for count in range(held + change + 1, held + 1):
+        value -= nth_good_value(values, good, count)
+    return value
+
+
+@inline_kernel
+def game_left(state: State, player: Player) -> float:
+    goal = pieces.RUBIES_TO_END[state.num_players]
+    return max(0, goal - player.rubies) / goal
+
+
+@inline_kernel
+def tile_value(values: Values, good: int) -> float:
+    return (values.fabric_tile, values.spice_tile, values.fruit_tile, values.jewelry_tile)[good]
+
+
+@kernel
+def worth(state: State, seat: int, values: Values) -> float:
+    """All that a seat owns. It counts cards, not their kinds, so any seat may know it."""
+    player = state.players[seat]
+    left = game_left(state, player)
+    if left == 0:  # Only the tie-breaks still matter.
+        return values.ruby * (player.rubies + 2) + 0.3 * min(player.lira, 50)
+    useful_lira = min(player.lira, 2 * state.gemstone_price)
+    total = values.ruby * player.rubies + values.card * min(player.hand_size, 6)
+    total += useful_lira + values.surplus_lira * min(player.lira - useful_lira, 40)
+    total += values.stack * player.stack
+    total += values.nearby_assistant * bits.count(player.assistants & state.near[player.merchant])
+    total += values.family_at_home * (player.family == pieces.POLICE_STATION)
+    total -= values.remoteness * steps_between(state, player.merchant, pieces.FOUNTAIN)
+    extensions = player.capacity - pieces.FIRST_CAPACITY
+    total += values.extension * extensions * left
+    if player.capacity < pieces.FULL_CAPACITY:
+        total += values.towards_cart * extensions
+    for good in range(pieces.NUM_GOODS):
+        total -= goods_value(values, player, good, -player.goods[good])
+        if has_tile(player, good):
+            total += tile_value(values, good) * left
+            total += values.towards_mosque * (not places.completes_mosque(player, good))
+        elif 0 < places.tile_on_top(state, good) <= player.goods[good]:
+            total += values.towards_tile
+    if state.sultan_demand <= pieces.LAST_SULTAN_DEMAND:
+        total += values.towards_sultan / (1 + places.goods_short_for_sultan(state, player))
+    return total + values.towards_gemstone * places.can_buy_ruby(state, player)

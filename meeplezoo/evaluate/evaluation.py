@@ -1,0 +1,99 @@
+"""`evaluate`: one agent against some opponents."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from tqdm import tqdm
+
+from meeplezoo.agents import make_agent
+from meeplezoo.core.agent import Agent
+from meeplezoo.core.contract import Rules, Setup
+from meeplezoo.core.errors import InputError
+from meeplezoo.core.files import PathLike
+from meeplezoo.core.registry import find_game
+from meeplezoo.core.streams import checked_seed
+from meeplezoo.core.workers import checked_threads
+from meeplezoo.evaluate.matches import deals_for, new_record_folder, play_match
+from meeplezoo.evaluate.results import Match
+
+RESULTS_FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    setup: Setup
+    seed: int
+    results: list[Match]
+    #: True if Ctrl-C cut it short.
+    partial: bool
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "format": RESULTS_FORMAT,
+            "game": self.setup.rules.name,
+            "options": self.setup.options,
+            "seed": self.seed,
+            "partial": self.partial,
+            "results": [match.to_json() for match in self.results],
+        }
+
+
+def evaluate(
+    game: str | Rules,
+    agent: Any,
+    against: Any = ("random", "greedy"),
+    *,
+    games: int = 1000,
+    seed: int = 0,
+    best_move: bool = True,
+    threads: int | None = None,
+    record: PathLike | None = None,
+    progress_bar: bool = False,
+    **options: Any,
+) -> Evaluation:
+    """Play an agent against each opponent in turn, on deals that training never sees.
+
+    :param agent: anything that `make_agent` takes. So is `against`, or a list of such.
+    :param games: against each opponent, rounded up so that each deal is played from every seat.
+    :param best_move: networks play their most likely action. Otherwise they sample.
+    :param record: a new folder for a record of each game.
+    :param options: the game's. Those left out are the ones that the agent was trained with.
+    """
+    rules = find_game(game) if isinstance(game, str) else game
+    rules.setup(**options)
+    opponents = against if isinstance(against, list | tuple) else [against]
+    if not opponents:
+        raise InputError("name at least one opponent")
+    player = make_agent(agent, rules, best_move)
+    pairs = [(player, make_agent(opponent, rules, best_move)) for opponent in opponents]
+    setup = rules.setup(**player.trained_with | options)
+    return play_pairs(setup, pairs, games, seed, threads, record, progress_bar)
+
+
+def play_pairs(
+    setup: Setup,
+    pairs: Sequence[tuple[Agent, Agent]],
+    games: int,
+    seed: int,
+    threads: int | None,
+    record: PathLike | None,
+    progress_bar: bool,
+) -> Evaluation:
+    seed, threads = checked_seed(seed), checked_threads(threads)
+    total = len(pairs) * deals_for(games, setup.num_players) * setup.num_players
+    folder = None if record is None else new_record_folder(record)
+    results, partial = [], False
+    with tqdm(total=total, unit=" games", disable=not progress_bar, delay=1, leave=False) as bar:
+        for number, (agent, opponent) in enumerate(pairs):
+            match = play_match(
+                *(setup, agent, opponent, games, seed),
+                threads=threads,
+                record_as=folder and folder / f"match{number:03d}",
+                on_games=bar.update,
+            )
+            if match.games:
+                results.append(match)
+            if partial := match.partial:
+                break
+    return Evaluation(setup, seed, results, partial)

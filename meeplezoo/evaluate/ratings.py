@@ -1,0 +1,54 @@
+"""Bradley-Terry ratings on the Elo scale, with intervals from a bootstrap over deals."""
+
+import math
+from collections.abc import Sequence
+
+import choix
+import numpy as np
+from numpy.typing import NDArray
+
+from meeplezoo.evaluate.results import DRAW, LOSS, UNFINISHED, WIN, Match
+
+ELO_PER_LOGIT = 400 / math.log(10)
+_RESAMPLES = 400
+_ADDED_GAMES = 0.5  # To each side of each match, so that an unbeaten agent's rating is finite.
+
+
+def fit_ratings(
+    matches: Sequence[tuple[int, int, Match]], agents: int, anchor: int
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Each agent's rating, and its 95% interval. Matches come with both sides' indices.
+
+    An agent of strength a among n - 1 copies of strength b wins a / (a + (n - 1) b) of its games,
+    as in the Plackett-Luce model. So a loss there counts 1 / (n - 1) of a win. A draw or a
+    truncation counts as an equal player's result.
+    """
+    random = np.random.default_rng(0)
+    deals = max(len(match.outcomes) for _, _, match in matches)
+    credits = [_credits(match) for _, _, match in matches]
+
+    def fit(weights: NDArray[np.float64], added: NDArray[np.float64]) -> NDArray[np.float64]:
+        wins = np.zeros((agents, agents))
+        for (first, second, _), credit, extra in zip(matches, credits, added, strict=True):
+            won, lost = weights[: len(credit)] @ credit + extra
+            wins[first, second] += won
+            wins[second, first] += lost
+        strengths = choix.ilsr_pairwise_dense(wins, max_iter=10_000, tol=1e-6)
+        return ELO_PER_LOGIT * (strengths - strengths[anchor])
+
+    sides = (len(matches), 2)
+    ratings = fit(np.ones(deals), np.full(sides, _ADDED_GAMES))
+    # A Bayesian bootstrap. Every match uses the same deals, so they share each deal's weight.
+    resampled = [
+        fit(random.exponential(size=deals), random.gamma(_ADDED_GAMES, size=sides) + 1e-4)
+        for _ in range(_RESAMPLES)
+    ]
+    return ratings, np.quantile(resampled, [0.025, 0.975], axis=0).T
+
+
+def _credits(match: Match) -> NDArray[np.float64]:
+    """(deals, 2): the wins of the agent and of its opponent."""
+    seats, table = match.num_players, np.empty((4, 2))
+    table[WIN], table[LOSS] = (1, 0), (0, 1 / (seats - 1))
+    table[DRAW] = table[UNFINISHED] = 1 / seats
+    return table[match.outcomes].sum(axis=1)

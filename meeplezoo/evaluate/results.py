@@ -1,0 +1,68 @@
+"""The games between an agent and an opponent, and what they add up to."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from meeplezoo.evaluate.intervals import mean_interval, share_interval
+
+# A draw is a win that the agent shares with any other seat.
+OUTCOMES = ("wins", "draws", "losses", "truncated")
+WIN, DRAW, LOSS, UNFINISHED = range(len(OUTCOMES))
+
+
+@dataclass(frozen=True)
+class Match:
+    """Arrays are (deals, seats): the agent played each deal once from each seat."""
+
+    agent: str
+    opponent: str
+    outcomes: NDArray[np.int64]
+    #: The agent's score less the best of the others'.
+    margins: NDArray[np.int64]
+    #: Decisions in the game, by all seats.
+    lengths: NDArray[np.int64]
+    #: (deals, seats, 2, habits): how often the agent, and its opponents together, did each.
+    habits: NDArray[np.int64]
+    #: True if it was interrupted. It then holds only the deals that were played from every seat.
+    partial: bool = False
+
+    @property
+    def games(self) -> int:
+        return self.outcomes.size
+
+    @property
+    def num_players(self) -> int:
+        return self.outcomes.shape[1]
+
+    @property
+    def win_rate(self) -> float:
+        return float((self.outcomes == WIN).sum() / max(1, self.games))
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        return share_interval((self.outcomes == WIN).mean(axis=1))
+
+    def to_json(self) -> dict[str, Any]:
+        margin_interval = mean_interval(self.margins.mean(axis=1))
+        return {
+            "agent": self.agent,
+            "opponent": self.opponent,
+            **_counted(self.outcomes),
+            "interval": list(self.interval),
+            "equal_win_rate": 1 / self.num_players,
+            "mean_margin": float(self.margins.mean()),
+            "margin_interval": margin_interval and list(margin_interval),
+            "mean_length": float(self.lengths.mean()),
+            "by_seat": [
+                {"seat": seat, **_counted(games)} for seat, games in enumerate(self.outcomes.T)
+            ],
+            "partial": self.partial,
+        }
+
+
+def _counted(outcomes: NDArray[np.int64]) -> dict[str, Any]:
+    counts = {name: int((outcomes == outcome).sum()) for outcome, name in enumerate(OUTCOMES)}
+    return {"games": outcomes.size, **counts, "win_rate": counts["wins"] / outcomes.size}

@@ -1,0 +1,121 @@
+"""`tournament`: every agent against every other, and their ratings."""
+
+import copy
+import dataclasses
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from meeplezoo.agents import make_agent
+from meeplezoo.core.agent import Agent
+from meeplezoo.core.contract import Rules
+from meeplezoo.core.errors import InputError
+from meeplezoo.core.files import PathLike
+from meeplezoo.core.registry import find_game
+from meeplezoo.evaluate.evaluation import Evaluation, play_pairs
+from meeplezoo.evaluate.ratings import fit_ratings
+from meeplezoo.evaluate.results import Match
+
+MAX_AGENTS = 200
+
+
+@dataclass(frozen=True)
+class Rating:
+    agent: str
+    elo: float
+    interval: tuple[float, float]
+    #: The decisions that a network was trained on.
+    steps: int | None
+
+
+@dataclass(frozen=True)
+class Tournament(Evaluation):
+    #: Best first.
+    ratings: list[Rating]
+    #: The agent whose rating is 0.
+    anchor: str
+
+    def to_json(self) -> dict[str, Any]:
+        ratings = [{**dataclasses.asdict(r), "interval": list(r.interval)} for r in self.ratings]
+        return {**super().to_json(), "anchor": self.anchor, "ratings": ratings}
+
+
+def tournament(
+    game: str | Rules,
+    agents: Sequence[Any],
+    *,
+    games: int = 200,
+    seed: int = 0,
+    best_move: bool = True,
+    every_checkpoint: bool = False,
+    threads: int | None = None,
+    record: PathLike | None = None,
+    progress_bar: bool = False,
+    **options: Any,
+) -> Tournament:
+    """Rate agents, with `greedy` at 0. It joins the field if it is not named.
+
+    With more than two seats, each agent plays alone against copies of each other agent.
+
+    :param games: in each match.
+    :param every_checkpoint: a run folder stands for all its checkpoints, not the latest alone.
+        That is also what a run folder means when it is the only agent.
+
+    The other arguments are those of `evaluate`.
+    """
+    rules = find_game(game) if isinstance(game, str) else game
+    rules.setup(**options)
+    entrants = list(agents) if isinstance(agents, list | tuple) else [agents]
+    if every_checkpoint or len(entrants) == 1:
+        entrants = [each for entrant in entrants for each in _checkpoints_of(entrant)]
+    anchor = "greedy" if "greedy" in rules.policies else "random"
+    entrants += [anchor] * (anchor not in entrants)
+    if not 2 <= len(entrants) <= MAX_AGENTS:
+        raise InputError(f"a tournament needs 2 to {MAX_AGENTS} agents, {anchor} included")
+    field = _told_apart([make_agent(entrant, rules, best_move) for entrant in entrants])
+    setup = rules.setup(**next((a.trained_with for a in field if a.trained_with), {}) | options)
+
+    # The anchor's matches come first, so that an interrupted tournament can still be rated.
+    field.insert(0, field.pop(entrants.index(anchor)))
+    pairs = [(later, earlier) for earlier, later in itertools.combinations(field, 2)]
+    if setup.num_players > 2:
+        pairs = [order for pair in pairs for order in (pair, pair[::-1])]
+    played = play_pairs(setup, pairs, games, seed, threads, record, progress_bar)
+    ratings = _ratings(field, played.results)
+    return Tournament(setup, played.seed, played.results, played.partial, ratings, field[0].name)
+
+
+def _checkpoints_of(entrant: Any) -> list[Any]:
+    if not isinstance(entrant, str | Path) or not Path(entrant).is_dir():
+        return [entrant]
+    from meeplezoo.models.checkpoint import checkpoints_of_run  # Loads torch.
+
+    return list(checkpoints_of_run(Path(entrant))) or [entrant]
+
+
+def _told_apart(agents: list[Agent]) -> list[Agent]:
+    named: dict[str, Agent] = {}
+    for agent in agents:
+        names = itertools.chain([agent.name], (f"{agent.name} ({n})" for n in itertools.count(2)))
+        twin = copy.copy(agent)
+        twin.name = next(name for name in names if name not in named)
+        named[twin.name] = twin
+    return list(named.values())
+
+
+def _ratings(field: list[Agent], matches: list[Match]) -> list[Rating]:
+    names = {name for match in matches for name in (match.agent, match.opponent)}
+    rated = [agent for agent in field if agent.name in names]
+    if not rated:
+        return []
+    index = {agent.name: number for number, agent in enumerate(rated)}
+    elos, intervals = fit_ratings(
+        [(index[m.agent], index[m.opponent], m) for m in matches], len(rated), 0
+    )
+    ratings = [
+        Rating(agent.name, float(elo), (float(low), float(high)), agent.trained_for)
+        for agent, elo, (low, high) in zip(rated, elos, intervals, strict=True)
+    ]
+    return sorted(ratings, key=lambda rating: -rating.elo)

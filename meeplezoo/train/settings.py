@@ -1,0 +1,115 @@
+"""Every setting of a training run. The command line's flags and the TOML keys come from here."""
+
+import dataclasses
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from meeplezoo.core.errors import InputError, real_number, shown, unknown, whole_number
+from meeplezoo.core.files import PathLike, read_bytes
+
+DEFAULT_MINUTES = 5.0
+_MAX_CONFIG_BYTES = 1 << 20
+_MOST_SAMPLES_PER_ROLLOUT = 1 << 21
+
+
+def _setting(default: Any, kind: type, meaning: str, low: float = 0, high: float = 0) -> Any:
+    described = {"kind": kind, "meaning": meaning, "low": low, "high": high}
+    if kind in (dict, list):
+        return dataclasses.field(default_factory=lambda: kind(default), metadata=described)
+    return dataclasses.field(default=default, metadata=described)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """A game's own tuned values replace these defaults."""
+
+    minutes: float | None = _setting(None, float, "train for this long (default 5)", 0.001, 1e6)
+    steps: int | None = _setting(None, int, "train for this many decisions instead", 1, 10**13)
+    seed: int = _setting(0, int, "seed of the weights and the games", 0, 2**64 - 1)
+    options: dict[str, Any] = _setting({}, dict, "the game's options")
+    variants: list[dict[str, Any]] = _setting(
+        [], list, "changes to the options, trained on together"
+    )
+    network: str = _setting("mlp", str, "previews, mlp, or a registered network")
+    network_options: dict[str, Any] = _setting({}, dict, "the network's options")
+    device: str = _setting("cpu", str, "a torch device")
+    threads: int | None = _setting(None, int, "CPU threads (default: every core)", 1, 1024)
+
+    games: int = _setting(1024, int, "games played at once", 1, 1 << 16)
+    rollout: int = _setting(32, int, "decisions in each game between updates", 8, 4096)
+    epochs: int = _setting(1, int, "passes over each rollout", 1, 100)
+    minibatch: int = _setting(1024, int, "decisions in each gradient step", 2, 1 << 20)
+    learning_rate: float = _setting(1e-3, float, "at the start; it falls to zero", 1e-8, 1)
+    gamma: float = _setting(1.0, float, "discount for each of a seat's decisions", 0, 1)
+    gae_lambda: float = _setting(0.85, float, "lambda of the advantages", 0, 1)
+    clip_range: float = _setting(0.2, float, "PPO's clipping", 0.001, 1)
+    entropy: float = _setting(0.02, float, "entropy bonus at the start; it falls to a tenth", 0, 1)
+    value_weight: float = _setting(1.0, float, "weight of the value loss", 0, 100)
+    shaping: float = _setting(1.0, float, "weight of reward shaping at the start", 0, 100)
+    shaping_fade: float = _setting(0.8, float, "share of the run over which it fades", 0.001, 1)
+
+    league: float = _setting(
+        0.0, float, "share of games against past checkpoints and baselines", 0, 1
+    )
+    opponents: list[str] = _setting(["greedy"], list, "the league's baselines")
+    checkpoints: int = _setting(10, int, "checkpoints kept and evaluated, evenly spaced", 1, 1000)
+    evaluate_against: str = _setting("greedy", str, "the opponent that picks the best checkpoint")
+    evaluation_games: int = _setting(400, int, "games in each of those evaluations", 0, 10**6)
+    save_seconds: float = _setting(60.0, float, "time between saves for --resume", 0, 1e6)
+
+    def __post_init__(self) -> None:
+        for field in dataclasses.fields(self):
+            value, about = getattr(self, field.name), field.metadata
+            if value is None and field.default is None:
+                continue
+            if about["kind"] in (int, float):
+                check: Any = whole_number if about["kind"] is int else real_number
+                object.__setattr__(
+                    self, field.name, check(field.name, value, about["low"], about["high"])
+                )
+            elif not isinstance(value, about["kind"]):
+                raise InputError(
+                    f"{field.name} must be a {about['kind'].__name__}, not {shown(value)}"
+                )
+        if self.minutes is not None and self.steps is not None:
+            raise InputError("give minutes or steps, not both")
+        if self.games * self.rollout > _MOST_SAMPLES_PER_ROLLOUT:
+            raise InputError(f"games times rollout must be at most {_MOST_SAMPLES_PER_ROLLOUT:,}")
+        if not all(isinstance(variant, dict) for variant in self.variants):
+            raise InputError("each of variants must be a table of the game's options")
+        if not all(isinstance(opponent, str) for opponent in self.opponents):
+            raise InputError("opponents must be a list of agents' names")
+
+    @classmethod
+    def layered(cls, *layers: Mapping[str, Any]) -> "Settings":
+        """Later layers win. Game options merge, and a new budget or network drops the old one's."""
+        names = [field.name for field in dataclasses.fields(cls)]
+        merged: dict[str, Any] = {}
+        for layer in layers:
+            for name in layer:
+                if name not in names:
+                    raise unknown("setting", name, names)
+            if "minutes" in layer or "steps" in layer:
+                merged |= {"minutes": None, "steps": None}
+            if layer.get("network", merged.get("network")) != merged.get("network"):
+                merged["network_options"] = {}
+            earlier = merged.get("options", {})
+            merged |= layer
+            if isinstance(earlier, dict) and isinstance(layer.get("options"), dict):
+                merged["options"] = earlier | layer["options"]
+        if merged.get("minutes") is None and merged.get("steps") is None:
+            merged["minutes"] = DEFAULT_MINUTES
+        return cls(**merged)
+
+
+def read_config(path: PathLike) -> dict[str, Any]:
+    content = read_bytes(path, "settings file", _MAX_CONFIG_BYTES)
+    encoding = "utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
+    try:
+        return tomllib.loads(content.decode(encoding))
+    except RecursionError:
+        raise InputError(f"settings file {path} is nested too deeply") from None
+    except ValueError as error:
+        raise InputError(f"settings file {path} is not valid TOML: {error}") from None

@@ -1,0 +1,165 @@
+"""A batch in which the caller holds one seat of each game and agents hold the rest."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import ArrayLike, NDArray
+
+from meeplezoo.core.batch import Batch, Indices
+from meeplezoo.core.contract import Rules
+from meeplezoo.core.errors import InputError, real_number, shown, whole_number
+from meeplezoo.core.game import Game
+from meeplezoo.core.registry import find_game, service
+from meeplezoo.core.seating import CALLER, Seating
+from meeplezoo.core.state import FORFEITED, RUNNING, TRUNCATED
+from meeplezoo.core.streams import derive_all, scaled
+
+_SEAT_LABEL, _POOL_LABEL = 10, 11
+_MOST_REDEALS = 100
+
+
+class Outcome(NamedTuple):
+    rewards: NDArray[np.float32]
+    terminated: NDArray[np.bool_]
+    truncated: NDArray[np.bool_]
+    forfeited: NDArray[np.bool_]
+
+
+class SeatBatch:
+    """
+    :param opponent: an agent for every other seat, or a list with one for each seat after the
+        caller's, in turn order.
+    :param pool: agents from which each other seat is drawn for each game: a list, or a mapping
+        from agent to weight.
+    :param seat: the caller's seat, or None for a random one in each game.
+    """
+
+    def __init__(
+        self,
+        game: str | Rules,
+        num_games: int,
+        opponent: Any = None,
+        pool: Sequence[Any] | Mapping[Any, float] | None = None,
+        seat: int | None = None,
+        illegal: str = "forfeit",
+        hints: bool = False,
+        threads: int | None = None,
+        **options: Any,
+    ) -> None:
+        rules = find_game(game) if isinstance(game, str) else game
+        setup = rules.setup(**options)
+        self.batch = Batch(
+            setup, num_games, restart=False, illegal=illegal, hints=hints, threads=threads
+        )
+        self._fixed_seat = (
+            seat if seat is None else whole_number("seat", seat, 0, setup.num_players - 1)
+        )
+        #: The caller's seat in each game.
+        self.seats = np.zeros(num_games, np.int64)
+        self._everywhere = np.arange(num_games)
+        self._seating = Seating(self.batch, {})
+        self._warned = False
+        self.set_opponent(opponent, pool)
+        layout = self.batch.layout
+        self.observation_space = spaces.Box(layout.scaled(layout.low), layout.scaled(layout.high))
+        self.action_space: spaces.Discrete = spaces.Discrete(len(rules.actions))
+
+    def set_opponent(self, opponent: Any = None, pool: Any = None) -> None:
+        """Games in progress keep their opponents."""
+        others = self.batch.num_players - 1
+        if pool is not None and opponent is not None:
+            raise InputError("give either opponent or pool, not both")
+        if pool is not None:
+            players, shares = _pool_shares(pool)
+        elif isinstance(opponent, list | tuple):
+            players, shares = list(opponent), None
+            if len(players) != others:
+                raise InputError(f"a list of opponents needs one for each other seat: {others}")
+        else:
+            players, shares = ["random" if opponent is None else opponent], None
+        agents = [service("make_agent")(player, self.batch.rules) for player in players]
+        seated = set(self._seating.seats.ravel().tolist())
+        first_key = max(seated) + 1
+        kept = {key: agent for key, agent in self._seating.agents.items() if key in seated}
+        self._seating.agents = kept | dict(enumerate(agents, first_key))
+        self._keys, self._shares = first_key + np.arange(len(agents)), shares
+
+    def reseed(self, seed: int) -> None:
+        self.batch.reseed(seed)
+
+    def deal(self, games: Indices, seeds: ArrayLike | None = None) -> None:
+        """Start games, and play on to the caller's first decision in each."""
+        for _ in range(_MOST_REDEALS):
+            self.batch.deal(games, seeds)
+            self._seat_everyone(games)
+            games, seeds = games[self.batch.is_over[games]], None
+            if len(games) == 0:
+                return
+        raise InputError("with these options, games end before this seat has anything to decide")
+
+    def resume(self, index: int, game: Game) -> None:
+        """Go on from a position. Without a fixed seat, the caller is the one to decide."""
+        self.batch.set_game(index, game)
+        self._seat_everyone(np.array([index]), game.player)
+        if self.batch.is_over[index]:
+            raise InputError("the game ended from this position before this seat could decide")
+
+    def step(self, actions: ArrayLike) -> Outcome:
+        """Play the caller's actions and the opponents' answers. Games that are over stay so."""
+        was_running = self.batch.read("status") == RUNNING
+        self.batch.play(actions)
+        self._seating.play_to_caller()
+        status = self.batch.read("status") * was_running
+        rewards = np.zeros(len(status), np.float32)
+        if status.any():
+            rewards = self.batch.returns()[self._everywhere, self.seats] * was_running
+        forfeited = status == FORFEITED
+        if not self._warned and forfeited.any():
+            self._warned = True
+            warnings.warn("an illegal action forfeited a game; use the action mask", stacklevel=3)
+        return Outcome(
+            rewards, (status != RUNNING) & (status != TRUNCATED), status == TRUNCATED, forfeited
+        )
+
+    def observe(self, games: Indices | None = None) -> tuple[NDArray[np.float32], NDArray[np.int8]]:
+        seen, masks = self.batch.observe(games, self.seats if games is None else self.seats[games])
+        return self.batch.layout.scaled(seen), masks
+
+    def potentials(self) -> NDArray[np.float32]:
+        """How far the caller's potential is above the mean of the others', in each game."""
+        return self.batch.potentials()[self._everywhere, self.seats]
+
+    def _seat_everyone(self, games: Indices, wanted_seat: int | None = None) -> None:
+        count, seeds = self.batch.num_players, self.batch.read("seed")[games]
+        seat = wanted_seat if self._fixed_seat is None else self._fixed_seat
+        own = (
+            scaled(derive_all(seeds, _SEAT_LABEL), count)
+            if seat is None
+            else np.full(len(games), seat)
+        )
+        table = np.full((len(games), count), CALLER)
+        for after in range(1, count):
+            if self._shares is None:
+                keys = self._keys[(after - 1) % len(self._keys)]
+            else:
+                draws = derive_all(seeds, _POOL_LABEL + after) / 2.0**64
+                keys = self._keys[np.searchsorted(self._shares[:-1], draws, side="right")]
+            table[np.arange(len(games)), (own + after) % count] = keys
+        self.seats[games] = own
+        self._seating.sit(games, table)
+        self._seating.play_to_caller()
+
+
+def _pool_shares(pool: Any) -> tuple[list[Any], NDArray[np.float64]]:
+    if not isinstance(pool, list | tuple | Mapping) or not pool:
+        raise InputError(
+            f"pool must be a list of agents or a mapping to weights, not {shown(pool)}"
+        )
+    weights = list(pool.values()) if isinstance(pool, Mapping) else [1] * len(pool)
+    running = np.cumsum([real_number("a weight in pool", weight, 0, 1e12) for weight in weights])
+    if running[-1] == 0:
+        raise InputError("the weights in pool are all zero")
+    return list(pool), running / running[-1]

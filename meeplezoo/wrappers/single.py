@@ -1,0 +1,90 @@
+"""One seat of a game as a Gymnasium environment."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+from numpy.typing import NDArray
+
+from meeplezoo.core.contract import Rules
+from meeplezoo.core.game import Game
+from meeplezoo.envs.aec import game_to_resume
+from meeplezoo.envs.rendering import RENDER_METADATA, checked_render_mode, render_game
+from meeplezoo.wrappers.seats import SeatBatch
+
+_ONLY_GAME = np.zeros(1, np.int64)
+
+
+class SingleSeatEnv(gymnasium.Env[NDArray[np.float32], Any]):
+    """A step is one of the seat's decisions, and all the opponents' that follow it.
+
+    The observation is the game's, scaled to about -1 to 1. `settings` are those of `SeatBatch`
+    (`opponent`, `pool`, `seat`, `illegal`, `hints`) and the game's options.
+    """
+
+    metadata = RENDER_METADATA
+
+    def __init__(self, game: str | Rules, render_mode: str | None = None, **settings: Any) -> None:
+        self.render_mode = checked_render_mode(render_mode)
+        self._table = SeatBatch(game, 1, **settings)
+        self.layout = self._table.batch.layout
+        self.observation_space = self._table.observation_space
+        self.action_space = self._table.action_space
+        self._mask = np.zeros(self.action_space.n, np.int8)
+        self._running = False
+
+    @property
+    def game(self) -> Game:
+        """A copy of the game in progress."""
+        return self._table.batch.game(0)
+
+    @property
+    def seat(self) -> int:
+        return int(self._table.seats[0])
+
+    def set_opponent(self, opponent: Any = None, pool: Any = None) -> None:
+        """Takes effect at the next reset."""
+        self._table.set_opponent(opponent, pool)
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        return self._mask.astype(np.bool_)
+
+    def potential(self) -> float:
+        return float(self._table.potentials()[0])
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[NDArray[np.float32], dict[str, Any]]:
+        position = options.get("position") if options else None
+        game = None if position is None else game_to_resume(self._table.batch.setup, position)
+        if seed is not None:
+            self._table.reseed(seed)
+        super().reset(seed=seed if seed is None else int(seed))
+        if game is None:
+            self._table.deal(_ONLY_GAME, None if seed is None else [seed])
+        else:
+            self._table.resume(0, game)
+        self._running = True
+        return self._observe()
+
+    def step(self, action: Any) -> tuple[NDArray[np.float32], float, bool, bool, dict[str, Any]]:
+        if not self._running:
+            raise gymnasium.error.ResetNeeded("no game is in progress; call reset()")
+        outcome = self._table.step(np.reshape(action, -1))
+        terminated, truncated = bool(outcome.terminated[0]), bool(outcome.truncated[0])
+        observation, info = self._observe()
+        if terminated or truncated:
+            self._running = False
+            info["is_success"] = bool(outcome.rewards[0] > 0)
+            info["illegal_action"] = bool(outcome.forfeited[0])
+        return observation, float(outcome.rewards[0]), terminated, truncated, info
+
+    def render(self) -> Any:
+        return render_game(self.game, self.render_mode, self.seat)
+
+    def _observe(self) -> tuple[NDArray[np.float32], dict[str, Any]]:
+        observations, masks = self._table.observe()
+        self._mask = masks[0]
+        if self.render_mode == "human":
+            self.render()
+        return observations[0], {"action_mask": self._mask.copy(), "seat": self.seat}

@@ -1,0 +1,140 @@
+"""One seat of many games as a Gymnasium vector environment, on the compiled batch."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+from numpy.typing import NDArray
+
+from meeplezoo.core.contract import Rules
+from meeplezoo.core.errors import InputError, one_of
+from meeplezoo.core.game import Game
+from meeplezoo.envs.rendering import RENDER_METADATA, checked_render_mode, render_game
+from meeplezoo.wrappers.seats import SeatBatch
+
+Infos = dict[str, Any]
+
+
+class SeatVectorEnv(VectorEnv):
+    """Many `SingleSeatEnv`s in one.
+
+    With the default next-step autoreset, the action for a game that has just ended is ignored.
+    Its mask allows action 0 alone, so that a masked distribution is always valid.
+    """
+
+    def __init__(
+        self,
+        game: str | Rules,
+        num_envs: int = 1,
+        render_mode: str | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        **settings: Any,
+    ) -> None:
+        self._table = SeatBatch(game, num_envs, **settings)
+        self.num_envs = num_envs
+        self.render_mode = checked_render_mode(render_mode)
+        mode = getattr(autoreset_mode, "value", autoreset_mode)
+        self.autoreset_mode = AutoresetMode(
+            one_of("autoreset mode", mode, (m.value for m in AutoresetMode))
+        )
+        self.metadata = {**RENDER_METADATA, "autoreset_mode": self.autoreset_mode}
+        self.layout = self._table.batch.layout
+        self.single_observation_space = self._table.observation_space
+        self.single_action_space = self._table.action_space
+        self.observation_space = batch_space(self.single_observation_space, num_envs)
+        self.action_space = batch_space(self.single_action_space, num_envs)
+        self._masks: NDArray[np.int8] | None = None
+        self.awaiting_restart = np.zeros(num_envs, np.bool_)
+        #: The potential at the end of each game that the last step ended and restarted.
+        self.final_potentials = np.zeros(num_envs, np.float32)
+
+    def game(self, index: int) -> Game:
+        """A copy of one game in progress."""
+        return self._table.batch.game(index)
+
+    def set_opponent(self, opponent: Any = None, pool: Any = None) -> None:
+        """Takes effect in each slot when its next game begins."""
+        self._table.set_opponent(opponent, pool)
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        if self._masks is None:
+            raise gymnasium.error.ResetNeeded("call reset() before using the environment")
+        return self._masks.astype(np.bool_)
+
+    def potentials(self) -> NDArray[np.float32]:
+        return self._table.potentials()
+
+    def reset(
+        self, *, seed: int | Sequence[int] | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[NDArray[np.float32], Infos]:
+        """`seed` is one for the whole series of games, or a list with each first game's own.
+
+        `options={"reset_mask": mask}` resets only some games.
+        """
+        wanted = np.asarray((options or {}).get("reset_mask", np.ones(self.num_envs, np.bool_)))
+        if wanted.shape != (self.num_envs,) or wanted.dtype != np.bool_:
+            raise InputError(f"reset_mask must be a vector of {self.num_envs} booleans")
+        games, first_seeds = np.flatnonzero(wanted | (self._masks is None)), None
+        if isinstance(seed, Sequence | np.ndarray):
+            if len(seed) != self.num_envs:
+                raise InputError(f"a list of seeds needs one for each of the {self.num_envs} games")
+            seed, first_seeds = seed[0], [seed[game] for game in games]
+        if seed is not None:
+            self._table.reseed(seed)
+            super().reset(seed=int(seed))
+        self._table.deal(games, first_seeds)
+        self.awaiting_restart[games] = False
+        return self._observe()
+
+    def step(self, actions: Any) -> tuple[Any, Any, Any, Any, Infos]:
+        if self._masks is None or (
+            self.autoreset_mode == AutoresetMode.DISABLED and self.awaiting_restart.any()
+        ):
+            raise gymnasium.error.ResetNeeded("a game is not in progress; call reset()")
+        outcome = self._table.step(actions)
+        ended = outcome.terminated | outcome.truncated
+        results: Infos = {}
+        if ended.any():
+            results = _where(
+                ended, is_success=outcome.rewards > 0, illegal_action=outcome.forfeited
+            )
+        if self.autoreset_mode == AutoresetMode.SAME_STEP:
+            results = self._restart_now(ended, results) if ended.any() else {}
+        else:
+            if self.awaiting_restart.any():
+                self._table.deal(np.flatnonzero(self.awaiting_restart))
+            self.awaiting_restart = ended.copy()
+        observations, infos = self._observe()
+        return observations, outcome.rewards, outcome.terminated, outcome.truncated, infos | results
+
+    def render(self) -> Any:
+        seats = self._table.seats.tolist()
+        return tuple(
+            render_game(self.game(i), self.render_mode, seat) for i, seat in enumerate(seats)
+        )
+
+    def _restart_now(self, ended: NDArray[np.bool_], results: Infos) -> Infos:
+        games = np.flatnonzero(ended)
+        last = np.full(self.num_envs, None, object)
+        for game, observation in zip(games, self._table.observe(games)[0], strict=True):
+            last[game] = observation
+        results |= _where(ended, seat=self._table.seats.copy())
+        self.final_potentials = self.potentials()
+        self._table.deal(games)
+        return _where(ended, final_obs=last, final_info=results)
+
+    def _observe(self) -> tuple[NDArray[np.float32], Infos]:
+        observations, self._masks = self._table.observe()
+        self._masks[self.awaiting_restart, 0] = 1
+        everywhere = np.ones(self.num_envs, np.bool_)
+        return observations, _where(
+            everywhere, action_mask=self._masks.copy(), seat=self._table.seats.copy()
+        )
+
+
+def _where(present: NDArray[np.bool_], **values: Any) -> Infos:
+    """Gymnasium's vector infos give each key a twin that says which games have it."""
+    return values | {f"_{key}": present.copy() for key in values}
