@@ -51,7 +51,7 @@ def ask(
     inputs = torch.from_numpy(observations), torch.from_numpy(masks.view(np.bool_))
     with torch.no_grad():
         logits, values = network(*(tensor.to(device) for tensor in inputs))
-    return logits.cpu().contiguous().numpy(), values.cpu().contiguous().numpy()
+    return logits.float().cpu().contiguous().numpy(), values.float().cpu().contiguous().numpy()
 
 
 def pick(logits: NDArray[Any], masks: NDArray[np.int8], noise: Any, best_move: bool) -> Indices:

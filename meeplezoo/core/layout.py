@@ -46,6 +46,14 @@ class Layout:
         kind = namedtuple("Starts", list(self.slices))  # type: ignore[misc]
         return kind(*(part.start for part in self.slices.values()))
 
+    def runs(self, names: Iterable[str]) -> list[slice]:
+        """Where these fields lie, with neighbours joined."""
+        runs: list[slice] = []
+        for part in (self.slices[name] for name in names):
+            start = runs.pop().start if runs and runs[-1].stop == part.start else part.start
+            runs.append(slice(start, part.stop))
+        return runs
+
     def split(self, observation: NDArray[Any]) -> dict[str, NDArray[Any]]:
         """Views of one observation, or of a stack of them, by field name and in field shape."""
         leading = observation.shape[:-1]

@@ -12,6 +12,7 @@ from meeplezoo.core.contract import Rules
 from meeplezoo.core.errors import InputError, one_of, shown, truth, unknown, whole_number
 
 _KINDS_OF_ACTION = 32
+_ROWS_AT_A_TIME = 512
 _WIDEST, _DEEPEST = 4096, 16
 _NETWORKS: dict[str, type["Network"]] = {}
 
@@ -70,6 +71,24 @@ def _trunk(inputs: int, widths: Sequence[int]) -> nn.Sequential:
     return trunk
 
 
+def _working_type(device: torch.device) -> torch.dtype:
+    """Bfloat16 under the trainer's autocast. It holds every int8 exactly."""
+    mixed = torch.is_autocast_enabled(device.type)
+    return torch.get_autocast_dtype(device.type) if mixed else torch.float32
+
+
+def _through(trunk: Any, inputs: Tensor, scale: Tensor) -> Tensor:
+    # Scaling the weights is the same as scaling the input, and much less work.
+    inputs = inputs.to(_working_type(inputs.device))
+    return trunk[1:](nn.functional.linear(inputs, trunk[0].weight * scale, trunk[0].bias))
+
+
+def _precisely(head: nn.Linear, hidden: Tensor) -> Tensor:
+    """A head with one output, in float32 even under autocast: advantages are small differences."""
+    with torch.autocast(hidden.device.type, enabled=False):
+        return head(hidden.float()).squeeze(1)
+
+
 class MLP(Network):
     """Plain layers over the whole observation."""
 
@@ -83,11 +102,8 @@ class MLP(Network):
         self.value = _layer(widths[-1], 1, 0.3)
 
     def forward(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
-        # Scaling the weights is the same as scaling the input, and much less work.
-        first: Any = self.trunk[0]
-        hidden = nn.functional.linear(observations.float(), first.weight * self.scale, first.bias)
-        hidden = self.trunk[1:](hidden)
-        return self.policy(hidden), self.value(hidden).squeeze(1)
+        hidden = _through(self.trunk, observations, self.scale)
+        return self.policy(hidden).float(), _precisely(self.value, hidden)
 
 
 class PreviewNetwork(Network):
@@ -99,9 +115,9 @@ class PreviewNetwork(Network):
     """
 
     hints = True
-    inputs: Tensor
     scale: Tensor
     preview_scale: Tensor
+    kinds: Tensor
 
     def __init__(
         self,
@@ -109,46 +125,60 @@ class PreviewNetwork(Network):
         widths: Sequence[int] = (256, 128),
         action_width: int = 32,
         direct: bool = True,
+        query: bool = False,
     ) -> None:
         super().__init__(rules)
         if rules.hints is None:
             raise InputError(f"{rules.name} has no hints, so it needs the mlp network")
         layout, width = self.layout, whole_number("action_width", action_width, 1, _WIDEST)
-        entries = np.arange(layout.size)
-        inputs = np.concatenate(
-            [entries[layout.slices[name]] for name in rules.hints.network_fields]
-        )
-        self._previews, self._shape = layout.slices["previews"], layout["previews"].shape
-        preview_scale = layout.scale[self._previews][: self._shape[1]].copy()
+        self._fields = layout.runs(rules.hints.network_fields)
+        self._first_preview = layout.slices["previews"].start
+        self._features = layout["previews"].shape[1]
+        scale = np.concatenate([layout.scale[run] for run in self._fields])
+        preview_scale = np.ones(self._features + _KINDS_OF_ACTION, np.float32)
+        preview_scale[: self._features] = layout.scale[self._first_preview :][: self._features]
         preview_scale[0] = 0  # The kind is a label, not a quantity.
-        for name, values in (
-            ("inputs", inputs),
-            ("scale", layout.scale[inputs]),
-            ("preview_scale", preview_scale),
-        ):
+        kinds = np.eye(_KINDS_OF_ACTION, dtype=np.int8)
+        for name, values in (("scale", scale), ("preview_scale", preview_scale), ("kinds", kinds)):
             self.register_buffer(name, torch.from_numpy(values), persistent=False)
-        self.trunk = _trunk(len(inputs), widths)
+        self.trunk = _trunk(len(scale), widths)
         self.value = _layer(widths[-1], 1, 0.3)
-        self.policy = (
-            _layer(widths[-1], len(rules.actions), 0.01) if truth("direct", direct) else None
-        )
+        actions = len(rules.actions)
+        self.policy = _layer(widths[-1], actions, 0.01) if truth("direct", direct) else None
         self.context = _layer(widths[-1], width, 0.5)
-        self.kinds = nn.Parameter(0.3 * torch.randn(_KINDS_OF_ACTION, width))
-        self.features = _layer(self._shape[1], width)
+        self.features = _layer(len(preview_scale), width)
         self.mixing = _layer(width, width)
+        self.query = _layer(widths[-1], width, 0.02) if query else None
         self.score = _layer(width, 1, 0.05)
 
     def forward(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
-        hidden = self.trunk(observations.index_select(1, self.inputs).float().mul_(self.scale))
-        games, actions = masks.nonzero(as_tuple=True)
-        previews = observations[:, self._previews].unflatten(1, self._shape)[games, actions]
-        each = self.features(previews.float().mul_(self.preview_scale))
-        each += self.kinds.index_select(0, previews[:, 0].long())
-        each += self.context(hidden).index_select(0, games)
-        scores = self.score(self.mixing(each.relu_()).relu_()).squeeze(1)
-        logits = self.policy(hidden) if self.policy else hidden.new_zeros(masks.shape)
-        logits = logits.flatten().index_add(0, games * masks.shape[1] + actions, scores)
-        return logits.view(masks.shape), self.value(hidden).squeeze(1)
+        summary = torch.cat([observations[:, run] for run in self._fields], 1)
+        hidden = _through(self.trunk, summary, self.scale)
+        legal = masks.flatten().nonzero().squeeze(1)
+        rows = legal
+        if hidden.dtype != torch.float32:  # Each new shape would cost oneDNN a compilation.
+            rows = nn.functional.pad(legal, (0, -len(legal) % _ROWS_AT_A_TIME))
+        games = rows // masks.shape[1]
+        previews = self._previews(observations, games, rows - games * masks.shape[1])
+        weights = self.features.weight * self.preview_scale
+        each = nn.functional.linear(previews.to(hidden.dtype), weights)
+        each += (self.context(hidden) + self.features.bias.to(hidden.dtype)).index_select(0, games)
+        each = self.mixing(each.relu_()).relu_()
+        if self.query:
+            q = self.query(hidden) + self.score.weight.to(hidden.dtype)
+            scores = (each * q.index_select(0, games)).sum(1)
+        else:
+            scores = self.score(each).squeeze(1)
+        scores = scores[: legal.shape[0]].float()
+        logits = self.policy(hidden).float() if self.policy else scores.new_zeros(masks.shape)
+        logits = logits.flatten().scatter_add(0, legal, scores)
+        return logits.view(masks.shape), _precisely(self.value, hidden)
+
+    def _previews(self, observations: Tensor, games: Tensor, actions: Tensor) -> Tensor:
+        """Each with its kind, one-hot, after it."""
+        starts = games * observations.shape[1] + actions * self._features + self._first_preview
+        previews = observations.flatten().unfold(0, self._features, 1).index_select(0, starts)
+        return torch.cat([previews, self.kinds.index_select(0, previews[:, 0].long())], 1)
 
 
 register_network("mlp", MLP)

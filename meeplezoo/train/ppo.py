@@ -44,6 +44,12 @@ class Rollout:
         self.advantages = np.empty(shape, np.float32)
 
 
+def _is_quick_at_bfloat16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
 class SelfPlayPPO(MaskablePPO):
     """`progress`, from 0 to 1, drives every schedule. Whoever runs it keeps that up to date."""
 
@@ -69,6 +75,7 @@ class SelfPlayPPO(MaskablePPO):
             _init_setup_model=False,
         )
         self.network, self.arenas, self.settings = network, arenas, settings
+        self._uses_bfloat16 = settings.bfloat16 and _is_quick_at_bfloat16(self.device)
         self.progress = 0.0
         self.iteration = 0
         #: Where the time went, by name.
@@ -139,8 +146,12 @@ class SelfPlayPPO(MaskablePPO):
         for arena, part in zip(self.arenas, self._parts, strict=True):
             buffer.players[step, part] = arena.observe_into(observations[part], masks[part])
         self.seconds["simulation"] += time.perf_counter() - started
-        logits, buffer.values[step] = ask(self.network, observations, masks)
+        with self._arithmetic():
+            logits, buffer.values[step] = ask(self.network, observations, masks)
         return logits
+
+    def _arithmetic(self) -> torch.autocast:
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=self._uses_bfloat16)
 
     def _estimate_advantages(
         self, rewards: NDArray[np.float32], statuses: NDArray[np.int8]
@@ -163,33 +174,26 @@ class SelfPlayPPO(MaskablePPO):
         self.policy.set_training_mode(True)
         buffer, random = self.rollout_buffer, self.random(1)
         advantages, values = buffer.advantages.ravel(), buffer.values[:-1].ravel()
-        usable = np.flatnonzero(~np.isnan(advantages))
-        returns = advantages + values
-        columns = [
-            torch.from_numpy(column.reshape(-1, *column.shape[2:]))
-            for column in (
-                buffer.observations,
-                buffer.action_masks.view(np.bool_),
-                buffer.actions,
-                buffer.log_probs,
-            )
-        ] + [torch.from_numpy(advantages), torch.from_numpy(returns)]
-        # The same number of steps on every rank, however many samples each can use.
-        minibatches = min(
-            max(1, round(advantages.size / self.batch_size)), *ranks.gathered(len(usable) // 2)
+        usable, returns = ~np.isnan(advantages), advantages + values
+        columns = (
+            buffer.observations.reshape(-1, buffer.observations.shape[2]),
+            buffer.action_masks.reshape(-1, buffer.action_masks.shape[2]).view(np.bool_),
+            *(buffer.actions.ravel(), buffer.log_probs.ravel()),
+            *(np.nan_to_num(advantages), np.nan_to_num(returns), usable.astype(np.float32)),
         )
+        # Neighbouring rows are of different games, so a slice is as mixed as a shuffle would be,
+        # and needs no copy.
+        count = max(1, round(len(advantages) / self.batch_size))
+        bounds = np.linspace(0, len(advantages), count + 1).astype(int)
         losses = []
-        for _ in range(self.n_epochs if minibatches else 0):
-            for rows in np.array_split(random.permutation(usable), minibatches):
-                index = torch.from_numpy(np.sort(rows))
-                losses.append(
-                    self._descend(*(c.index_select(0, index).to(self.device) for c in columns))
-                )
+        for _ in range(self.n_epochs):
+            for number in random.permutation(count):
+                rows = slice(bounds[number], bounds[number + 1])
+                minibatch = (torch.from_numpy(column[rows]).to(self.device) for column in columns)
+                losses.append(self._descend(*minibatch))
         self.iteration += 1
         names = ("policy_gradient_loss", "value_loss", "entropy_loss", "approx_kl", "clip_fraction")
-        for name, value in zip(
-            names, torch.stack(losses).mean(0).tolist() if losses else (), strict=False
-        ):
+        for name, value in zip(names, torch.stack(losses).mean(0).tolist(), strict=True):
             self.logger.record(f"train/{name}", value)
         self.logger.record(
             "train/explained_variance", explained_variance(values[usable], returns[usable])
@@ -210,17 +214,20 @@ class SelfPlayPPO(MaskablePPO):
         old_log_probs: Tensor,
         advantages: Tensor,
         returns: Tensor,
+        usable: Tensor,
     ) -> Tensor:
-        """One step of PPO's clipped objective."""
-        logits, values = self.network(observations, masks)
-        log_chances = torch.where(masks, logits, _ILLEGAL_LOGIT).log_softmax(1)
+        """One step of PPO's clipped objective, over the decisions whose outcome is known."""
+        with self._arithmetic():
+            logits, values = self.network(observations, masks)
+        shares = usable / usable.sum().clamp(min=1)
+        log_chances = torch.where(masks, logits.float(), _ILLEGAL_LOGIT).log_softmax(1)
         log_ratio = log_chances.gather(1, actions.unsqueeze(1)).squeeze(1) - old_log_probs
         ratio, clip = log_ratio.exp(), self.settings.clip_range
-        advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
-        policy_loss = -torch.min(
-            advantages * ratio, advantages * ratio.clamp(1 - clip, 1 + clip)
-        ).mean()
-        value_loss = torch.nn.functional.mse_loss(values, returns)
+        advantages = advantages - advantages @ shares
+        advantages /= (advantages.square() @ shares).sqrt() + 1e-8
+        gains = torch.min(advantages * ratio, advantages * ratio.clamp(1 - clip, 1 + clip))
+        policy_loss = -gains @ shares
+        value_loss = (values.float() - returns).square() @ shares
         entropy_loss = (log_chances.softmax(1) * log_chances).sum() / len(actions)
         entropy_weight = self.ent_coef * (1 - (1 - _LAST_ENTROPY_SHARE) * min(1.0, self.progress))
 

@@ -35,6 +35,7 @@ class Settings:
     network: str = _setting("mlp", str, "previews, mlp, or a registered network")
     network_options: dict[str, Any] = _setting({}, dict, "the network's options")
     device: str = _setting("cpu", str, "a torch device")
+    bfloat16: bool = _setting(True, bool, "multiply in bfloat16 where the processor is quick at it")
     threads: int | None = _setting(None, int, "CPU threads (default: every core)", 1, 1024)
 
     games: int = _setting(1024, int, "games played at once", 1, 1 << 16)

@@ -7,17 +7,20 @@ from meeplezoo.core.state import State
 from meeplezoo.envs.basilica import actions as do
 from meeplezoo.envs.basilica.cathedral import (
     add_builder,
-    add_vault,
     move_builder,
     promote,
+    return_builder,
     tokens_in_hand,
 )
-from meeplezoo.envs.basilica.grid import area_from, neighbours, only
+from meeplezoo.envs.basilica.grid import area_from, areas_with, neighbours, only
 from meeplezoo.envs.basilica.orders import carry_out, destinations, targets
-from meeplezoo.envs.basilica.pieces import DESTROY, NONE, SCAFFOLD
+from meeplezoo.envs.basilica.pieces import DESTROY, GLASS, NONE, NUM_COLOURS, SCAFFOLD
 from meeplezoo.envs.basilica.rules import current_order
 from meeplezoo.envs.basilica.scoring import all_points, area_points, points
 from meeplezoo.envs.basilica.state import DESTINATION, RANK, Cathedral
+
+#: From a vault: the seat's gain, its gain with a builder on it, and the opponent's with theirs.
+Gains = tuple[int, int, int]
 
 _WORST = -999
 
@@ -38,29 +41,42 @@ def _change(before: Cathedral, after: Cathedral, cells: int, seat: int) -> int:
 
 
 @kernel
-def vault_gains(cathedral: Cathedral, seat: int, cell: int, colours: int) -> tuple[int, int, int]:
-    """A seat's gain from a vault: alone, with its own builder on it, and with the opponent's."""
+def colour_gains(cathedral: Cathedral, seat: int, cell: int, colour: int) -> Gains:
+    """From joining the areas of one colour that lie beside an empty cell."""
+    before, area = 0, only(cell)
+    unjoined = neighbours(area) & cathedral.colours[colour]
+    if unjoined == 0:
+        return 0, 0, 0
+    while unjoined:
+        part = area_from(bits.first(unjoined), cathedral.colours[colour])
+        before += _lead(area_points(cathedral, part), seat)
+        unjoined &= ~part
+        area |= part
     trial = spare_record(cathedral)
     copy_into(trial, cathedral)
-    add_vault(trial, cell, colours)
-    alone = own = rival = 0
+    alone = _lead(area_points(trial, area), seat)
+    add_builder(trial, seat, cell)
+    own = _lead(area_points(trial, area), seat)
+    return_builder(trial, cell)
+    add_builder(trial, 1 - seat, cell)
+    return alone - before, own - before, before - _lead(area_points(trial, area), seat)
+
+
+@inline_kernel
+def lone_vault_gain(cathedral: Cathedral, cell: int, colours: int) -> int:
+    """The point for a builder on a single-colour vault that joins nothing."""
+    joins = neighbours(only(cell)) & cathedral.colours[bits.first(colours)]
+    return int(bits.count(colours) == 1 and joins == 0)
+
+
+@kernel
+def vault_gains(cathedral: Cathedral, seat: int, cell: int, colours: int) -> Gains:
+    alone, own = 0, lone_vault_gain(cathedral, cell, colours)
+    rival = own
     while colours:
-        colour = bits.first(colours)
+        more = colour_gains(cathedral, seat, cell, bits.first(colours))
+        alone, own, rival = alone + more[0], own + more[1], rival + more[2]
         colours &= colours - 1
-        before, unjoined = 0, neighbours(only(cell)) & cathedral.colours[colour]
-        area = only(cell)
-        while unjoined:
-            part = area_from(bits.first(unjoined), cathedral.colours[colour])
-            before += _lead(area_points(cathedral, part), seat)
-            unjoined &= ~part
-            area |= part
-        alone += _lead(area_points(trial, area), seat) - before
-        add_builder(trial, seat, cell)
-        own += _lead(area_points(trial, area), seat) - before
-        trial.builders[seat] = cathedral.builders[seat]
-        add_builder(trial, 1 - seat, cell)
-        rival += _lead(area_points(trial, area), seat) - before
-        trial.builders[1 - seat] = cathedral.builders[1 - seat]
     return alone, own, rival
 
 
@@ -110,14 +126,25 @@ def target_gain(cathedral: Cathedral, seat: int, order: int, cell: int) -> int:
     return best
 
 
+@inline_kernel
+def _claimed(cathedral: Cathedral) -> int:
+    """The cells of the areas that have builders."""
+    claimed, builders = 0, cathedral.builders[0] | cathedral.builders[1]
+    for colour in range(NUM_COLOURS):
+        claimed |= areas_with(builders & cathedral.colours[colour], cathedral.colours[colour])
+    return claimed
+
+
 @kernel
 def order_gain(cathedral: Cathedral, seat: int, order: int) -> tuple[int, int]:
     """The best gain from an order and the cell for it; (0, NONE) if it cannot be carried out."""
     best, best_cell, cells = 0, NONE, targets(cathedral, order, seat)
+    matters = _claimed(cathedral) if order == GLASS or order == DESTROY else cells
     while cells:
         cell = bits.first(cells)
         cells &= cells - 1
-        gain = 0 if order == SCAFFOLD else target_gain(cathedral, seat, order, cell)
+        idle = order == SCAFFOLD or matters >> cell & 1 == 0
+        gain = 0 if idle else target_gain(cathedral, seat, order, cell)
         if best_cell == NONE or gain > best:
             best, best_cell = gain, cell
     return best, best_cell

@@ -26,10 +26,15 @@ def neighbours(cells: int) -> int:
 
 
 @inline_kernel
+def areas_with(cells: int, colour: int) -> int:
+    """`cells`, and the cells of the set `colour` that edges join to them."""
+    areas, grown = 0, cells
+    while grown != areas:
+        areas = grown
+        grown = areas | neighbours(areas) & colour
+    return areas
+
+
+@inline_kernel
 def area_from(cell: int, colour: int) -> int:
-    """The cells of the set `colour` that edges join to `cell`."""
-    area, grown = 0, only(cell)
-    while grown != area:
-        area = grown
-        grown = area | neighbours(area) & colour
-    return area
+    return areas_with(only(cell), colour)

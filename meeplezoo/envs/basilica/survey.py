@@ -1,0 +1,145 @@
+"""A survey of the cathedral for one seat, made once and read by all of Basilica's hints."""
+
+from typing import Any
+
+import numpy as np
+
+from meeplezoo.core import bits
+from meeplezoo.core.compiling import inline_kernel, kernel
+from meeplezoo.core.state import State
+from meeplezoo.envs.basilica import gains
+from meeplezoo.envs.basilica.cathedral import cells_for_vault, open_cells
+from meeplezoo.envs.basilica.grid import CELLS, area_from, neighbours
+from meeplezoo.envs.basilica.pieces import ARCHITECT, NONE, NUM_COLOURS, NUM_ORDERS, SEATS, SLOTS
+from meeplezoo.envs.basilica.scoring import area_points, area_value, claim
+
+Survey = Any
+
+SHOWN = 2 * SLOTS + 1  # The vault slots, the order slots and the top of the deck.
+TOP_OF_DECK = SHOWN - 1
+ALONE, WITH_BUILDER, FOR_RIVAL = range(3)
+MOST = 127
+AREA_SCALES = (8, 4, 4, 3, 1)
+
+SURVEY = np.dtype(
+    [
+        ("seat", np.int64),
+        ("open", np.int64),
+        # By colour and vault: its area, and the seat's lead there.
+        ("areas", np.int64, (NUM_COLOURS, CELLS)),
+        ("leads", np.int16, (NUM_COLOURS, CELLS)),
+        ("colour_gains", np.int16, (NUM_COLOURS, CELLS, 3)),
+        # By tile on show: the best gains, their cells, and the best on any other cell.
+        ("best", np.int16, (SHOWN, 3)),
+        ("best_cell", np.int16, (SHOWN, 3)),
+        ("runner_up", np.int16, (SHOWN, 3)),
+        # By order on show: the seat's best gain, then the opponent's.
+        ("order_gains", np.int16, (SEATS, NUM_ORDERS)),
+        ("order_cell", np.int16, (NUM_ORDERS,)),
+    ],
+    align=True,
+)
+
+
+@inline_kernel
+def clipped(value: int) -> int:
+    return max(-MOST, min(MOST, value))
+
+
+@inline_kernel
+def shown_tile(state: State, place: int) -> int:
+    if place < SLOTS:
+        return state.vault_slots[place]
+    if place < TOP_OF_DECK:
+        return state.order_slots[place - SLOTS]
+    return state.deck[state.deck_size - 1] if state.deck_size else NONE
+
+
+@inline_kernel
+def tiles_showing(state: State, slots: Any, colours: int) -> int:
+    count = 0
+    for slot in range(SLOTS):
+        count += slots[slot] != NONE and state.tiles[slots[slot]].colours & colours != 0
+    return count
+
+
+@inline_kernel
+def describe_area(state: State, seat: int, area: int, room: int, out: Any, start: int) -> None:
+    """Five features: value, both claims, the cells of `room` beside it, and an architect."""
+    cathedral = state.cathedral
+    out[start] = clipped(area_value(cathedral, area))
+    out[start + 1] = claim(cathedral, area, seat)
+    out[start + 2] = claim(cathedral, area, 1 - seat)
+    out[start + 3] = bits.count(neighbours(area) & room)
+    out[start + 4] = area & cathedral.ranks[ARCHITECT] != 0
+
+
+@inline_kernel
+def tile_gain(state: State, survey: Survey, colours: int, cell: int, kind: int) -> int:
+    gain = 0 if kind == ALONE else gains.lone_vault_gain(state.cathedral, cell, colours)
+    for colour in range(NUM_COLOURS):
+        gain += survey.colour_gains[colour, cell, kind] * (colours >> colour & 1)
+    return gain
+
+
+@kernel
+def take_survey(state: State, seat: int, survey: Survey) -> None:
+    survey.seat, survey.open = seat, open_cells(state.cathedral)
+    for colour in range(NUM_COLOURS):
+        _survey_colour(state, colour, survey)
+    for place in range(SHOWN):
+        _survey_tile(state, place, survey)
+    _survey_orders(state, survey)
+
+
+@inline_kernel
+def _survey_colour(state: State, colour: int, survey: Survey) -> None:
+    cathedral, seat = state.cathedral, survey.seat
+    unseen = cathedral.colours[colour]
+    while unseen:
+        area = cells = area_from(bits.first(unseen), cathedral.colours[colour])
+        unseen &= ~area
+        both = area_points(cathedral, area)
+        while cells:
+            survey.areas[colour, bits.first(cells)] = area
+            survey.leads[colour, bits.first(cells)] = both[seat] - both[1 - seat]
+            cells &= cells - 1
+    cells = survey.open
+    while cells:
+        cell = bits.first(cells)
+        cells &= cells - 1
+        found = gains.colour_gains(cathedral, seat, cell, colour)
+        for kind in range(3):
+            survey.colour_gains[colour, cell, kind] = found[kind]
+
+
+@inline_kernel
+def _survey_tile(state: State, place: int, survey: Survey) -> None:
+    tile = shown_tile(state, place)
+    colours = 0 if tile == NONE else state.tiles[tile].colours
+    for kind in range(3):
+        best = runner_up = 0
+        best_cell, cells = NONE, cells_for_vault(state.cathedral, colours) if colours else 0
+        while cells:
+            gain = tile_gain(state, survey, colours, bits.first(cells), kind)
+            best_cell = bits.first(cells) if gain > best else best_cell
+            best, runner_up = max(best, gain), max(runner_up, min(best, gain))
+            cells &= cells - 1
+        survey.best[place, kind], survey.runner_up[place, kind] = best, runner_up
+        survey.best_cell[place, kind] = best_cell
+
+
+@inline_kernel
+def _survey_orders(state: State, survey: Survey) -> None:
+    shown = 0
+    for place in range(SLOTS, SHOWN):
+        if shown_tile(state, place) != NONE:
+            tile = state.tiles[shown_tile(state, place)]
+            shown |= 1 << tile.order | (0 if tile.paid == NONE else 1 << tile.paid)
+    for order in range(NUM_ORDERS):
+        own, cell, threat = 0, NONE, 0
+        if shown >> order & 1:
+            own, cell = gains.order_gain(state.cathedral, survey.seat, order)
+            threat = gains.order_gain(state.cathedral, 1 - survey.seat, order)[0]
+        survey.order_gains[0, order], survey.order_gains[1, order] = clipped(own), clipped(threat)
+        survey.order_cell[order] = cell
