@@ -4,7 +4,7 @@ from meeplezoo.envs.basilica.game import BASILICA
 from meeplezoo.envs.basilica.positions import score
 from meeplezoo.envs.module import GameModule
 
-__all__ = ["batch", "env", "from_position", "new_game", "raw_env", "rules", "score"]
+__all__ = ["batch", "env", "from_position", "new_game", "raw_env", "rules", "score", "symmetries"]
 
 rules = BASILICA
 _module = GameModule(rules)
@@ -12,3 +12,4 @@ env = raw_env = _module.env
 batch = _module.batch
 new_game = _module.new_game
 from_position = _module.from_position
+symmetries = _module.symmetries

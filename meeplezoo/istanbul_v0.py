@@ -3,7 +3,7 @@
 from meeplezoo.envs.istanbul.game import ISTANBUL
 from meeplezoo.envs.module import GameModule
 
-__all__ = ["batch", "env", "from_position", "new_game", "raw_env", "rules"]
+__all__ = ["batch", "env", "from_position", "new_game", "raw_env", "rules", "symmetries"]
 
 rules = ISTANBUL
 _module = GameModule(rules)
@@ -11,3 +11,4 @@ env = raw_env = _module.env
 batch = _module.batch
 new_game = _module.new_game
 from_position = _module.from_position
+symmetries = _module.symmetries

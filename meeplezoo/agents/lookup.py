@@ -24,7 +24,7 @@ def make_agent(agent: Any, game: str | Rules, best_move: bool = False) -> Agent:
         a network followed by `+search:N`, `py:module:object`, or a player that `UserAgent` takes.
     :param best_move: a network plays its most likely action, and does not sample.
     """
-    rules = find_game(game) if isinstance(game, str) else game
+    rules = find_game(game)
     if isinstance(agent, os.PathLike):
         return _network(Path(agent), str(agent), rules, best_move)
     if not isinstance(agent, str):
@@ -43,9 +43,7 @@ def make_agent(agent: Any, game: str | Rules, best_move: bool = False) -> Agent:
         if searches:
             raise InputError(f"only a network can be followed by {_SEARCH}N, not {shown(source)}")
         raise unknown("agent", agent, [RANDOM, *rules.policies, "mcts:1000", PRETRAINED])
-    return _network(
-        None if source == PRETRAINED else Path(source), agent, rules, best_move, simulations
-    )
+    return _network(source, agent, rules, best_move, simulations)
 
 
 def _simulations(text: str) -> int:
@@ -62,14 +60,14 @@ def _own(player: Any, name: str, best_move: bool) -> Agent:
 
 
 def _network(
-    path: Path | None, name: str, rules: Rules, best_move: bool, simulations: int = 0
+    path: str | Path, name: str, rules: Rules, best_move: bool, simulations: int = 0
 ) -> Agent:
     # Imported here, so that other agents do not load torch.
     from meeplezoo.agents.guided import GuidedSearchAgent
     from meeplezoo.agents.network import NetworkAgent
-    from meeplezoo.models.checkpoint import load_checkpoint, pretrained_path
+    from meeplezoo.models.checkpoint import load_checkpoint
 
-    checkpoint = load_checkpoint(path or pretrained_path(rules), rules)
+    checkpoint = load_checkpoint(path, rules)
     agent: Agent = NetworkAgent(checkpoint.network, name, best_move)
     if simulations:
         agent = GuidedSearchAgent(checkpoint.network, name, simulations)

@@ -76,18 +76,23 @@ def is_player(candidate: Any) -> bool:
     return callable(candidate) or hasattr(candidate, "act") or hasattr(candidate, "predict")
 
 
-def import_player(reference: str) -> Any:
-    """The object that `py:module:object` names. A class is called, with no arguments."""
-    parts = reference.split(":")
-    if len(parts) != 3 or not all(parts) or parts[1].startswith("."):
-        raise InputError(f"write a Python agent as py:module:object, not {shown(reference)}")
-    _, module_name, object_name = parts
+def import_users_module(name: str) -> Any:
+    """From the working directory too, as `python -m` would."""
     if os.getcwd() not in sys.path:
         sys.path.append(os.getcwd())
     try:
-        module = importlib.import_module(module_name)
-    except (ImportError, SyntaxError) as error:
-        raise InputError(f"cannot import {reference}: {error}") from None
+        return importlib.import_module(name)
+    except (ImportError, SyntaxError, TypeError, ValueError) as error:
+        raise InputError(f"cannot import {shown(name)}: {error}") from None
+
+
+def import_player(reference: str) -> Any:
+    """The object that `py:module:object` names. A class is called, with no arguments."""
+    parts = reference.split(":")
+    if len(parts) != 3 or not all(parts):
+        raise InputError(f"write a Python agent as py:module:object, not {shown(reference)}")
+    _, module_name, object_name = parts
+    module = import_users_module(module_name)
     if not hasattr(module, object_name):
         raise InputError(f"module {module_name} has no {shown(object_name)}")
     player = getattr(module, object_name)

@@ -38,13 +38,11 @@ class Agent(abc.ABC):
     def act(self, decisions: Decisions) -> Indices:
         """One legal action for each decision."""
 
-    def choose(self, game: Game, seed: int | None = None) -> int:
-        """The action for one game, with no memory of earlier ones."""
+    def choose(self, game: Game, seed: int | None = None, new: bool = True) -> int:
+        """The action for one game. `new` tells an agent with a memory to start afresh."""
         if game.is_over:
             raise InputError("the game is over, so there is nothing to choose")
         batch = Batch(game.setup, 1, 0, restart=False, threads=1)
         batch.set_game(0, game)
         noise = derive_all(checked_seed(seed), 0)
-        return int(
-            self.act(Decisions(batch, np.zeros(1, np.int64), noise, np.ones(1, np.bool_)))[0]
-        )
+        return int(self.act(Decisions(batch, np.zeros(1, np.int64), noise, np.full(1, new)))[0])

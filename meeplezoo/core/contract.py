@@ -11,9 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from meeplezoo.core.documents import Document
-from meeplezoo.core.errors import unknown
+from meeplezoo.core.errors import InputError, unknown
 from meeplezoo.core.layout import Layout
+from meeplezoo.core.looks import Looks
 from meeplezoo.core.state import State
+from meeplezoo.core.symmetry import Symmetry
 
 Observe = Callable[[State, int, Any], None]
 Policy = Callable[[State], int]
@@ -85,6 +87,10 @@ class Rules:
     #: What reports count about a player's style, and the kernel that gives an action's index
     #: among those, or -1.
     habits: tuple[tuple[str, ...], Callable[[State, int], int]] | None = None
+    #: The symmetries of a configured state, the identity first.
+    symmetries: Callable[[State], list[Symmetry]] | None = None
+    #: How people see the game. Without it there is text only.
+    looks: Looks | None = None
     #: Training settings that suit this game better than the general defaults.
     training: Mapping[str, Any] = field(default_factory=dict)
 
@@ -107,6 +113,11 @@ class Rules:
 
     def layout(self, hints: bool = False) -> Layout:
         return self._hinted_observation if hints else self.observation
+
+    def view(self) -> Looks:
+        if self.looks is None:
+            raise InputError(f"{self.name} has no drawing")
+        return self.looks
 
     def layout_hash(self, hints: bool = False) -> str:
         """Changes whenever a network trained on this game would misread it."""

@@ -13,6 +13,7 @@ from meeplezoo.core.compiling import entry, inline_kernel, kernel
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.memory import as_record, clear, copy_into
 from meeplezoo.core.state import (
+    NO_ACTION,
     RUNNING,
     State,
     allow_nothing,
@@ -40,11 +41,13 @@ class Steps:
         def deal(state: State, blank: State, seed: Any) -> None:
             copy_into(state, blank)
             reseed(state, seed)
+            state.last_action = NO_ACTION
             start(state)
 
         @inline_kernel
         def decide(state: State, action: int) -> None:
             state.decisions += 1
+            state.last_player, state.last_action = state.player, action
             play(state, action)
 
         @inline_kernel

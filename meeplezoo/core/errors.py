@@ -15,6 +15,10 @@ class IllegalActionError(InputError):
     """The action is not legal now. The game has not changed."""
 
 
+class MissingExtraError(ImportError):
+    """An optional library is not installed. The message names the extra that brings it."""
+
+
 def shown(value: object) -> str:
     """A value as it may appear in a message: quoted, on one line and short."""
     brief = reprlib.Repr()

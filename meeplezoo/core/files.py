@@ -45,7 +45,7 @@ def write_whole(path: PathLike, content: bytes | str) -> None:
     draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}.part")
     try:
         with open(draft, "wb") as file:
-            file.write(content.encode() if isinstance(content, str) else content)
+            file.write(content.encode(errors="replace") if isinstance(content, str) else content)
             file.flush()
             os.fsync(file.fileno())
         os.replace(draft, target)
@@ -54,6 +54,17 @@ def write_whole(path: PathLike, content: bytes | str) -> None:
     finally:
         if draft.exists():
             draft.unlink()
+
+
+def check_writable(path: PathLike) -> None:
+    """Refuse a path before long work, not after it."""
+    target = Path(path)
+    if target.is_dir():
+        raise InputError(f"cannot write {path}: it is a folder")
+    if not target.parent.is_dir():
+        raise InputError(f"cannot write {path}: there is no folder {target.parent}")
+    if not os.access(target.parent, os.W_OK):
+        raise InputError(f"cannot write {path}: its folder is read-only")
 
 
 def write_json(path: PathLike, document: Any) -> None:

@@ -134,6 +134,13 @@ class Game:
         """The position in words: all of it, or what one seat sees."""
         return self.rules.as_text(self.state, None if player is None else self._seat(player))
 
+    def svg(self, player: int | None = None) -> str:
+        """The position as a picture: all of it, or what one seat sees."""
+        return self.rules.view().draw(self.state, None if player is None else self._seat(player))
+
+    def _repr_svg_(self) -> str | None:
+        return self.svg() if self.rules.looks else None
+
     def refusal(self, action: object) -> IllegalActionError:
         """The error that says why `action` cannot be played."""
         number, names = self._number(action), self.rules.actions

@@ -11,7 +11,7 @@ from meeplezoo.core.contract import Rules, Setup
 from meeplezoo.core.documents import Document
 from meeplezoo.core.engine import engine_of
 from meeplezoo.core.errors import shown
-from meeplezoo.core.state import FINISHED, FORFEITED, RUNNING, STATUSES, State
+from meeplezoo.core.state import FINISHED, FORFEITED, NO_ACTION, RUNNING, STATUSES, State
 
 POSITION_FORMAT = 1
 _MAX_DECISIONS = 10**9
@@ -28,9 +28,16 @@ def write_position(rules: Rules, state: State) -> dict[str, Any]:
         "status": STATUSES[state.status],
         "winners": bits.listed(state.winners),
         "decisions": int(state.decisions),
+        "last_move": _last_move(rules, state),
         # As text, because many JSON readers round integers of 64 bits.
         "random": {name: f"{int(word):016x}" for name, word in words.items()},
     }
+
+
+def _last_move(rules: Rules, state: State) -> dict[str, Any] | None:
+    if state.last_action == NO_ACTION:
+        return None
+    return {"seat": int(state.last_player), "action": rules.actions[state.last_action]}
 
 
 def read_position(rules: Rules, fields: Any) -> tuple[Setup, NDArray[np.uint8]]:
@@ -66,6 +73,11 @@ def read_position(rules: Rules, fields: Any) -> tuple[Setup, NDArray[np.uint8]]:
     state.dice.counter = _word(random, "dice", state.dice.counter)
     state.shuffles.counter = _word(random, "shuffles", state.shuffles.counter)
     random.refuse_other_fields()
+    if position.has("last_move"):
+        last = position.part("last_move")
+        state.last_player = last.integer("seat", 0, last_seat)
+        state.last_action = last.choice("action", rules.actions)
+        last.refuse_other_fields()
 
     rules.read_position(position, state)
     position.refuse_other_fields()

@@ -27,6 +27,8 @@ def state_dtype(actions: int, max_players: int, fields: list[Any]) -> np.dtype[A
         ("player", np.int8),
         ("turn_owner", np.int8),
         ("status", np.int8),
+        ("last_player", np.int8),
+        ("last_action", np.int16),
         ("winners", np.int16),  # A set of seats.
         ("scores", np.int16, (max_players,)),
     ]

@@ -15,7 +15,12 @@ from meeplezoo.core.errors import IllegalActionError, InputError, one_of, truth,
 from meeplezoo.core.game import Game, Observation
 from meeplezoo.core.layout import Layout
 from meeplezoo.core.streams import checked_seed, episode_seed
-from meeplezoo.envs.rendering import RENDER_METADATA, checked_render_mode, render_game
+from meeplezoo.envs.rendering import (
+    RENDER_METADATA,
+    checked_render_mode,
+    close_rendering,
+    render_game,
+)
 
 
 class GameEnv(AECEnv):
@@ -162,7 +167,7 @@ class GameEnv(AECEnv):
         return render_game(self.game, self.render_mode)
 
     def close(self) -> None:
-        """Nothing is held open."""
+        close_rendering(self.render_mode)
 
 
 def game_to_resume(setup: Setup, position: Any) -> Game:

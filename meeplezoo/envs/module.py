@@ -5,6 +5,7 @@ from typing import Any
 from meeplezoo.core.batch import Batch
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.game import Game
+from meeplezoo.core.symmetry import Symmetry
 from meeplezoo.envs.aec import GameEnv
 
 
@@ -51,6 +52,13 @@ class GameModule:
 
     def new_game(self, seed: int | None = None, **options: Any) -> Game:
         return Game.new(self.rules.setup(**options), seed)
+
+    def symmetries(self, **options: Any) -> list[Symmetry]:
+        """Every symmetry that the game has with these options, the identity first."""
+        state = self.rules.record(self.rules.setup(**options).blank)
+        if self.rules.symmetries is None:
+            return [Symmetry.identity(self.rules.observation.size, len(self.rules.actions))]
+        return self.rules.symmetries(state)
 
     def from_position(self, position: Any) -> Game:
         """The game that `Game.position()` wrote, or one written by hand. It is checked first."""

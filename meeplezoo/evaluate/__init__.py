@@ -1,7 +1,19 @@
 """Matches, intervals, ratings and reports."""
 
 from meeplezoo.evaluate.evaluation import Evaluation, evaluate
+from meeplezoo.evaluate.report import as_html
 from meeplezoo.evaluate.results import Match
+from meeplezoo.evaluate.tables import as_csv, as_text
 from meeplezoo.evaluate.tournament import Rating, Tournament, tournament
 
-__all__ = ["Evaluation", "Match", "Rating", "Tournament", "evaluate", "tournament"]
+__all__ = [
+    "Evaluation",
+    "Match",
+    "Rating",
+    "Tournament",
+    "as_csv",
+    "as_html",
+    "as_text",
+    "evaluate",
+    "tournament",
+]

@@ -42,7 +42,7 @@ class Evaluation:
 def evaluate(
     game: str | Rules,
     agent: Any,
-    against: Any = ("random", "greedy"),
+    against: Any = None,
     *,
     games: int = 1000,
     seed: int = 0,
@@ -54,14 +54,17 @@ def evaluate(
 ) -> Evaluation:
     """Play an agent against each opponent in turn, on deals that training never sees.
 
-    :param agent: anything that `make_agent` takes. So is `against`, or a list of such.
+    :param agent: anything that `make_agent` takes. So is `against`, or a list of such;
+        by default `random` and `greedy`.
     :param games: against each opponent, rounded up so that each deal is played from every seat.
     :param best_move: networks play their most likely action. Otherwise they sample.
     :param record: a new folder for a record of each game.
     :param options: the game's. Those left out are the ones that the agent was trained with.
     """
-    rules = find_game(game) if isinstance(game, str) else game
+    rules = find_game(game)
     rules.setup(**options)
+    if against is None:
+        against = ["random", *["greedy"] * ("greedy" in rules.policies)]
     opponents = against if isinstance(against, list | tuple) else [against]
     if not opponents:
         raise InputError("name at least one opponent")

@@ -65,7 +65,7 @@ def tournament(
 
     The other arguments are those of `evaluate`.
     """
-    rules = find_game(game) if isinstance(game, str) else game
+    rules = find_game(game)
     rules.setup(**options)
     entrants = list(agents) if isinstance(agents, list | tuple) else [agents]
     if every_checkpoint or len(entrants) == 1:

@@ -16,6 +16,7 @@ from meeplezoo.models.networks import Network, build_network
 from meeplezoo.models.tensors import read_tensors, write_tensors
 
 CHECKPOINT_FORMAT = 1
+PRETRAINED = "pretrained"
 SUFFIX = ".safetensors"
 LATEST, BEST, HISTORY = f"latest{SUFFIX}", f"best{SUFFIX}", "checkpoints"
 
@@ -43,7 +44,14 @@ def save_checkpoint(path: PathLike, checkpoint: Checkpoint) -> None:
 
 
 def load_checkpoint(path: PathLike, rules: Rules | None = None) -> Checkpoint:
-    """Open a checkpoint, or the latest of a run folder. With `rules`, it must be of that game."""
+    """Open a checkpoint, or the latest of a run folder.
+
+    With `rules` it must be of that game, and the text "pretrained" means the shipped agent.
+    """
+    if rules is not None and path == PRETRAINED:
+        path = pretrained_path(rules)
+        if not path.is_file():
+            raise InputError(f"there is no pretrained agent for {rules.name}")
     file = Path(path) / LATEST if Path(path).is_dir() else Path(path)
     weights, header = read_tensors(file, "checkpoint", CHECKPOINT_FORMAT)
     game = header.text("game")
@@ -88,7 +96,4 @@ def checkpoints_of_run(folder: Path) -> list[Path]:
 
 
 def pretrained_path(rules: Rules) -> Path:
-    path = Path(__file__).with_name("pretrained") / f"{rules.name}{SUFFIX}"
-    if not path.is_file():
-        raise InputError(f"there is no pretrained agent for {rules.name}")
-    return path
+    return Path(__file__).with_name(PRETRAINED) / f"{rules.name}{SUFFIX}"

@@ -1,6 +1,7 @@
 """Policy and value networks."""
 
 import inspect
+import itertools
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
@@ -66,7 +67,7 @@ def _trunk(inputs: int, widths: Sequence[int]) -> nn.Sequential:
         raise InputError(f"widths must list 1 to {_DEEPEST} layer sizes, not {shown(widths)}")
     sizes = [inputs, *(whole_number("a layer's width", width, 1, _WIDEST) for width in widths)]
     trunk = nn.Sequential()
-    for before, after in zip(sizes, sizes[1:], strict=False):
+    for before, after in itertools.pairwise(sizes):
         trunk.extend([_layer(before, after), nn.ReLU(inplace=True)])
     return trunk
 

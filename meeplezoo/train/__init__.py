@@ -3,9 +3,14 @@
 import importlib
 from typing import Any
 
-__all__ = ["Settings", "train", "turn_aware_advantages"]
+__all__ = ["Settings", "exploit", "train", "turn_aware_advantages"]
 
-_HOMES = {"Settings": "settings", "train": "run", "turn_aware_advantages": "advantages"}
+_HOMES = {
+    "Settings": "settings",
+    "exploit": "exploiting",
+    "train": "run",
+    "turn_aware_advantages": "advantages",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -80,16 +80,29 @@ class Arena:
         )
         return players
 
+    def overrule(self, actions: Indices) -> NDArray[np.bool_]:
+        """Put in the league's actions. Returns which decisions remain the learner's.
+
+        Members decide in step with the learner, which costs one batched call each. Playing their
+        whole turns at once would cost a call for every decision of the longest turn.
+        """
+        own = np.ones(len(actions), np.bool_)
+        if self._league_share:
+            members = np.unique(self._seating.seats).tolist()
+            self._seating.agents = {m: self._league.agent(m) for m in members if m != CALLER}
+            for games, chosen in self._seating.choices():
+                actions[games], own[games] = chosen, False
+        return own
+
     def step(
         self, actions: Indices, shaping: float
     ) -> tuple[NDArray[np.float32], NDArray[np.int8]]:
-        """Play on to the learner's next decisions. Returns each seat's reward, and the statuses.
+        """Returns each seat's reward, and the games' statuses.
 
         Shaping keeps the final potential, so that early on a wide margin pays more.
         """
         batch = self.batch
         batch.play(actions)
-        self._play_opponents()
         status, after = batch.read("status"), batch.potentials()
         rewards = shaping * (after - self._potentials)
         ended = np.flatnonzero(status != RUNNING)
@@ -101,12 +114,6 @@ class Arena:
             after = batch.potentials()
         self._potentials = after
         return rewards, status
-
-    def _play_opponents(self) -> None:
-        if self._league_share:
-            members = np.unique(self._seating.seats).tolist()
-            self._seating.agents = {m: self._league.agent(m) for m in members if m != CALLER}
-            self._seating.play_to_caller()
 
     def _count(
         self, ended: Indices, status: NDArray[np.int8], results: NDArray[np.float32]
@@ -121,20 +128,15 @@ class Arena:
 
     def _deal(self, games: Indices) -> None:
         count = self.batch.num_players
-        while len(games):
-            seeds = episode_seed(self._seed, 0, self._dealt + np.arange(len(games)))
-            self._dealt += len(games)
-            self.batch.deal(games, seeds)
-            seats = np.full((len(games), count), CALLER)
-            if self._league_share and self._league.names:
-                drawn = derive_all(seeds, _LEAGUE_LABEL) / 2.0**64 < self._league_share
-                seats[drawn] = self._league.current
-                seats[np.arange(len(games)), scaled(derive_all(seeds, _SEAT_LABEL), count)] = CALLER
-            self._seating.sit(games, seats)
-            if (seats[:, 0] == CALLER).all():
-                return
-            self._play_opponents()
-            games = games[self.batch.is_over[games]]
+        seeds = episode_seed(self._seed, 0, self._dealt + np.arange(len(games)))
+        self._dealt += len(games)
+        self.batch.deal(games, seeds)
+        seats = np.full((len(games), count), CALLER)
+        if self._league_share and self._league.names:
+            drawn = derive_all(seeds, _LEAGUE_LABEL) / 2.0**64 < self._league_share
+            seats[drawn] = self._league.current
+            seats[np.arange(len(games)), scaled(derive_all(seeds, _SEAT_LABEL), count)] = CALLER
+        self._seating.sit(games, seats)
 
     def to_json(self) -> dict[str, Any]:
         return {

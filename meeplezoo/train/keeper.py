@@ -131,7 +131,8 @@ class Keeper(BaseCallback):
 
     def _add_milestone(self, milestone: Milestone) -> None:
         self.milestones.append(milestone)
-        self.league.add(str(self.folder.checkpoint(milestone.steps)))
+        if self._settings.past_selves:
+            self.league.add(str(self.folder.checkpoint(milestone.steps)))
 
     def _evaluate(self) -> float:
         settings, arenas = self._settings, self.learner.arenas

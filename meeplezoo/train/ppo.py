@@ -16,10 +16,10 @@ from torch import Tensor
 from meeplezoo.agents.network import ask, sample
 from meeplezoo.core.state import RUNNING, TRUNCATED
 from meeplezoo.models.networks import Network
+from meeplezoo.models.policy import NetworkPolicy
 from meeplezoo.train import ranks
 from meeplezoo.train.advantages import turn_aware_advantages
 from meeplezoo.train.arena import Arena
-from meeplezoo.train.policy import NetworkPolicy
 from meeplezoo.train.settings import Settings
 
 _ILLEGAL_LOGIT = -1e4
@@ -119,6 +119,7 @@ class SelfPlayPPO(MaskablePPO):
         buffer, shape = rollout_buffer, (n_rollout_steps, self.n_envs)
         seats = max(arena.batch.num_players for arena in self.arenas)
         rewards, statuses = np.zeros((*shape, seats), np.float32), np.empty(shape, np.int8)
+        own = np.empty(shape, np.bool_)
         noise = self.random(0).integers(0, 2**64, shape, np.uint64)
         for step in range(n_rollout_steps):
             if not callback.on_step():
@@ -126,6 +127,8 @@ class SelfPlayPPO(MaskablePPO):
             logits = self._look(step)
             actions, buffer.log_probs[step] = sample(logits, buffer.action_masks[step], noise[step])
             buffer.actions[step] = actions
+            for arena, part in zip(self.arenas, self._parts, strict=True):
+                own[step, part] = arena.overrule(actions[part])
             started = time.perf_counter()
             for arena, part in zip(self.arenas, self._parts, strict=True):
                 paid, statuses[step, part] = arena.step(actions[part], self.shaping)
@@ -137,6 +140,7 @@ class SelfPlayPPO(MaskablePPO):
             )
         self._look(n_rollout_steps)
         self._estimate_advantages(rewards, statuses)
+        buffer.advantages[~own] = np.nan
         callback.on_rollout_end()
         return True
 

@@ -63,7 +63,7 @@ def train(
     :param callback: Stable-Baselines3 callbacks.
     :param settings: any of `Settings`. They win over the file, which wins over the game's defaults.
     """
-    rules, folder = find_game(game) if isinstance(game, str) else game, RunFolder(out)
+    rules, folder = find_game(game), RunFolder(out)
     asked = [read_config(config) if config is not None else {}, settings]
     chosen = _resumed(rules, folder, asked) if resume else _fresh(rules, folder, asked)
     theirs = [callback] if isinstance(callback, BaseCallback) else list(callback or ())

@@ -55,6 +55,7 @@ class Settings:
         0.0, float, "share of games against past checkpoints and baselines", 0, 1
     )
     opponents: list[str] = _setting(["greedy"], list, "the league's baselines")
+    past_selves: bool = _setting(True, bool, "each checkpoint joins the league")
     checkpoints: int = _setting(10, int, "checkpoints kept and evaluated, evenly spaced", 1, 1000)
     evaluate_against: str = _setting("greedy", str, "the opponent that picks the best checkpoint")
     evaluation_games: int = _setting(400, int, "games in each of those evaluations", 0, 10**6)

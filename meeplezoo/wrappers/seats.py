@@ -49,7 +49,7 @@ class SeatBatch:
         threads: int | None = None,
         **options: Any,
     ) -> None:
-        rules = find_game(game) if isinstance(game, str) else game
+        rules = find_game(game)
         setup = rules.setup(**options)
         self.batch = Batch(
             setup, num_games, restart=False, illegal=illegal, hints=hints, threads=threads

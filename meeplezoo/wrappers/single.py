@@ -9,7 +9,12 @@ from numpy.typing import NDArray
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.game import Game
 from meeplezoo.envs.aec import game_to_resume
-from meeplezoo.envs.rendering import RENDER_METADATA, checked_render_mode, render_game
+from meeplezoo.envs.rendering import (
+    RENDER_METADATA,
+    checked_render_mode,
+    close_rendering,
+    render_game,
+)
 from meeplezoo.wrappers.seats import SeatBatch
 
 _ONLY_GAME = np.zeros(1, np.int64)
@@ -81,6 +86,9 @@ class SingleSeatEnv(gymnasium.Env[NDArray[np.float32], Any]):
 
     def render(self) -> Any:
         return render_game(self.game, self.render_mode, self.seat)
+
+    def close(self) -> None:
+        close_rendering(self.render_mode)
 
     def _observe(self) -> tuple[NDArray[np.float32], dict[str, Any]]:
         observations, masks = self._table.observe()

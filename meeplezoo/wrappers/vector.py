@@ -12,7 +12,12 @@ from numpy.typing import NDArray
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.errors import InputError, one_of
 from meeplezoo.core.game import Game
-from meeplezoo.envs.rendering import RENDER_METADATA, checked_render_mode, render_game
+from meeplezoo.envs.rendering import (
+    RENDER_METADATA,
+    checked_render_mode,
+    close_rendering,
+    render_game,
+)
 from meeplezoo.wrappers.seats import SeatBatch
 
 Infos = dict[str, Any]
@@ -115,6 +120,9 @@ class SeatVectorEnv(VectorEnv):
         return tuple(
             render_game(self.game(i), self.render_mode, seat) for i, seat in enumerate(seats)
         )
+
+    def close_extras(self, **_: Any) -> None:
+        close_rendering(self.render_mode)
 
     def _restart_now(self, ended: NDArray[np.bool_], results: Infos) -> Infos:
         games = np.flatnonzero(ended)

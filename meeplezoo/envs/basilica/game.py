@@ -1,11 +1,14 @@
 """Basilica's parts, joined into the contract."""
 
 from meeplezoo.core.contract import Rules
-from meeplezoo.envs.basilica import heuristics, observation, positions, rules, text
+from meeplezoo.core.looks import Looks
+from meeplezoo.envs.basilica import heuristics, observation, positions, rules, text, wording
 from meeplezoo.envs.basilica.actions import ACTIONS
+from meeplezoo.envs.basilica.drawing import draw
 from meeplezoo.envs.basilica.hints import HINTS
 from meeplezoo.envs.basilica.pieces import ORDERS
 from meeplezoo.envs.basilica.state import STATE
+from meeplezoo.envs.basilica.symmetries import symmetries
 
 BASILICA = Rules(
     name="basilica_v0",
@@ -29,6 +32,8 @@ BASILICA = Rules(
     appraise=heuristics.appraise,
     weigh=heuristics.weigh,
     habits=(tuple(f"{order} orders" for order in ORDERS), rules.habit),
+    symmetries=symmetries,
+    looks=Looks(draw, wording.choice, wording.consequences, wording.SUMMARY, "points"),
     training={
         "network": "previews",
         "network_options": {"widths": [128, 128], "action_width": 48, "direct": False},

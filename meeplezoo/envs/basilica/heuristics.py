@@ -10,7 +10,7 @@ from meeplezoo.envs.basilica import actions as do
 from meeplezoo.envs.basilica import gains
 from meeplezoo.envs.basilica.cathedral import builders_in_hand
 from meeplezoo.envs.basilica.grid import CELLS
-from meeplezoo.envs.basilica.outlook import TUNED, outlook, steps_to_scoring
+from meeplezoo.envs.basilica.outlook import EXPERT, outlook, steps_to_scoring
 from meeplezoo.envs.basilica.planning import UNFILLED, turn_planner
 from meeplezoo.envs.basilica.rules import play
 from meeplezoo.envs.basilica.state import ACTION
@@ -52,12 +52,12 @@ def expert(state: State) -> int:
     seat = state.player
     ends, values = spare_array(_EXPERT_ENDINGS, state), spare_array(_EXPERT_ENDINGS, 0.0)
     first_actions = spare_array(_EXPERT_ENDINGS, 0)
-    _plan_turn(state, TUNED, ends, values, first_actions)
+    _plan_turn(state, EXPERT, ends, values, first_actions)
     reply, reply_value = spare_array(1, state), spare_array(1, 0.0)
     best = 0
     for index in range(_EXPERT_ENDINGS):
         if values[index] > UNFILLED and ends[index].status == RUNNING:
-            _plan_reply(ends[index], TUNED, reply, reply_value, spare_array(1, 0))
+            _plan_reply(ends[index], EXPERT, reply, reply_value, spare_array(1, 0))
             # The reply rests on one guess at the deck, so the outlook before it counts too.
             answered = reply_value[0] if ends[index].player == seat else -reply_value[0]
             values[index] = (values[index] + answered) / 2
@@ -107,7 +107,7 @@ def appraise(state: State, out: Any) -> None:
             action = next_legal(state, action)
         play(state, best)
     if state.status == RUNNING:
-        out[0] = math.tanh(outlook(state, 0, TUNED) / _POINTS_PER_REWARD)
+        out[0] = math.tanh(outlook(state, 0, EXPERT) / _POINTS_PER_REWARD)
     else:
         out[0] = reward(state, 0)
     out[1] = -out[0]

@@ -63,7 +63,9 @@ LAYOUT = Layout(
             low=-MOST,
             typical=(4, 5, 5, 1, 6, 6, 6, 6),
         ),
-        Field("orders", (2, NUM_ORDERS), "Each order in the slots, and atop the deck", 3, typical=1),
+        Field(
+            "orders", (2, NUM_ORDERS), "Each order in the slots, and atop the deck", 3, typical=1
+        ),
         PREVIEWS,
     ]
 )

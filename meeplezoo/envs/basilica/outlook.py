@@ -53,7 +53,7 @@ class Weights(NamedTuple):
     reserve: float
 
 
-TUNED = Weights(
+EXPERT = Weights(
     builder=1.6,
     token=0.8,
     architect_token=1.5,

@@ -73,6 +73,8 @@ def write_position(state: State) -> dict[str, Any]:
         "fresh_vault": None if state.fresh_vault == NONE else CELL_NAMES[state.fresh_vault],
         "active_slot": None if state.active_slot == NONE else int(state.active_slot) + 1,
         "chosen_cell": None if state.chosen_cell == NONE else CELL_NAMES[state.chosen_cell],
+        "last_cell": None if state.last_cell == NONE else CELL_NAMES[state.last_cell],
+        "last_order": None if state.last_order == NONE else pieces.ORDERS[state.last_order],
         **_options(state),
     }
 
@@ -240,6 +242,9 @@ def _read_decision(position: Document, state: State) -> None:
     phase = state.phase = position.choice("phase", PHASES, "action")
     fresh = state.fresh_vault = cell("fresh_vault")
     chosen = state.chosen_cell = cell("chosen_cell")
+    state.last_cell = cell("last_cell")
+    if position.has("last_order"):
+        state.last_order = position.choice("last_order", pieces.ORDERS)
     executing = position.has("active_slot")
     state.active_slot = position.integer("active_slot", 1, SLOTS) - 1 if executing else NONE
     seat, in_turn = int(state.player), state.player == state.turn_owner

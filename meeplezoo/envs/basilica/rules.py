@@ -65,7 +65,7 @@ def start(state: State) -> None:
         state.tile_at[cell] = NONE
     for seat in range(SEATS):
         state.coins[seat] = STARTING_COINS
-    state.active_slot = state.chosen_cell = NONE
+    state.active_slot = state.chosen_cell = state.last_cell = state.last_order = NONE
     begin_turn(state, 0)
     list_legal(state)
 
@@ -103,6 +103,7 @@ def list_actions(state: State) -> None:
 
 @kernel
 def play(state: State, action: int) -> None:
+    state.last_cell, state.last_order = state.chosen_cell, order_of(state, action)
     while True:
         perform(state, action)
         if state.status != RUNNING:
@@ -120,6 +121,7 @@ def perform(state: State, action: int) -> None:
         place_vault(state, action // CELLS, action % CELLS)
     elif action == PLACE_BUILDER:
         add_builder(state.cathedral, state.player, fresh_vault)
+        state.last_cell = fresh_vault
         finish_action(state)
     elif action < DISCARD_ORDER:
         state.active_slot = action - EXECUTE_ORDER
@@ -141,7 +143,7 @@ def perform(state: State, action: int) -> None:
 def place_vault(state: State, slot: int, cell: int) -> None:
     tile = state.vault_slots[slot]
     add_vault(state.cathedral, cell, state.tiles[tile].colours)
-    state.tile_at[cell] = tile
+    state.tile_at[cell], state.last_cell = tile, cell
     state.vault_slots[slot] = state.order_slots[slot]
     refill(state, slot)
     if state.status != RUNNING:
@@ -164,6 +166,7 @@ def current_order(state: State) -> int:
 @kernel
 def continue_order(state: State, action: int) -> None:
     cathedral, cell = state.cathedral, action - CHOOSE_CELL
+    state.last_cell = state.chosen_cell if state.phase == RANK else cell
     if state.phase == RANK:
         promote(cathedral, state.chosen_cell, action - CHOOSE_RANK)
     elif state.phase == DESTINATION:
@@ -262,6 +265,7 @@ def hold_scoring(state: State) -> None:
         below = cell + CELLS_REMOVED
         state.tile_at[cell] = state.tile_at[below] if below < CELLS else NONE
     clear_after_scoring(state.cathedral)
+    state.last_cell = max(NONE, state.last_cell - CELLS_REMOVED)
     begin_turn(state, 1 - state.turn_owner)
 
 
@@ -284,11 +288,15 @@ def redraw(state: State, seat: int) -> None:
     shuffle_afresh(state.shuffles, state.deck, 0, state.deck_size - 1)
 
 
+@inline_kernel
+def order_of(state: State, action: int) -> int:
+    """The order that an action begins or goes on with, or NONE."""
+    if EXECUTE_ORDER <= action < DISCARD_ORDER:
+        return state.tiles[state.order_slots[action - EXECUTE_ORDER]].order
+    return NONE if action < PAY else current_order(state)
+
+
 @kernel
 def habit(state: State, action: int) -> int:
     """The order that an action begins, a paid one included."""
-    if action == PAY:
-        return current_order(state)
-    if EXECUTE_ORDER <= action < DISCARD_ORDER:
-        return state.tiles[state.order_slots[action - EXECUTE_ORDER]].order
-    return NONE
+    return order_of(state, action) if action <= PAY else NONE

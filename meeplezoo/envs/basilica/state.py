@@ -46,6 +46,8 @@ STATE = state_dtype(
         ("fresh_vault", np.int8),  # The cell that may take a builder now.
         ("active_slot", np.int8),  # The order slot being executed.
         ("chosen_cell", np.int8),  # The builder to move or promote.
+        ("last_cell", np.int8),  # These two only tell a drawing what the last move did.
+        ("last_order", np.int8),
         ("vault_slots", np.int8, (SLOTS,)),
         ("order_slots", np.int8, (SLOTS,)),
         ("reshuffled", np.bool_),

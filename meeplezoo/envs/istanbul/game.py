@@ -1,10 +1,22 @@
 """Istanbul's parts, joined into the contract."""
 
 from meeplezoo.core.contract import Rules
-from meeplezoo.envs.istanbul import heuristics, legal, observation, options, positions, rules, text
+from meeplezoo.core.looks import Looks
+from meeplezoo.envs.istanbul import (
+    heuristics,
+    legal,
+    observation,
+    options,
+    positions,
+    rules,
+    text,
+    wording,
+)
 from meeplezoo.envs.istanbul.actions import ACTIONS
+from meeplezoo.envs.istanbul.drawing import draw
 from meeplezoo.envs.istanbul.hints import HINTS
 from meeplezoo.envs.istanbul.state import STATE
+from meeplezoo.envs.istanbul.symmetries import symmetries
 
 ISTANBUL = Rules(
     name="istanbul_v0",
@@ -28,5 +40,7 @@ ISTANBUL = Rules(
     appraise=heuristics.appraise,
     weigh=heuristics.weigh,
     habits=(tuple(f"{source} rubies" for source in rules.RUBY_SOURCES), rules.habit),
+    symmetries=symmetries,
+    looks=Looks(draw, wording.choice, wording.consequences, wording.SUMMARY, "rubies"),
     training={"network": "previews", "gamma": 0.995},
 )

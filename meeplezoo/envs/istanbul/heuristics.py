@@ -13,7 +13,7 @@ from meeplezoo.envs.istanbul.appeal import appeal, favourite
 from meeplezoo.envs.istanbul.bazaar import has_tile, mover
 from meeplezoo.envs.istanbul.legal import list_legal
 from meeplezoo.envs.istanbul.rules import play
-from meeplezoo.envs.istanbul.values import MONEY, TUNED, Values, worth
+from meeplezoo.envs.istanbul.values import EXPERT, MONEY, Values, worth
 
 _LIRA_PER_REWARD = 100.0
 _ROUTE_TURNS, _ROUTE_WIDTH = 5, 10
@@ -26,7 +26,7 @@ _LIRA_PER_PRIOR_LOGIT = 5.0
 
 @kernel
 def potential(state: State, seat: int) -> float:
-    return worth(state, seat, TUNED) / _LIRA_PER_REWARD
+    return worth(state, seat, EXPERT) / _LIRA_PER_REWARD
 
 
 @kernel
@@ -36,7 +36,7 @@ def greedy(state: State) -> int:
 
 @kernel
 def expert(state: State) -> int:
-    return plan_route(state, TUNED)
+    return plan_route(state, EXPERT)
 
 
 @kernel
@@ -118,10 +118,10 @@ def appraise(state: State, out: Any) -> None:
     # Stop between rounds, when all have had as many turns.
     last_round = state.round_number + _ROLLOUT_ROUNDS - 1
     while state.status == RUNNING and state.round_number <= last_round:
-        play(state, favourite(state, TUNED, ties))
+        play(state, favourite(state, EXPERT, ties))
     total = 0.0
     for seat in range(seats):
-        out[seat] = math.exp(worth(state, seat, TUNED) / _LIRA_PER_LOGIT)
+        out[seat] = math.exp(worth(state, seat, EXPERT) / _LIRA_PER_LOGIT)
         total += out[seat]
     for seat in range(seats):
         chance = out[seat] / total
@@ -132,5 +132,5 @@ def appraise(state: State, out: Any) -> None:
 def weigh(state: State, out: Any) -> None:
     action = next_legal(state, NO_ACTION)
     while action != NO_ACTION:
-        out[action] = min(appeal(state, action, TUNED), 20.0) / _LIRA_PER_PRIOR_LOGIT
+        out[action] = min(appeal(state, action, EXPERT), 20.0) / _LIRA_PER_PRIOR_LOGIT
         action = next_legal(state, action)

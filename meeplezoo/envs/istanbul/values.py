@@ -64,7 +64,7 @@ MONEY = Values(
     towards_gemstone=0.0,
 )
 
-TUNED = Values(
+EXPERT = Values(
     ruby=32.0,
     good=2.0,
     jewelry=3.2,

@@ -1,0 +1,29 @@
+"""Write a checkpoint as a MaskablePPO model or as ONNX."""
+
+import argparse
+from pathlib import Path
+
+from meeplezoo.core.errors import InputError
+from meeplezoo.core.files import check_writable
+from meeplezoo.core.registry import find_game
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("game")
+    parser.add_argument("agent", help="pretrained, a checkpoint or a run folder")
+    parser.add_argument("--out", required=True, metavar="FILE", help="ending in .zip or .onnx")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    rules, suffix = find_game(arguments.game), Path(arguments.out).suffix.lower()
+    if suffix not in (".zip", ".onnx"):
+        raise InputError("--out must end in .zip, for MaskablePPO, or in .onnx")
+    check_writable(arguments.out)
+    from meeplezoo.models.checkpoint import load_checkpoint
+    from meeplezoo.models.export import export_onnx, export_sb3
+
+    checkpoint = load_checkpoint(arguments.agent, rules)
+    (export_sb3 if suffix == ".zip" else export_onnx)(checkpoint, arguments.out)
+    print(
+        f"{arguments.out}: for observations of {rules.name} with hints={checkpoint.network.hints}"
+    )

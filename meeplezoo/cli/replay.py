@@ -1,0 +1,36 @@
+"""Turn a game record into an HTML page or a GIF."""
+
+import argparse
+from pathlib import Path
+
+from meeplezoo.core.errors import InputError, whole_number
+from meeplezoo.core.files import check_writable, write_whole
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("record", help="a JSON file from --record or from the page of `play`")
+    parser.add_argument("--out", metavar="FILE", help=".html or .gif (default: beside the record)")
+    parser.add_argument("--agent", metavar="NETWORK", help="show its favourite moves and its value")
+    parser.add_argument("--seat", type=int, metavar="N", help="show only what this seat saw")
+    parser.add_argument("--milliseconds", type=int, default=500, metavar="N", help="a GIF's frame")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from meeplezoo.core.records import Record
+    from meeplezoo.view.replay import replay_gif, replay_page
+
+    record = Record.load(arguments.record)
+    out = Path(arguments.out or Path(arguments.record).with_suffix(".html"))
+    check_writable(out)
+    if out.resolve() == Path(arguments.record).resolve():
+        raise InputError("--out must not be the record itself")
+    if out.suffix.lower() in (".html", ".htm"):
+        write_whole(out, replay_page(record, arguments.agent, arguments.seat))
+    elif out.suffix.lower() != ".gif":
+        raise InputError("--out must end in .html or .gif")
+    elif arguments.agent:
+        raise InputError("--agent needs a page: a GIF shows only the positions")
+    else:
+        milliseconds = whole_number("milliseconds", arguments.milliseconds, 20, 60_000)
+        write_whole(out, replay_gif(record, arguments.seat, milliseconds))
+    print(out)

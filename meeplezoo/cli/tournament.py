@@ -1,0 +1,23 @@
+"""Play agents against each other, and rate them on the Elo scale."""
+
+import argparse
+
+from meeplezoo.cli import flags, results
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    flags.add_game(parser)
+    parser.add_argument("agents", nargs="+", metavar="AGENT", help=flags.AGENTS)
+    parser.add_argument(
+        "--every-checkpoint",
+        action="store_true",
+        help="a run folder stands for all its checkpoints, as it does when it is the only agent",
+    )
+    results.add_match_settings(parser, games=200)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    settings = results.match_settings(arguments) | {"every_checkpoint": arguments.every_checkpoint}
+    from meeplezoo.evaluate import tournament
+
+    return results.deliver(tournament(arguments.game, arguments.agents, **settings), arguments)

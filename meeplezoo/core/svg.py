@@ -1,0 +1,91 @@
+"""The few SVG shapes that drawings and charts are made of. All text is escaped."""
+
+from html import escape
+from typing import Any
+
+INK, FAINT, PAPER, CARD, EDGE = "#29241f", "#6f665a", "#f6f0e3", "#fffdf8", "#cfc4ad"
+LAST_MOVE = "#d4148c"
+_FONTS = "Roboto, Helvetica, Arial, 'Liberation Sans', sans-serif"
+
+
+def element(tag: str, content: str = "", /, **attributes: Any) -> str:
+    """`content` is markup. An underscore in an attribute's name stands for a hyphen."""
+    written = "".join(
+        f' {name.strip("_").replace("_", "-")}="{_written(value)}"'
+        for name, value in attributes.items()
+        if value is not None
+    )
+    return f"<{tag}{written}>{content}</{tag}>" if content else f"<{tag}{written}/>"
+
+
+def _written(value: Any) -> str:
+    return f"{round(value, 2):g}" if isinstance(value, float) else escape(str(value))
+
+
+def picture(width: int, height: int, title: str, parts: list[str], paper: str = PAPER) -> str:
+    """Each part gets a line, so that a replay can store what frames share only once."""
+    lines = [element("title", escape(title)), rect(0, 0, width, height, paper, radius=0), *parts]
+    return element(
+        "svg",
+        "\n" + "\n".join(line for line in lines if line) + "\n",
+        xmlns="http://www.w3.org/2000/svg",
+        width=width,
+        height=height,
+        viewBox=f"0 0 {width} {height}",
+        font_family=_FONTS,
+        role="img",
+    )
+
+
+def at(x: float, y: float, *parts: str, scale: float = 1.0) -> str:
+    sized = f" scale({scale:.3g})" if scale != 1 else ""
+    return element("g", "".join(parts), transform=f"translate({x:.4g} {y:.4g}){sized}")
+
+
+def rect(
+    x: float, y: float, width: float, height: float, fill: str, radius: float = 6, **style: Any
+) -> str:
+    return element("rect", x=x, y=y, width=width, height=height, rx=radius, fill=fill, **style)
+
+
+def circle(x: float, y: float, radius: float, fill: str, **style: Any) -> str:
+    return element("circle", cx=x, cy=y, r=radius, fill=fill, **style)
+
+
+def path(outline: str, fill: str = "none", **style: Any) -> str:
+    return element("path", d=outline, fill=fill, stroke_linejoin="round", **style)
+
+
+def text(
+    x: float,
+    y: float,
+    words: object,
+    size: float = 15,
+    fill: str = INK,
+    anchor: str | None = None,
+    bold: bool = False,
+) -> str:
+    return element(
+        "text",
+        escape(str(words)),
+        x=x,
+        y=y,
+        font_size=size,
+        fill=fill,
+        text_anchor=anchor,
+        font_weight="bold" if bold else None,
+    )
+
+
+def centred(x: float, y: float, words: object, size: float, fill: str = INK) -> str:
+    """Bold, with its middle on the point."""
+    return text(x, y + 0.36 * size, words, size, fill, "middle", bold=True)
+
+
+def spot(name: str, x: float, y: float, width: float, height: float) -> str:
+    """An unseen area that a page can light up and take clicks on."""
+    return rect(x, y, width, height, "none", data_spot=name)
+
+
+def last_move_frame(x: float, y: float, width: float, height: float) -> str:
+    return rect(x, y, width, height, "none", stroke=LAST_MOVE, stroke_width=3.5)

@@ -1,0 +1,68 @@
+"""What each place's sign shows in a drawing: its offer as it stands."""
+
+from collections.abc import Iterable
+
+from meeplezoo.core import svg
+from meeplezoo.core.state import State
+from meeplezoo.core.svg import FAINT
+from meeplezoo.envs.istanbul import artwork, pieces, places
+from meeplezoo.envs.istanbul.pieces import NUM_GOODS
+from meeplezoo.envs.istanbul.wording import CARD_NAMES
+
+_STEP = 25
+_NOTES = {
+    pieces.FOUNTAIN: "Assistants come back",
+    pieces.BLACK_MARKET: "A good; roll for jewelry",
+    pieces.TEA_HOUSE: "Call 3–12; roll for lira",
+    pieces.POLICE_STATION: "Send out your family",
+}
+
+
+def sign(state: State, place: int) -> str:
+    """One line, with its left end's middle on the origin."""
+    turn = state.turn
+    if turn.acting_at == place and turn.roll[0]:
+        return _row(map(artwork.die, turn.roll), f"called {turn.call}" if turn.call else "rolled")
+    if place in _NOTES:
+        return _row([], _NOTES[place])
+    if place == pieces.WAINWRIGHT:
+        return _row([], f"{pieces.EXTENSION_PRICE} lira: a bigger cart")
+    if place <= pieces.FRUIT_WAREHOUSE:
+        return _row([artwork.good(place - pieces.FABRIC_WAREHOUSE)], "Fill the cart")
+    if place == pieces.POST_OFFICE:
+        mail = pieces.MAIL[state.mail]
+        goods = (artwork.good(good) for good in range(NUM_GOODS) if mail[good])
+        return _row(goods, f"and {mail[pieces.MAIL_LIRA]} lira")
+    if place == pieces.CARAVANSARY:
+        top = CARD_NAMES[state.discards[state.discard_count - 1]] if state.discard_count else None
+        return _row([], f"On the pile: {top}" if top else "Take 2 cards, discard 1")
+    if place <= pieces.SMALL_MARKET:
+        prices = pieces.SALE_PRICES[place - pieces.LARGE_MARKET]
+        wanted = (places.demand(state, place, good) for good in range(NUM_GOODS))
+        return _row(_counted_goods(wanted), f"{prices[1]}–{prices[-1]} lira")
+    return _ruby_sign(state, place)
+
+
+def _ruby_sign(state: State, place: int) -> str:
+    if place == pieces.SULTANS_PALACE and state.sultan_demand <= pieces.LAST_SULTAN_DEMAND:
+        *named, of_any_kind = pieces.SULTAN_DEMANDS[state.sultan_demand]
+        return _row([*_counted_goods(named), *[artwork.good(pieces.ANY_GOOD)] * of_any_kind], "")
+    if place == pieces.GEMSTONE_DEALER and state.gemstone_price <= pieces.LAST_GEMSTONE_PRICE:
+        return _row([artwork.ruby()], f"for {state.gemstone_price} lira")
+    if place in (pieces.SMALL_MOSQUE, pieces.GREAT_MOSQUE):
+        first = pieces.FABRIC if place == pieces.SMALL_MOSQUE else pieces.FRUIT
+        shown = (
+            places.tile_on_top(state, good) * (good - first in (0, 1)) for good in range(NUM_GOODS)
+        )
+        if tiles := _counted_goods(shown):
+            return _row(tiles, "to hold; pay 1")
+    return _row([], "Sold out")
+
+
+def _counted_goods(counts: Iterable[int]) -> list[str]:
+    return [artwork.good(good, count) for good, count in enumerate(counts) if count]
+
+
+def _row(pictures: Iterable[str], note: str) -> str:
+    placed = [svg.at(11 + _STEP * index, 0, picture) for index, picture in enumerate(pictures)]
+    return "".join(placed) + svg.text(_STEP * len(placed) + 2 * bool(placed), 5, note, 14, FAINT)

@@ -1,0 +1,1 @@
+"""Pictures, replays, and the page to play on."""

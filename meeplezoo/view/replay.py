@@ -1,0 +1,85 @@
+"""A game record as a page or a GIF."""
+
+import itertools
+from typing import Any
+
+import numpy as np
+
+from meeplezoo.agents import make_agent
+from meeplezoo.core.charts import Line, line_chart
+from meeplezoo.core.errors import InputError
+from meeplezoo.core.game import Game
+from meeplezoo.core.pages import fill_template
+from meeplezoo.core.records import Record
+from meeplezoo.view.narration import tell
+from meeplezoo.view.pixels import to_gif
+
+_FAVOURITES = 4
+_MOST_MOVES_ON_A_PAGE, _MOST_MOVES_IN_A_GIF = 20_000, 3_000
+
+
+def replay_gif(record: Record, seat: int | None = None, milliseconds: int = 500) -> bytes:
+    _check_length(record, _MOST_MOVES_IN_A_GIF)
+    return to_gif((game.svg(seat) for game in record.replay()), milliseconds)
+
+
+def replay_page(record: Record, agent: Any = None, seat: int | None = None) -> str:
+    """Self-contained HTML.
+
+    :param agent: a network, whose favourite moves and value are shown at each decision.
+    :param seat: show only what this seat saw.
+    """
+    _check_length(record, _MOST_MOVES_ON_A_PAGE)
+    rules, games = record.start.rules, list(record.replay())
+    # Frames share most of their lines, so each distinct line is stored once.
+    lines: dict[str, int] = {}
+    frames = [
+        [lines.setdefault(line, len(lines)) for line in g.svg(seat).split("\n")] for g in games
+    ]
+    moves = [tell(old, int(new.state.last_action), new) for old, new in itertools.pairwise(games)]
+    scores = np.array([game.scores() for game in games]).T.tolist()
+    series = [Line(f"seat {number}", range(len(games)), own) for number, own in enumerate(scores)]
+    return fill_template(
+        "meeplezoo.view",
+        "replay.html",
+        title=f"A game of {rules.name}",
+        agents=record.agents,
+        judge=None if agent is None else str(agent),
+        chart=line_chart(series, "move", rules.view().score_unit, 440, 170),
+        replay={
+            "lines": list(lines),
+            "frames": frames,
+            "moves": moves,
+            "opinions": None if agent is None else _opinions(agent, games, seat),
+        },
+    )
+
+
+def _check_length(record: Record, most: int) -> None:
+    if len(record.actions) > most:
+        raise InputError(f"the record has {len(record.actions):,} moves, and the limit is {most:,}")
+
+
+def _opinions(agent: Any, games: list[Game], seat: int | None) -> list[dict[str, Any] | None]:
+    """With a seat, only at its own decisions: another's favourite moves would show a hand."""
+    from meeplezoo.agents.network import ask, thinking  # Loads torch.
+
+    network = getattr(make_agent(agent, games[0].rules), "network", None)
+    if network is None:
+        raise InputError(f"only a network has favourite moves and a value, and {agent} is none")
+
+    def opinion(game: Game) -> dict[str, Any]:
+        seen, legal = game.observe(game.player, network.hints), np.array(game.legal_actions())
+        logits, values = ask(network, seen["observation"][None], seen["action_mask"][None])
+        odds = np.exp(logits[0, legal] - logits[0, legal].max())
+        favourites = [
+            (
+                game.rules.view().choice(game.state, int(legal[index])).words,
+                float(odds[index] / odds.sum()),
+            )
+            for index in np.argsort(-odds)[:_FAVOURITES]
+        ]
+        return {"seat": game.player, "value": float(values[0]), "favourites": favourites}
+
+    with thinking():
+        return [None if g.is_over or seat not in (None, g.player) else opinion(g) for g in games]

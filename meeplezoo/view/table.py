@@ -1,0 +1,128 @@
+"""A game between one person and some agents, as the page sees and changes it."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Any
+
+from meeplezoo.agents import make_agent
+from meeplezoo.core.contract import Rules
+from meeplezoo.core.errors import InputError, one_of, whole_number
+from meeplezoo.core.game import Game
+from meeplezoo.core.records import Record
+from meeplezoo.core.registry import find_game
+from meeplezoo.envs.captions import result_in_words
+from meeplezoo.view.narration import Told, tell
+
+PERSON = "person"
+
+
+class Table:
+    """
+    :param against: the agents on offer. In the first game they take the other seats in turn.
+        By default the game's own are on offer, and the strongest takes every seat.
+    """
+
+    def __init__(
+        self,
+        game: str | Rules,
+        against: Sequence[str] | None = None,
+        hint: str | None = None,
+        seat: int = 0,
+        seed: int | None = None,
+        **options: Any,
+    ) -> None:
+        rules = find_game(game)
+        self.looks, self.setup = rules.view(), rules.setup(**options)
+        offered = list(against or _usual_agents(rules))
+        self.agents = {name: make_agent(name, rules, best_move=True) for name in offered}
+        self._adviser = make_agent(hint or offered[0], rules, best_move=True)
+        #: Rises with every change, so that a request made before one can be told from a new one.
+        self.version = 0
+        seated = (offered if against else offered[:1]) * self.setup.num_players
+        self.begin(seat, seated[: self.setup.num_players - 1], seed)
+
+    @property
+    def game(self) -> Game:
+        return self._games[-1]
+
+    def begin(self, seat: int, opponents: Sequence[str], seed: int | None = None) -> None:
+        """`opponents` take the other seats, lowest first."""
+        seat = whole_number("seat", seat, 0, self.setup.num_players - 1)
+        names = [one_of("opponent", name, self.agents) for name in opponents]
+        self._games = [Game.new(self.setup, seed)]
+        self.seat, self.names = seat, [*names[:seat], PERSON, *names[seat:]]
+        self._log: list[Told] = []
+        self._chosen_at: list[int] = []
+        self.version += 1
+
+    def play(self, action: int) -> None:
+        self._require_turn(of_person=True)
+        moves_before = len(self._log)
+        self._make(action)
+        self._chosen_at.append(moves_before)
+
+    def advance(self) -> None:
+        """One decision of an agent, so that the page can show each."""
+        self._require_turn(of_person=False)
+        seat = self.game.player
+        is_new = all(told["seat"] != seat for told in self._log)
+        self._make(self.agents[self.names[seat]].choose(self.game, new=is_new))
+
+    def undo(self) -> None:
+        """Back to the person's last choice."""
+        if not self._chosen_at:
+            raise InputError("there is no move to undo")
+        moves = self._chosen_at.pop()
+        del self._games[moves + 1 :], self._log[moves:]
+        self.version += 1
+
+    def hint(self) -> int:
+        self._require_turn(of_person=True)
+        return self._adviser.choose(self.game)
+
+    def record(self) -> Record:
+        if not self.game.is_over:
+            raise InputError("a record shows hidden cards and the seed, so finish the game first")
+        actions = [self.game.describe(int(game.state.last_action)) for game in self._games[1:]]
+        return Record(self._games[0], actions, self.names)
+
+    def view(self) -> dict[str, Any]:
+        """All that the page is told: only what the person's seat may know."""
+        game = self.game
+        choices = [
+            {"action": action, **dataclasses.asdict(self.looks.choice(game.state, action))}
+            for action in (game.legal_actions() if game.player == self.seat else ())
+        ]
+        return {
+            "version": self.version,
+            "svg": game.svg(self.seat),
+            "seat": self.seat,
+            "names": self.names,
+            "player": game.player,
+            "result": result_in_words(game.state) if game.is_over else None,
+            "choices": choices,
+            "log": self._log,
+            "can_undo": bool(self._chosen_at),
+        }
+
+    def _require_turn(self, of_person: bool) -> None:
+        if self.game.is_over:
+            raise InputError("the game is over")
+        if (self.game.player == self.seat) != of_person:
+            raise InputError("it is not your turn" if of_person else "it is your turn")
+
+    def _make(self, action: int) -> None:
+        game = self.game.clone()
+        game.play(action)
+        self._log.append(tell(self.game, action, game))
+        self._games.append(game)
+        self.version += 1
+        if game.player == self.seat and len(legal := game.legal_actions()) == 1:
+            self._make(legal[0])
+
+
+def _usual_agents(rules: Rules) -> list[str]:
+    from meeplezoo.models.checkpoint import PRETRAINED, pretrained_path  # Loads torch.
+
+    shipped = [PRETRAINED] * pretrained_path(rules).is_file()
+    return [*shipped, "mcts:1000", *reversed(list(rules.policies)), "random"]
