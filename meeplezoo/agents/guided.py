@@ -1,4 +1,4 @@
-"""`NETWORK+search:N`: tree search guided by a network, which judges one leaf of every game at once."""
+"""`NETWORK+search:N`: tree search in which a network judges one leaf of every game at once."""
 
 import functools
 from typing import Any

@@ -33,7 +33,7 @@ class NetworkAgent(Agent):
 
 @contextlib.contextmanager
 def thinking() -> Iterator[None]:
-    """One torch thread: sums come out the same on any machine size, and the batch keeps its cores."""
+    """One torch thread: sums do not depend on the cores, and the batch keeps them."""
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from meeplezoo.core import svg
 from meeplezoo.core.svg import EDGE, FAINT
@@ -27,7 +27,7 @@ class _Axis:
     def __init__(
         self, values: Sequence[float], start: float, stop: float, snug: bool = False
     ) -> None:
-        low, high = min(values), max(values)
+        low, high = float(min(values)), float(max(values))
         high = high if high > low else low + 1
         unit = 10 ** math.floor(math.log10((high - low) / 5))
         step = next(unit * times for times in (1, 2, 5, 10) if (high - low) / (unit * times) <= 6)
@@ -67,7 +67,7 @@ def line_chart(
     key = 18.0 + 7 * len(y_name)
     for index, line in enumerate(lines):
         paint = PAINTS[index % len(PAINTS)]
-        style = {
+        style: dict[str, Any] = {
             "stroke": paint,
             "stroke_width": 2,
             "stroke_dasharray": _DASHES[index % len(_DASHES)],

@@ -1,4 +1,4 @@
-"""The lines at the top of every game's drawing."""
+"""The words and frames that every game's drawing has."""
 
 from meeplezoo.core import bits, svg
 from meeplezoo.core.state import NO_ACTION, RUNNING, TRUNCATED, State
@@ -26,6 +26,13 @@ def heading(state: State, title: str, asked: str, last_move: str, width: int) ->
         last = f"Last move, seat {state.last_player}: {last_move}"
         parts.append(svg.last_move_frame(18, 44, 14, 14) + svg.text(41, 57, last, 16, svg.FAINT))
     return parts
+
+
+def seat_panel(state: State, seat: int, width: int, height: int) -> str:
+    """The deciding seat's has a heavy outline."""
+    deciding = state.status == RUNNING and state.player == seat
+    paint, weight = (svg.INK, 2.5) if deciding else (svg.EDGE, 1)
+    return svg.rect(0, 0, width, height, svg.CARD, stroke=paint, stroke_width=weight)
 
 
 def counted(count: int, thing: str, things: str | None = None) -> str:

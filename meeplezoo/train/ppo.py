@@ -113,7 +113,7 @@ class SelfPlayPPO(MaskablePPO):
         rollout_buffer: Any,
         n_rollout_steps: int,
         use_masking: bool = True,
-    ) -> bool:  # type: ignore[override]
+    ) -> bool:
         callback.on_rollout_start()
         self.policy.set_training_mode(False)
         buffer, shape = rollout_buffer, (n_rollout_steps, self.n_envs)
@@ -187,7 +187,7 @@ class SelfPlayPPO(MaskablePPO):
         )
         # Neighbouring rows are of different games, so a slice is as mixed as a shuffle would be,
         # and needs no copy.
-        count = max(1, round(len(advantages) / self.batch_size))
+        count = max(1, round(len(advantages) / self.settings.minibatch))
         bounds = np.linspace(0, len(advantages), count + 1).astype(int)
         losses = []
         for _ in range(self.n_epochs):

@@ -52,7 +52,7 @@ class Settings:
     shaping_fade: float = _setting(0.8, float, "share of the run over which it fades", 0.001, 1)
 
     league: float = _setting(
-        0.0, float, "share of games against past checkpoints and baselines", 0, 1
+        0.1, float, "share of games against past checkpoints and baselines", 0, 1
     )
     opponents: list[str] = _setting(["greedy"], list, "the league's baselines")
     past_selves: bool = _setting(True, bool, "each checkpoint joins the league")

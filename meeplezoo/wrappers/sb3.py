@@ -11,7 +11,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvS
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.errors import InputError
 from meeplezoo.wrappers.shaping import shaped
-from meeplezoo.wrappers.vector import SeatVectorEnv
+from meeplezoo.wrappers.vector import ANSWERED_BY_GAME, SeatVectorEnv
 
 
 class SeatVecEnv(VecEnv):
@@ -41,6 +41,10 @@ class SeatVecEnv(VecEnv):
 
     def reset(self) -> NDArray[np.float32]:
         observations, infos = self._outermost.reset(seed=self._seeds[0])
+        for game, options in enumerate(self._options):
+            if options:
+                only_it = {"reset_mask": np.arange(self.num_envs) == game}
+                observations, infos = self._outermost.reset(options=options | only_it)
         self.reset_infos = _each_game(infos)
         self._reset_seeds()
         self._reset_options()
@@ -94,7 +98,7 @@ class SeatVecEnv(VecEnv):
         **method_kwargs: Any,
     ) -> list[Any]:
         method = getattr(self._holder(method_name), method_name)
-        if method_name in ("action_masks", "render"):
+        if method_name in ANSWERED_BY_GAME:
             answers = method()
             return [answers[game] for game in self._get_indices(indices)]
         self._require_every_game(method_name, indices)
@@ -113,4 +117,6 @@ class SeatVecEnv(VecEnv):
 
 def _each_game(infos: dict[str, Any]) -> list[dict[str, Any]]:
     pairs = zip(infos["action_mask"], infos["seat"].tolist(), strict=True)
-    return [{"action_mask": mask, "seat": seat} for mask, seat in pairs]
+    return [
+        {"action_mask": mask, "seat": seat, "TimeLimit.truncated": False} for mask, seat in pairs
+    ]

@@ -100,11 +100,12 @@ class SeatBatch:
                 return
         raise InputError("with these options, games end before this seat has anything to decide")
 
-    def resume(self, index: int, game: Game) -> None:
+    def resume(self, games: Indices, game: Game) -> None:
         """Go on from a position. Without a fixed seat, the caller is the one to decide."""
-        self.batch.set_game(index, game)
-        self._seat_everyone(np.array([index]), game.player)
-        if self.batch.is_over[index]:
+        for index in games:
+            self.batch.set_game(index, game)
+        self._seat_everyone(games, game.player)
+        if self.batch.is_over[games].any():
             raise InputError("the game ended from this position before this seat could decide")
 
     def step(self, actions: ArrayLike) -> Outcome:

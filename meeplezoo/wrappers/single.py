@@ -68,7 +68,7 @@ class SingleSeatEnv(gymnasium.Env[NDArray[np.float32], Any]):
         if game is None:
             self._table.deal(_ONLY_GAME, None if seed is None else [seed])
         else:
-            self._table.resume(0, game)
+            self._table.resume(_ONLY_GAME, game)
         self._running = True
         return self._observe()
 

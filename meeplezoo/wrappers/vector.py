@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.errors import InputError, one_of
 from meeplezoo.core.game import Game
+from meeplezoo.envs.aec import game_to_resume
 from meeplezoo.envs.rendering import (
     RENDER_METADATA,
     checked_render_mode,
@@ -21,6 +22,8 @@ from meeplezoo.envs.rendering import (
 from meeplezoo.wrappers.seats import SeatBatch
 
 Infos = dict[str, Any]
+
+ANSWERED_BY_GAME = ("action_masks", "render")
 
 
 class SeatVectorEnv(VectorEnv):
@@ -69,6 +72,16 @@ class SeatVectorEnv(VectorEnv):
             raise gymnasium.error.ResetNeeded("call reset() before using the environment")
         return self._masks.astype(np.bool_)
 
+    def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """As in Gymnasium's own vector environments: an attribute or a result for each game."""
+        if name == "game":
+            return tuple(self.game(index) for index in range(self.num_envs))
+        found = getattr(self, name)
+        answer = found(*args, **kwargs) if callable(found) else found
+        return tuple(answer) if name in ANSWERED_BY_GAME else (answer,) * self.num_envs
+
+    get_attr = call
+
     def potentials(self) -> NDArray[np.float32]:
         return self._table.potentials()
 
@@ -77,7 +90,8 @@ class SeatVectorEnv(VectorEnv):
     ) -> tuple[NDArray[np.float32], Infos]:
         """`seed` is one for the whole series of games, or a list with each first game's own.
 
-        `options={"reset_mask": mask}` resets only some games.
+        `options={"reset_mask": mask}` resets only some games, and `{"position": ...}` starts
+        those that are reset from a position.
         """
         wanted = np.asarray((options or {}).get("reset_mask", np.ones(self.num_envs, np.bool_)))
         if wanted.shape != (self.num_envs,) or wanted.dtype != np.bool_:
@@ -86,11 +100,17 @@ class SeatVectorEnv(VectorEnv):
         if isinstance(seed, Sequence | np.ndarray):
             if len(seed) != self.num_envs:
                 raise InputError(f"a list of seeds needs one for each of the {self.num_envs} games")
-            seed, first_seeds = seed[0], [seed[game] for game in games]
-        if seed is not None:
-            self._table.reseed(seed)
-            super().reset(seed=int(seed))
-        self._table.deal(games, first_seeds)
+            first_seeds = [seed[game] for game in games]
+        position = (options or {}).get("position")
+        start = None if position is None else game_to_resume(self._table.batch.setup, position)
+        series: Any = seed if first_seeds is None else next(iter(first_seeds), None)
+        if series is not None:
+            self._table.reseed(series)
+            super().reset(seed=int(series))
+        if start is None:
+            self._table.deal(games, first_seeds)
+        else:
+            self._table.resume(games, start)
         self.awaiting_restart[games] = False
         return self._observe()
 

@@ -9,7 +9,7 @@ from meeplezoo.envs.basilica.cathedral import builders_in_hand, tokens_in_hand
 from meeplezoo.envs.basilica.grid import CELL_NAMES, COLUMN_NAMES, COLUMNS, ROWS
 from meeplezoo.envs.basilica.pieces import NONE, ORDERS, SEATS, SLOTS
 from meeplezoo.envs.basilica.scoring import all_points
-from meeplezoo.envs.captions import heading
+from meeplezoo.envs.captions import heading, seat_panel
 
 _WIDTH, _HEIGHT = 700, 664
 _GRID_LEFT, _GRID_TOP, _GRID_ROWS = 38, 94, 8
@@ -72,10 +72,9 @@ def _cell(state: State, cell: int) -> str:
 
 def _player(state: State, seat: int) -> str:
     running = state.status == RUNNING
-    deciding = running and state.player == seat
-    outline = {"stroke": INK if deciding else EDGE, "stroke_width": 2.5 if deciding else 1}
+
     parts = [
-        svg.rect(0, 0, _PANEL_WIDTH, 76, CARD, **outline),
+        seat_panel(state, seat, _PANEL_WIDTH, 76),
         svg.at(22, 23, artwork.builder(seat), scale=0.75),
         svg.text(42, 29, f"Seat {seat}", 18, bold=True),
         svg.text(158, 30, state.scores[seat], 24, anchor="end", bold=True),

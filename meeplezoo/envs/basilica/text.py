@@ -60,4 +60,5 @@ def _cell(state: State, cell: int) -> str:
     if "scaffold" in fields:
         return "##"
     colours = "".join(name[0].upper() for name in fields["vault"].split("/"))
-    return f"{colours}{fields.get('builder', '')}{fields.get('rank', '')[:1]}{'*' * ('glass' in fields)}"
+    builder = f"{fields.get('builder', '')}{fields.get('rank', '')[:1]}"
+    return colours + builder + "*" * ("glass" in fields)

@@ -13,6 +13,8 @@ from meeplezoo.envs.istanbul.values import Values, game_left, goods_value, tile_
 
 _POINTLESS = -8.0
 _TIE_BREAK = 0.3
+_LURE = 7.0  # Of being one move from a ruby.
+_HOARD = 30
 # How readily each kind of card is used, in the order of CARDS.
 _CARD_QUALITY = (1.0, 1.5, 0.8, 1.3, 1.2, 1.1, 0.8, 0.9, 0.7, 0.8)
 
@@ -85,12 +87,40 @@ def _move_appeal(state: State, player: Player, place: int, values: Values) -> fl
     elif place != pieces.FOUNTAIN:
         stranded = player.stack == 1 and steps_between(state, place, pieces.FOUNTAIN) > 2
         value -= values.stack * (3 if stranded else 1)
-    if places.can_buy_ruby(state, player) and place != pieces.GEMSTONE_DEALER:
+    goal = _next_ruby(state, player)
+    if place == goal:
+        value += 3 * _LURE
+    elif goal != pieces.NOWHERE:
         can_act_there = (
             player.stack > 1 or place == pieces.FOUNTAIN or player.assistants >> place & 1
         )
-        value += 7.0 * (state.near[place] >> pieces.GEMSTONE_DEALER & 1) * (can_act_there != 0)
+        value += _LURE * (state.near[place] >> goal & 1) * (can_act_there != 0)
+        if player.lira >= _HOARD:
+            nearer = steps_between(state, player.merchant, goal) - steps_between(state, place, goal)
+            value += nearer * (1 + (can_act_there != 0))
     return value
+
+
+@inline_kernel
+def _next_ruby(state: State, player: Player) -> int:
+    """The place to head for, or NOWHERE."""
+    if places.can_buy_ruby(state, player):
+        return pieces.GEMSTONE_DEALER
+    if state.gemstone_price <= pieces.LAST_GEMSTONE_PRICE:
+        return pieces.NOWHERE
+    if places.can_deliver(state, player):
+        return pieces.SULTANS_PALACE
+    for mosque in (pieces.SMALL_MOSQUE, pieces.GREAT_MOSQUE):
+        if places.tiles_within_reach(state, player, mosque):
+            return mosque
+    return pieces.WAINWRIGHT if places.can_extend_cart(player) else pieces.NOWHERE
+
+
+@inline_kernel
+def _lira_appeal(state: State, player: Player) -> float:
+    """Once the dealer has sold out, little is left to buy."""
+    sold_out = state.gemstone_price > pieces.LAST_GEMSTONE_PRICE
+    return 0.1 if player.lira >= (_HOARD // 2 if sold_out else 2 * _HOARD) else 1.0
 
 
 @kernel
@@ -106,7 +136,7 @@ def place_appeal(state: State, player: Player, place: int, values: Values) -> fl
     elif place <= pieces.FRUIT_WAREHOUSE:
         value = goods_value(values, player, place - pieces.FABRIC_WAREHOUSE, player.capacity)
     elif place == pieces.POST_OFFICE:
-        value += pieces.MAIL[state.mail, pieces.MAIL_LIRA]
+        value += pieces.MAIL[state.mail, pieces.MAIL_LIRA] * _lira_appeal(state, player)
         for good in range(pieces.NUM_GOODS):
             value += goods_value(values, player, good, pieces.MAIL[state.mail, good])
     elif place == pieces.CARAVANSARY:
@@ -118,14 +148,14 @@ def place_appeal(state: State, player: Player, place: int, values: Values) -> fl
             value = max(value, goods_value(values, player, good, 1))
         value += odds.AVERAGE_JEWELRY[lucky] * goods_value(values, player, pieces.JEWELRY, 1)
     elif place == pieces.TEA_HOUSE:
-        value = odds.BEST_AVERAGE_LIRA[lucky]
+        value = odds.BEST_AVERAGE_LIRA[lucky] * _lira_appeal(state, player)
     elif place <= pieces.SMALL_MARKET:
         sold = 0
         for good in range(pieces.NUM_GOODS):
             count = min(player.goods[good], places.demand(state, place, good))
             value += 0.7 * goods_value(values, player, good, -count)
             sold += count
-        value += pieces.SALE_PRICES[place - pieces.LARGE_MARKET, sold]
+        value += pieces.SALE_PRICES[place - pieces.LARGE_MARKET, sold] * _lira_appeal(state, player)
     elif place == pieces.SULTANS_PALACE:
         if places.can_deliver(state, player):
             value = values.ruby - values.good * state.sultan_demand

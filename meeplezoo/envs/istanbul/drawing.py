@@ -3,7 +3,7 @@
 from meeplezoo.core import bits, svg
 from meeplezoo.core.state import NO_ACTION, RUNNING, State
 from meeplezoo.core.svg import CARD, EDGE, FAINT, INK
-from meeplezoo.envs.captions import counted, heading
+from meeplezoo.envs.captions import counted, heading, seat_panel
 from meeplezoo.envs.istanbul import artwork, pieces, wording
 from meeplezoo.envs.istanbul.pieces import GOODS, SIDE
 from meeplezoo.envs.istanbul.signs import sign
@@ -74,12 +74,11 @@ def _visitors(state: State, place: int) -> str:
 
 def _player(state: State, seat: int, viewer: int | None) -> str:
     player = state.players[seat]
-    deciding = state.status == RUNNING and state.player == seat
-    outline = {"stroke": INK if deciding else EDGE, "stroke_width": 2.5 if deciding else 1}
+
     hand = _hand(player, viewer in (None, seat))
     rubies = f"{player['rubies']} of {pieces.RUBIES_TO_END[state.num_players]}"
     parts = [
-        svg.rect(0, 0, _WIDTH - 2 * _MARGIN, _PLAYER_STEP - 6, CARD, **outline),
+        seat_panel(state, seat, _WIDTH - 2 * _MARGIN, _PLAYER_STEP - 6),
         svg.at(22, 27, artwork.merchant(seat), scale=1.2),
         svg.text(44, 22, f"Seat {seat}", 17, bold=True),
         svg.text(44, 41, f"{counted(player['stack'], 'assistant')} along", 14, FAINT),

@@ -42,5 +42,12 @@ ISTANBUL = Rules(
     habits=(tuple(f"{source} rubies" for source in rules.RUBY_SOURCES), rules.habit),
     symmetries=symmetries,
     looks=Looks(draw, wording.choice, wording.consequences, wording.SUMMARY, "rubies"),
-    training={"network": "previews", "gamma": 0.995},
+    training={
+        "network": "previews",
+        "network_options": {"widths": [256, 256], "action_width": 32},
+        "learning_rate": 1.2e-3,
+        "gamma": 0.99,
+        "shaping": 2.0,
+        "shaping_fade": 0.9,
+    },
 )

@@ -31,6 +31,9 @@ def potential(state: State, seat: int) -> float:
 
 @kernel
 def greedy(state: State) -> int:
+    """A money player, who turns to carts and mosques only when the dealer has sold out."""
+    if state.gemstone_price > pieces.LAST_GEMSTONE_PRICE:
+        return favourite(state, EXPERT, state.dice)
     return favourite(state, MONEY, state.dice)
 
 

@@ -36,9 +36,9 @@ LAYOUT = Layout(
         Field(
             "previews",
             (do.NUM_ACTIONS, _FEATURES),
-            "For a legal action that names a place: its kind, whether one can act there, the lira, "
-            "goods and rubies to be had, the fees, a card spent, the stack afterwards, who is there, "
-            "and what is one move further",
+            "For a legal action that names a place: its kind, whether one can act there, the "
+            "lira, goods and rubies to be had, the fees, a card spent, the stack afterwards, who "
+            "is there, and what is one move further",
             high=31,
             typical=(1, 1, 10, 3, 1, 3, 1, 3, 1, 1, 1, 2, 1, 1, 1, 1),
         ),

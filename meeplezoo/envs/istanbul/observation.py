@@ -82,7 +82,7 @@ OBSERVATION = Layout(
         Field(
             "turn_flags",
             (5,),
-            "May act again, met the governor, met the smuggler, used the fruit tile, sells anything",
+            "May act again, met the governor, met the smuggler, used the fruit tile, sells any",
         ),
         Field("call", (1,), "The Tea House call", high=pieces.HIGHEST_CALL),
         Field("roll", (2,), "This turn's dice at the Tea House or Black Market", high=6),
