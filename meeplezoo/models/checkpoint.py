@@ -67,12 +67,12 @@ def load_checkpoint(path: PathLike, rules: Rules | None = None) -> Checkpoint:
         f"it was trained on other observations or actions than those of {rules.name}",
     )
     check_weights(header, weights, outline.state_dict())
+    game_options = _keywords(header, "options")
+    header.require(_are_checked(rules, game_options), "its game options are not valid")
     with torch.random.fork_rng(devices=[]):  # Loading must not disturb a caller's seeded run.
         network = build_network(rules, kind, **options)
     network.load_state_dict(weights)
-    return Checkpoint(
-        network.eval(), _keywords(header, "options"), header.integer("steps", 0, 2**62)
-    )
+    return Checkpoint(network.eval(), game_options, header.integer("steps", 0, 2**62))
 
 
 def check_weights(header: Document, weights: dict[str, Tensor], wanted: dict[str, Tensor]) -> None:
@@ -83,6 +83,14 @@ def check_weights(header: Document, weights: dict[str, Tensor], wanted: dict[str
     header.require(
         all(t.isfinite().all() for t in weights.values()), "its weights are not all finite"
     )
+
+
+def _are_checked(rules: Rules, options: dict[str, Any]) -> bool:
+    """Whether the options are as a game returns them: in full, and with no paths."""
+    try:
+        return options.items() <= rules.setup(**options).options.items()
+    except InputError:
+        return False
 
 
 def _keywords(document: Document, key: str) -> dict[str, Any]:

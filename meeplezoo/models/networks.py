@@ -110,10 +110,10 @@ class MLP(Network):
 class PreviewNetwork(Network):
     """Scores each legal action from its preview, with weights shared by all cells and places.
 
-    A trunk reads the position as a whole. It tells the small scoring network what matters now:
-    a context that is added to each preview, and a query that weighs what comes out.
+    A trunk reads the position as a whole. It tells the small scoring network what matters now.
 
     :param direct: the trunk also adds a logit of its own for each action.
+    :param query: the trunk also sets the weights of the scoring network's last layer.
     """
 
     hints = True
@@ -127,6 +127,7 @@ class PreviewNetwork(Network):
         widths: Sequence[int] = (256, 128),
         action_width: int = 32,
         direct: bool = True,
+        query: bool = False,
     ) -> None:
         super().__init__(rules)
         if rules.hints is None:
@@ -149,8 +150,9 @@ class PreviewNetwork(Network):
         self.context = _layer(widths[-1], width, 0.5)
         self.features = _layer(len(preview_scale), width)
         self.mixing = _layer(width, width)
-        self.query = _layer(widths[-1], width, 0.02)
-        nn.init.normal_(self.query.bias, std=0.05 / width**0.5)
+        self.query = _layer(widths[-1], width, 0.02) if truth("query", query) else None
+        self.score = nn.Linear(width, 1, bias=False)
+        nn.init.orthogonal_(self.score.weight, 0.05)
 
     def forward(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
         summary = torch.cat([observations[:, run] for run in self._fields], 1)
@@ -165,7 +167,11 @@ class PreviewNetwork(Network):
         each = nn.functional.linear(previews.to(hidden.dtype), weights)
         each += (self.context(hidden) + self.features.bias.to(hidden.dtype)).index_select(0, games)
         each = self.mixing(each.relu_()).relu_()
-        scores = (each * self.query(hidden).index_select(0, games)).sum(1)
+        if self.query:
+            wanted = self.query(hidden) + self.score.weight.to(hidden.dtype)
+            scores = (each * wanted.index_select(0, games)).sum(1)
+        else:
+            scores = self.score(each).squeeze(1)
         scores = scores[: legal.shape[0]].float()
         logits = self.policy(hidden).float() if self.policy else scores.new_zeros(masks.shape)
         logits = logits.flatten().scatter_add(0, legal, scores)

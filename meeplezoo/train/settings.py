@@ -46,7 +46,7 @@ class Settings:
     gamma: float = _setting(1.0, float, "discount for each of a seat's decisions", 0, 1)
     gae_lambda: float = _setting(0.85, float, "lambda of the advantages", 0, 1)
     clip_range: float = _setting(0.2, float, "PPO's clipping", 0.001, 1)
-    entropy: float = _setting(0.02, float, "entropy bonus at the start; it falls to a tenth", 0, 1)
+    entropy: float = _setting(0.04, float, "entropy bonus at the start; it falls to a tenth", 0, 1)
     value_weight: float = _setting(1.0, float, "weight of the value loss", 0, 100)
     shaping: float = _setting(1.0, float, "weight of reward shaping at the start", 0, 100)
     shaping_fade: float = _setting(0.8, float, "share of the run over which it fades", 0.001, 1)

@@ -36,7 +36,12 @@ BASILICA = Rules(
     looks=Looks(draw, wording.choice, wording.consequences, wording.SUMMARY, "points"),
     training={
         "network": "previews",
-        "network_options": {"widths": [256, 128, 128], "action_width": 48, "direct": False},
+        "network_options": {
+            "widths": [256, 128, 128],
+            "action_width": 48,
+            "direct": False,
+            "query": True,
+        },
         "learning_rate": 2e-3,
         "shaping": 2.0,
         "shaping_fade": 1.0,

@@ -1,8 +1,8 @@
 """A position of Istanbul as a picture. A viewer sees only those cards that it may know."""
 
 from meeplezoo.core import bits, svg
-from meeplezoo.core.state import NO_ACTION, RUNNING, State
-from meeplezoo.core.svg import CARD, EDGE, FAINT, INK
+from meeplezoo.core.state import NO_ACTION, State
+from meeplezoo.core.svg import CARD, EDGE, FAINT
 from meeplezoo.envs.captions import counted, heading, seat_panel
 from meeplezoo.envs.istanbul import artwork, pieces, wording
 from meeplezoo.envs.istanbul.pieces import GOODS, SIDE

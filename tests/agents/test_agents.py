@@ -1,0 +1,116 @@
+import numpy as np
+import pytest
+from sb3_contrib import MaskablePPO
+
+from meeplezoo.agents import make_agent
+from meeplezoo.core.errors import IllegalActionError, InputError
+from meeplezoo.evaluate import evaluate
+from meeplezoo.wrappers import SingleSeatEnv
+from tests.envs.basilica.table import table as basilica_table
+from tests.envs.istanbul.table import table as istanbul_table
+from tests.playing import positions
+
+THINKERS = ["greedy", "expert", "mcts:30", "pretrained", "pretrained+search:8"]
+
+
+def by_checksum(observations, masks):
+    """Any change in what it is shown changes its choice."""
+    rows = zip(observations.astype(int) @ np.arange(observations.shape[1]), masks, strict=True)
+    return np.array([np.flatnonzero(mask)[total % mask.sum()] for total, mask in rows])
+
+
+class Remembering:
+    hints = True
+
+    def __init__(self):
+        self.games_begun, self.slots = 0, set()
+
+    def act(self, observations, masks, slots, new):
+        self.games_begun += new.sum()
+        self.slots |= set(slots[new])
+        assert self.slots >= set(slots)
+        return masks.argmax(axis=1)
+
+
+@pytest.mark.parametrize("name", ["random", *THINKERS, "py:tests.agents.test_agents:by_checksum"])
+def test_no_agent_sees_what_its_player_may_not(setup, name):
+    agent = make_agent(name, setup.rules)
+    for number, game in enumerate(list(positions(setup, 0))[:-1:9]):
+        choice = agent.choose(game, seed=number)
+        assert choice in game.legal_actions()
+        assert agent.choose(game.resample(game.player, 1000 + number), seed=number) == choice
+
+
+@pytest.mark.parametrize("name", ["greedy", "expert", "mcts:300", "pretrained+search:100"])
+def test_a_thinker_takes_a_win(name):
+    game = basilica_table(
+        "a1 red 0", vaults=["", "", "red crown"], king=29, scores=[0, 1], actions_left=1
+    )
+    assert game.describe(make_agent(name, "basilica").choose(game, 0)) in (
+        "vault 3 b1",
+        "vault 3 a2",
+    )
+    game = istanbul_table("gemstone dealer", lira=15, rubies=4)
+    assert game.describe(make_agent(name, "istanbul").choose(game, 0)) == "buy ruby"
+
+
+def test_search_does_not_know_the_loaded_dice():
+    game, agent = istanbul_table("tea house", next_dice=[6, 6]), make_agent("mcts:2000", "istanbul")
+    assert game.describe(agent.choose(game, 0)) != "call 12"
+
+
+@pytest.mark.parametrize(
+    ("agent", "opponent", "games"),
+    [
+        ("greedy", "random", 40),
+        ("expert", "greedy", 60),
+        ("mcts:100", "greedy", 60),
+        ("pretrained", "greedy", 200),
+    ],
+)
+def test_the_ladder_rises(rules, agent, opponent, games):
+    match = evaluate(rules, agent, opponent, games=games).results[0]
+    assert match.interval[0] > 1 / match.num_players
+
+
+def test_an_agent_with_a_memory_is_told_of_each_new_game():
+    agent = Remembering()
+    evaluate("istanbul", "random", agent, games=30, num_players=3, max_rounds=3)
+    assert agent.games_begun == 2 * 30
+
+
+def test_a_stock_model_plays_as_it_predicts():
+    env = SingleSeatEnv("basilica", seat=0)
+    model, observation = MaskablePPO("MlpPolicy", env, seed=0), env.reset(seed=0)[0]
+    predicted, _ = model.predict(observation, action_masks=env.action_masks(), deterministic=True)
+    assert make_agent(model, "basilica", best_move=True).choose(env.game) == predicted
+    with pytest.raises(InputError, match="not trained on istanbul_v0"):
+        evaluate("istanbul", model)
+
+
+def test_a_users_illegal_or_misshapen_answer_is_named():
+    with pytest.raises(
+        IllegalActionError, match=r"agent <lambda> chose an illegal action .*legal actions"
+    ):
+        evaluate("basilica", lambda observations, masks: masks.argmin(axis=1))
+    with pytest.raises(InputError, match="one integer for each"):
+        evaluate("basilica", lambda observations, masks: 0)
+
+
+@pytest.mark.parametrize(
+    ("name", "complaint"),
+    [
+        ("gredy", "did you mean 'greedy'"),
+        ("mcts:0", "simulations must be a whole number from 1"),
+        ("mcts:many", "simulations must be"),
+        ("greedy+search:9", "only a network"),
+        ("runs/none", "no checkpoint or run folder at runs/none"),
+        ("py:nowhere:agent", "cannot import"),
+        ("py:json:nothing", "has no 'nothing'"),
+        ("py:json", "py:module:object"),
+        (3, "not an agent"),
+    ],
+)
+def test_bad_names(name, complaint):
+    with pytest.raises(InputError, match=complaint):
+        make_agent(name, "basilica")

@@ -1,0 +1,111 @@
+import json
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from meeplezoo.cli.main import COMMANDS, main
+from tests.playing import python
+
+
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def test_help_loads_nothing_heavy():
+    script = (
+        "import sys; from meeplezoo.cli.main import build_parsers;"
+        "parser, commands = build_parsers();"
+        "[p.format_help() for p in (parser, *commands.values())];"
+        "print(len(commands), {'torch', 'numba', 'scipy', 'flask'} & set(sys.modules))"
+    )
+    assert python("-c", script).stdout == f"{len(COMMANDS)} set()\n"
+
+
+def test_evaluate_prints_json_alone_and_writes_its_files(capsys, tmp_path):
+    layout = ",".join(map(str, range(16, 0, -1)))
+    words = f"evaluate istanbul greedy --against random --players 3 --layout {layout} --games 6"
+    assert main(f"{words} --json --csv a.csv --report a.html --record games".split()) == 0
+    (result,) = json.loads(capsys.readouterr().out)["results"]
+    assert {
+        "opponent",
+        "games",
+        "wins",
+        "draws",
+        "losses",
+        "truncated",
+        "win_rate",
+        "interval",
+    } <= set(result)
+    assert (result["wins"], len(list(tmp_path.glob("games/*")))) == (6, 6)
+    assert (tmp_path / "a.csv").read_text().startswith("agent,opponent,games")
+    assert "sultan rubies" in (tmp_path / "a.html").read_text()
+
+
+def test_bench_reports_ratios_to_its_peer(capsys):
+    assert main(["bench", "basilica", "--rounds", "1", "--seconds", "0.01", "--json"]) == 0
+    peer, *ours = json.loads(capsys.readouterr().out)["results"]
+    assert [row["ratio"] for row in ours] == [row["median"] / peer["median"] for row in ours]
+    assert len(ours) == 2
+
+
+def test_ctrl_c_prints_the_results_so_far():
+    words = [
+        "evaluate",
+        "basilica",
+        "greedy",
+        "--against",
+        "random",
+        "--games",
+        "1000000",
+        "--json",
+    ]
+    with subprocess.Popen(
+        [sys.executable, "-m", "meeplezoo", *words], stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as process:
+        shown = b""
+        while b" 1%" not in shown and process.poll() is None:
+            shown = shown[-9:] + process.stderr.read(1)
+        process.send_signal(signal.SIGINT)
+        printed = json.loads(process.communicate()[0])
+    assert (process.returncode, printed["partial"]) == (130, True)
+    assert 0 < printed["results"][0]["games"] < 1_000_000
+
+
+@pytest.mark.parametrize(
+    ("words", "complaint"),
+    [
+        ("", "COMMAND"),
+        ("trian", "did you mean 'train'"),
+        ("train basilca --out run", "did you mean 'basilica'"),
+        ("train basilica --out run --minuts 1", "did you mean --minutes"),
+        ("train basilica --out run --minutes -1", "minutes must be a number"),
+        ("train basilica --out run --config none.toml", "cannot read settings file"),
+        ("train basilica --out run --resume", "no run to resume"),
+        ("train basilica --out run --players 3", "is for 2 players"),
+        ("train basilica --out run --layout long", "unknown option"),
+        ("train istanbul --out run --players 6", "from 2 to 5"),
+        ("evaluate istanbul greedy --max-rounds 0", "max_rounds"),
+        ("evaluate basilica greedy --option games=3", "unknown option"),
+        ("evaluate basilica runs/none --record games", "no checkpoint or run folder"),
+        ("evaluate basilica greedy --games 0", "games must be"),
+        ("evaluate basilica greedy --report nowhere/a.html", "there is no folder nowhere"),
+        ("evaluate basilica greedy --load nowhere", "cannot import"),
+        ("tournament basilica greedy", "needs 2 to"),
+        ("exploit basilica gredy --out run", "did you mean 'greedy'"),
+        ("play basilica --against greedy --seat 2", "seat must be"),
+        ("play basilica --against greedy --port 70000", "port must be"),
+        ("replay none.json", "cannot read record"),
+        ("export basilica pretrained --out model.pt", ".onnx"),
+        ("dataset istanbul greedy random --id a-v0 --out data", "one for each of the 4 seats"),
+    ],
+)
+def test_bad_input_exits_with_two_and_one_line_and_writes_nothing(
+    words, complaint, capsys, tmp_path
+):
+    assert main(words.split()) == 2
+    printed = capsys.readouterr()
+    assert complaint in printed.err
+    assert (printed.err.count("\n"), printed.out, list(tmp_path.iterdir())) == (1, "", [])

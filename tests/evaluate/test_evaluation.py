@@ -1,0 +1,121 @@
+import csv
+import io
+from collections import Counter
+
+import minari
+import pytest
+
+from meeplezoo import basilica_v0
+from meeplezoo.core.errors import InputError
+from meeplezoo.core.records import Record
+from meeplezoo.core.streams import FIRST_EVALUATION_SEED
+from meeplezoo.evaluate import as_csv, as_html, as_text, evaluate, tournament
+from meeplezoo.evaluate.datasets import make_dataset
+
+
+class Named:
+    def __init__(self, name, interrupts_after=None):
+        self.name, self._calls_left = name, interrupts_after or 10**9
+
+    def __call__(self, observations, masks):
+        self._calls_left -= 1
+        if self._calls_left == 0:
+            raise KeyboardInterrupt
+        return masks.argmax(axis=1)
+
+
+def test_records_agree_with_the_counts_and_each_deal_is_played_from_every_seat(setup, tmp_path):
+    seats = setup.num_players
+    result = evaluate(
+        setup.rules, "greedy", "random", games=3 * seats - 1, record=tmp_path, **setup.options
+    )
+    counts, seats_by_deal, margins = Counter(), {}, []
+    for record in map(Record.load, tmp_path.iterdir()):
+        final, seat = record.final(), record.agents.index("greedy")
+        seats_by_deal.setdefault(record.start.seed, set()).add(seat)
+        counts["truncated"] += final.is_truncated
+        counts["wins"] += final.returns()[seat] == 1
+        scores = final.scores()
+        margins.append(scores.pop(seat) - max(scores))
+    assert list(seats_by_deal.values()) == [set(range(seats))] * 3
+    assert min(seats_by_deal) >= FIRST_EVALUATION_SEED
+    (summary,) = result.to_json()["results"]
+    assert {key: summary[key] for key in counts} == counts
+    assert summary["mean_margin"] == pytest.approx(sum(margins) / len(margins))
+    assert ("equal player" in as_text(result)) == (seats > 2)
+    with pytest.raises(InputError, match="not empty"):
+        evaluate(setup.rules, "greedy", record=tmp_path)
+
+
+def test_a_seed_gives_the_same_result_on_any_number_of_threads():
+    def result(**how):
+        against = ["greedy", "mcts:5"]
+        return evaluate(
+            "istanbul", "pretrained", against, games=40, **{"best_move": False} | how
+        ).to_json()["results"]
+
+    assert result(threads=1) == result(threads=3)
+    assert result() != result(seed=1)
+    assert result() != result(best_move=True)
+
+
+def test_an_interruption_gives_the_whole_deals_so_far():
+    result = evaluate("basilica", Named("slow", interrupts_after=150), "random", games=5000)
+    assert result.partial
+    assert 0 < result.results[0].games < 5000
+    assert "Partial" in as_text(result)
+    assert "Partial" in as_html(result)
+
+
+def test_a_tournament_is_anchored_on_greedy_and_names_stay_text():
+    names = ["<script>alert(1)</script>", "=1+1", "\x1b[2J"]
+    result = tournament("basilica", ["random", *map(Named, names)], games=8)
+    assert (result.ratings[0].agent, result.ratings[0].elo, len(result.results)) == (
+        "greedy",
+        0,
+        10,
+    )
+    page = as_html(result)
+    assert "<script" not in page
+    assert "&lt;script&gt;" in page
+    assert all(part in page for part in ("Cross table", "Seat advantage", "glass orders"))
+    assert "'=1+1" in {row["agent"] for row in csv.DictReader(io.StringIO(as_csv(result)))}
+    assert "\x1b" not in as_text(result)
+
+
+def test_habits_count_every_ruby(tmp_path):
+    match = evaluate("istanbul", "expert", "greedy", games=4, record=tmp_path).results[0]
+    assert match.habits.sum() == sum(
+        sum(Record.load(path).final().scores()) for path in tmp_path.iterdir()
+    )
+
+
+def test_a_dataset_holds_each_seats_decisions_with_masks(tmp_path, monkeypatch):
+    make_dataset("basilica", ["greedy", "random"], "basilica/mixed-v0", root=tmp_path, games=3)
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
+    dataset = minari.load_dataset("basilica/mixed-v0")
+    assert dataset.total_episodes == 6
+    about = list(dataset.storage.get_episode_metadata(range(6)))
+    assert [each["options"]["agent"] for each in about[:4]] == [
+        "greedy",
+        "random",
+        "random",
+        "greedy",
+    ]
+    game, episodes, steps = (
+        basilica_v0.new_game(int(about[0]["seed"])),
+        [dataset[0], dataset[1]],
+        [0, 0],
+    )
+    while not game.is_over:
+        seat = game.player
+        for key, seen in game.observe(seat).items():
+            assert (episodes[seat].observations[key][steps[seat]] == seen).all()
+        game.play(episodes[seat].actions[steps[seat]])
+        steps[seat] += 1
+    assert [episode.rewards.sum() for episode in episodes] == game.returns()
+    assert episodes[0].terminations.tolist() == [False] * (steps[0] - 1) + [True]
+    with pytest.raises(InputError, match="already exists"):
+        make_dataset("basilica", ["random"], "basilica/mixed-v0", root=tmp_path)
+    with pytest.raises(InputError, match="looks like"):
+        make_dataset("basilica", ["random"], "../outside-v0", root=tmp_path)

@@ -1,0 +1,123 @@
+import json
+
+import numpy as np
+import onnxruntime
+import pytest
+import safetensors.torch
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from sb3_contrib import MaskablePPO
+
+from meeplezoo import basilica_v0, istanbul_v0
+from meeplezoo.agents.network import ask
+from meeplezoo.core.batch import Batch
+from meeplezoo.core.errors import InputError
+from meeplezoo.evaluate import evaluate
+from meeplezoo.models import Checkpoint, build_network, load_checkpoint, save_checkpoint
+from meeplezoo.models.checkpoint import pretrained_path
+from meeplezoo.models.export import export_onnx, export_sb3
+from meeplezoo.wrappers.sb3 import SeatVecEnv
+from tests.damage import damaged
+
+
+@pytest.fixture
+def path(tmp_path):
+    network = build_network(basilica_v0.rules, "mlp", widths=[4])
+    save_checkpoint(tmp_path / "net.safetensors", Checkpoint(network, {}, 7))
+    return tmp_path / "net.safetensors"
+
+
+def header_of(path):
+    with safetensors.safe_open(path, "pt") as file:
+        return json.loads(file.metadata()["meeplezoo"])
+
+
+def with_header(path, header):
+    copy = path.with_name("changed.safetensors")
+    safetensors.torch.save_file(
+        safetensors.torch.load_file(path), copy, {"meeplezoo": json.dumps(header)}
+    )
+    return copy
+
+
+@pytest.mark.parametrize(
+    ("change", "complaint"),
+    [
+        ({"format": 2}, "upgrade meeplezoo"),
+        ({"layout": "0"}, "other observations or actions"),
+        ({"network": {"kind": "os.system"}}, "unknown network"),
+        ({"network": {"kind": "mlp", "options": {"widths": [4096] * 16}}}, "do not fit"),
+        ({"options": {"tiles": "elsewhere.csv"}}, "options"),
+    ],
+)
+def test_a_bad_header(path, change, complaint):
+    with pytest.raises(InputError, match=complaint):
+        load_checkpoint(with_header(path, header_of(path) | change))
+
+
+def test_a_missing_foreign_cut_off_or_damaged_checkpoint(path):
+    whole = path.read_bytes()
+    with pytest.raises(InputError, match="plays 'basilica_v0', not istanbul_v0"):
+        load_checkpoint(path, istanbul_v0.rules)
+    for content, complaint in (
+        (whole[:-9], "cut off"),
+        (b"", "cut off"),
+        (whole[:-1] + b"\1", "damaged"),
+    ):
+        path.write_bytes(content)
+        with pytest.raises(InputError, match=complaint):
+            load_checkpoint(path)
+    torch.save({"weights": 1}, path)
+    with pytest.raises(InputError, match="not a checkpoint"):
+        load_checkpoint(path)
+    with pytest.raises(InputError, match="there is no checkpoint"):
+        load_checkpoint(path.parent)
+
+
+@given(data=st.data())
+def test_a_damaged_header_is_refused_or_plays(path, data):
+    try:
+        result = evaluate(
+            "basilica", with_header(path, damaged(data, header_of(path))), "random", games=2
+        )
+    except InputError:
+        return
+    assert result.results[0].games == 2
+
+
+def test_the_shipped_agents_are_small_and_have_cards(rules):
+    assert pretrained_path(rules).stat().st_size < 5_000_000
+    assert "meeplezoo train" in pretrained_path(rules).with_suffix(".md").read_text()
+
+
+def test_bfloat16_agrees_with_float32(rules):
+    network = load_checkpoint("pretrained", rules).network
+    seen = Batch(rules.setup(), 50, 0, hints=True).observe()
+    with torch.autocast("cpu"):
+        rough = ask(network, *seen)
+    for approximate, exact in zip(rough, ask(network, *seen), strict=True):
+        assert np.abs(approximate - exact).max() < 0.05 * max(1, np.abs(exact).max())
+
+
+@pytest.mark.parametrize(
+    ("game", "source"), [("basilica", "pretrained"), ("istanbul", "pretrained"), ("basilica", None)]
+)
+def test_exports_choose_the_same_moves(game, source, path, tmp_path):
+    rules = {"basilica": basilica_v0, "istanbul": istanbul_v0}[game].rules
+    checkpoint = load_checkpoint(source or path, rules)
+    export_sb3(checkpoint, tmp_path / "model.zip")
+    export_onnx(checkpoint, tmp_path / "model.onnx")
+    hints = checkpoint.network.hints
+    model = MaskablePPO.load(tmp_path / "model.zip", SeatVecEnv(game, 2, hints=hints), n_steps=32)
+    session = onnxruntime.InferenceSession(tmp_path / "model.onnx")
+    batch = Batch(rules.setup(), 7, 0, hints=hints)
+    for _ in range(150):
+        seen, masks = batch.observe()
+        logits = np.where(masks, ask(checkpoint.network, seen, masks)[0], -np.inf)
+        stock = model.predict(batch.layout.scaled(seen), action_masks=masks, deterministic=True)[0]
+        (onnx,) = session.run(["action"], {"observation": seen, "action_mask": masks})
+        for actions in (stock, onnx):  # Twin moves tie, up to rounding.
+            assert logits[np.arange(7), actions] == pytest.approx(logits.max(axis=1), abs=1e-4)
+        batch.step(onnx)
+    assert model.learn(64).num_timesteps == 64

@@ -1,0 +1,50 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from meeplezoo.core.errors import InputError
+from meeplezoo.train import Settings, train
+from meeplezoo.train.settings import read_config
+
+CONFIG = 'minutes = 2\nlearning_rate = 1e-3\nopponents = ["greedy"]\n[options]\nnum_players = 3\n'
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_flags_win_over_the_file(tmp_path, encoding):
+    (tmp_path / "run.toml").write_text(CONFIG, encoding, newline="\r\n")
+    settings = Settings.layered(
+        read_config(tmp_path / "run.toml"), {"steps": 9, "options": {"layout": "long"}}
+    )
+    assert (settings.minutes, settings.steps, settings.learning_rate) == (None, 9, 1e-3)
+    assert settings.options == {"num_players": 3, "layout": "long"}
+
+
+@pytest.mark.parametrize(
+    ("settings", "complaint"),
+    [
+        ({"learning_rat": 1}, "did you mean 'learning_rate'"),
+        ({"minutes": 1, "steps": 1}, "not both"),
+        ({"minutes": float("nan")}, "minutes must be a number"),
+        ({"games": 0}, "games must be a whole number"),
+        ({"device": "abacus"}, "cannot use the device"),
+        ({"network": "cnn"}, "unknown network"),
+        ({"network_options": {"width": 3}}, "did you mean 'widths'"),
+        ({"opponents": ["gredy"]}, "did you mean 'greedy'"),
+        ({"variants": [{"num_players": 3}]}, "unknown option"),
+    ],
+)
+def test_a_bad_setting_leaves_no_folder(tmp_path, settings, complaint):
+    with pytest.raises(InputError, match=complaint):
+        train("basilica", tmp_path / "run", **settings)
+    assert not (tmp_path / "run").exists()
+
+
+@given(st.integers(0, len(CONFIG)), st.integers(0, 9), st.text('[]{}"=.-e09a\n', max_size=4))
+def test_a_damaged_file_is_refused_or_sound(tmp_path, start, cut, junk):
+    (tmp_path / "run.toml").write_text(CONFIG[:start] + junk + CONFIG[start + cut :])
+    try:
+        settings = Settings.layered(read_config(tmp_path / "run.toml"))
+    except InputError:
+        return
+    assert settings.minutes > 0
+    assert 0 < settings.learning_rate <= 1
