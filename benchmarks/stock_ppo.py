@@ -20,6 +20,9 @@ from meeplezoo.evaluate import as_text, evaluate
 from meeplezoo.train import train
 from meeplezoo.wrappers import SingleSeatEnv
 
+#: Nothing was tuned on the deals of this seed.
+REPORTING_SEED = 2026
+
 
 class ProcessorBudget(BaseCallback):
     """Counts processor time, so that a busy machine costs the stock side nothing."""
@@ -58,13 +61,20 @@ def main() -> None:
         ours, stock = arguments.out / f"ours-{seed}", arguments.out / f"stock-{seed}.zip"
         minutes = arguments.our_minutes or arguments.minutes
         train(
-            game, ours, minutes=minutes, seed=seed, threads=1, options=options, resume=ours.exists()
+            game,
+            ours,
+            progress_bar=False,
+            minutes=minutes,
+            seed=seed,
+            threads=1,
+            options=options,
+            resume=ours.exists(),
         )
         if not stock.exists():
             train_stock(game, seed, arguments.minutes, stock)
         model = MaskablePPO.load(stock)
         print(f"seed {seed}: the stock model took {model.num_timesteps:,} steps")
-        print(as_text(evaluate(game, ours, model, seed=2026, threads=1)), flush=True)
+        print(as_text(evaluate(game, ours, model, seed=REPORTING_SEED, threads=1)), flush=True)
 
 
 if __name__ == "__main__":

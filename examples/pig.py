@@ -111,7 +111,12 @@ PIG = Rules(
     },
     as_text=lambda state, viewer: f"seat {state.player} decides: {write_position(state)}",
     policies={"greedy": greedy},
-    training={"network_options": {"widths": [32, 32]}, "games": 256, "learning_rate": 3e-3},
+    training={
+        "network_options": {"widths": [32, 32]},
+        "games": 64,
+        "minibatch": 256,
+        "entropy": 0.3,
+    },
 )
 register_game(PIG)
 pig_v0 = GameModule(PIG)

@@ -17,6 +17,7 @@ from torch import nn
 
 from meeplezoo import basilica_v0
 from meeplezoo.evaluate import evaluate
+from meeplezoo.wrappers import shaped
 
 GAMES = 16
 LAYOUT, ACTIONS = basilica_v0.rules.observation, len(basilica_v0.rules.actions)
@@ -38,19 +39,23 @@ class QNetwork(nn.Module):
         return outputs[:, :1] + outputs[:, 1:], state
 
 
-def main(steps: int = 40_000) -> float:
+def make_env() -> PettingZooEnv:
+    return PettingZooEnv(shaped(basilica_v0.env(), weight=10, keep_final=True))
+
+
+def main(steps: int = 8_000) -> float:
     torch.manual_seed(0)
     np.random.seed(0)
-    env, network = PettingZooEnv(basilica_v0.env()), QNetwork()
+    env, network = make_env(), QNetwork()
     policy = DiscreteQLearningPolicy(model=network, action_space=env.action_space, eps_training=0.3)
-    # Tianshou bootstraps from whichever seat decides next, so look ahead to the game's end.
+    # Tianshou bootstraps from whichever seat decides next, so lean on the shaped rewards.
     learner = DQN(
-        policy=policy, optim=AdamOptimizerFactory(lr=5e-4), gamma=1, n_step_return_horizon=100
+        policy=policy, optim=AdamOptimizerFactory(lr=5e-4), gamma=0.5, n_step_return_horizon=4
     )
     both = MultiAgentOffPolicyAlgorithm(
         algorithms=[learner, RandomPlayer(env.action_space)], env=env
     )
-    envs = DummyVectorEnv([lambda: PettingZooEnv(basilica_v0.env())] * GAMES)
+    envs = DummyVectorEnv([make_env] * GAMES)
     envs.seed(0)
     collector = Collector(both, envs, VectorReplayBuffer(steps, GAMES), exploration_noise=True)
     both.run_training(

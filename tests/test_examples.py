@@ -20,7 +20,7 @@ EXAMPLES = Path(__file__).parents[1] / "examples"
     [
         ("sb3_maskable_ppo", "sb3_contrib", 6_000),
         ("torch_ppo", "torch", 30_000),
-        ("tianshou_dqn", "tianshou", 12_000),
+        ("tianshou_dqn", "tianshou", 6_000),
         ("torchrl_reinforce", "torchrl", 3_000),
     ],
 )

@@ -1,5 +1,7 @@
 """The games that a learner trains on, with every seat's rewards."""
 
+import functools
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -43,7 +45,6 @@ class Arena:
         hints: bool,
         league: League,
         league_share: float,
-        threads: int,
     ) -> None:
         # "forfeit" only spares the check: the learner samples from the mask.
         self.batch = Batch(
@@ -54,7 +55,7 @@ class Arena:
             illegal="forfeit",
             hints=hints,
             skip_forced=True,
-            threads=threads,
+            threads=1,  # The cores are torch's; see `lending`.
         )
         self.tally = Tally()
         self._seed = np.array([seed], np.uint64)
@@ -71,14 +72,19 @@ class Arena:
         batch.play(batch.observe()[1].argmax(axis=1))
         batch.returns()
 
-    def observe_into(self, observations: NDArray[np.int8], masks: NDArray[np.int8]) -> Indices:
-        """Write the deciding seats' views, and return those seats."""
-        batch, players = self.batch, self.batch.player
+    def observers(
+        self, observations: NDArray[np.int8], masks: NDArray[np.int8], shares: int
+    ) -> list[Callable[[], None]]:
+        """Jobs that each write the deciding seats' views in a share of the games."""
+        batch = self.batch
         observe = sweeps_of(batch.rules).observe[batch.hints]
-        observe(
-            batch.threads, len(batch), batch.states, self._everywhere, players, observations, masks
+        columns = (self._everywhere, batch.player, observations, masks)
+        size = -(-len(batch) // shares)
+        parts = (
+            [column[start : start + size] for column in columns]
+            for start in range(0, len(batch), size)
         )
-        return players
+        return [functools.partial(observe, 1, len(part[0]), batch.states, *part) for part in parts]
 
     def overrule(self, actions: Indices) -> NDArray[np.bool_]:
         """Put in the league's actions. Returns which decisions remain the learner's.

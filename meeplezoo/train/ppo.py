@@ -20,6 +20,7 @@ from meeplezoo.models.policy import NetworkPolicy
 from meeplezoo.train import ranks
 from meeplezoo.train.advantages import turn_aware_advantages
 from meeplezoo.train.arena import Arena
+from meeplezoo.train.lending import on_torch_threads
 from meeplezoo.train.settings import Settings
 
 _ILLEGAL_LOGIT = -1e4
@@ -75,7 +76,7 @@ class SelfPlayPPO(MaskablePPO):
             _init_setup_model=False,
         )
         self.network, self.arenas, self.settings = network, arenas, settings
-        self._uses_bfloat16 = settings.bfloat16 and _is_quick_at_bfloat16(self.device)
+        self.uses_bfloat16 = settings.bfloat16 and _is_quick_at_bfloat16(self.device)
         self.progress = 0.0
         self.iteration = 0
         #: Where the time went, by name.
@@ -147,15 +148,18 @@ class SelfPlayPPO(MaskablePPO):
     def _look(self, step: int) -> NDArray[np.float32]:
         buffer, started = self.rollout_buffer, time.perf_counter()
         observations, masks = buffer.observations[step], buffer.action_masks[step]
+        jobs, shares = [], -(-torch.get_num_threads() // len(self.arenas))
         for arena, part in zip(self.arenas, self._parts, strict=True):
-            buffer.players[step, part] = arena.observe_into(observations[part], masks[part])
+            buffer.players[step, part] = arena.batch.player
+            jobs += arena.observers(observations[part], masks[part], shares)
+        on_torch_threads(jobs)
         self.seconds["simulation"] += time.perf_counter() - started
         with self._arithmetic():
             logits, buffer.values[step] = ask(self.network, observations, masks)
         return logits
 
     def _arithmetic(self) -> torch.autocast:
-        return torch.autocast(self.device.type, torch.bfloat16, enabled=self._uses_bfloat16)
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.uses_bfloat16)
 
     def _estimate_advantages(
         self, rewards: NDArray[np.float32], statuses: NDArray[np.int8]

@@ -155,7 +155,6 @@ def _assemble(rules: Rules, settings: Settings, folder: RunFolder, progress_bar:
             network.hints,
             league,
             settings.league,
-            1,
         )
         for setup, seed in zip(setups, seeds, strict=True)
     ]

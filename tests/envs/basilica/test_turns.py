@@ -105,7 +105,7 @@ def test_an_executed_order_is_discarded_and_its_slot_refilled():
 
 def test_with_no_legal_action_an_order_is_discarded_without_effect():
     stuck = {"vaults": ["red/blue"] * 3, "orders": ["recall"] * 3}
-    blocked = "a1 red/blue, c1 red/blue, e1 red/blue"
+    blocked = "a1 blue/red, c1 blue/red, e1 blue/red"
     game = table(blocked, **stuck)
     assert legal(game) == {"discard 1", "discard 2", "discard 3"}
     after = play(game, "discard 2").position()

@@ -181,7 +181,7 @@ def test_the_last_allowed_round(rubies, truncated):
 
 def test_another_hand_shows_only_its_size_and_cards_seen_to_be_taken():
     game = table("caravansary", discards=["far"], cards=["post"])
-    play(game, "draw from pile", "draw from deck", "discard post card")
+    play(game, "draw from pile", "discard post card")  # The second card can only be the deck's.
     seen = game.rules.observation.split(game.observe(1)["observation"])
     assert seen["hand_sizes"].tolist() == [0, 0, 2, 0, 0]
     assert seen["known_cards"][2].tolist() == [0, 0, 0, 0, 0, 0, 0, 1, 0, 0]

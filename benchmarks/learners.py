@@ -1,0 +1,105 @@
+"""One rollout and its update, by our trainer and by stock MaskablePPO."""
+
+import tempfile
+import time
+from typing import Any
+
+import torch
+from gymnasium import spaces
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.callbacks import ConvertCallback
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
+from stable_baselines3.common.vec_env import DummyVecEnv
+from torch import nn
+from torch.utils.flop_counter import FlopCounterMode
+
+from meeplezoo.evaluate.speed import Work, measure
+from meeplezoo.train import train
+from meeplezoo.train.ppo import SelfPlayPPO
+from meeplezoo.wrappers import SingleSeatEnv
+
+WIDTHS, MINIBATCH, STOCK_ROLLOUT = (256, 128), 1024, 8192
+_MATRIX_SIDE = 2048
+
+
+class Trunk(BaseFeaturesExtractor):
+    """The layers of our `mlp`, shared by the policy and the value as they are there."""
+
+    def __init__(self, space: spaces.Box) -> None:
+        super().__init__(space, WIDTHS[1])
+        first, second = nn.Linear(space.shape[0], WIDTHS[0]), nn.Linear(*WIDTHS)
+        self.layers = nn.Sequential(first, nn.ReLU(), second, nn.ReLU())
+
+    def forward(self, observations: torch.Tensor) -> torch.Tensor:
+        return self.layers(observations)
+
+
+def stock_work(game: str, environments: int) -> Work:
+    model = MaskablePPO(
+        "MlpPolicy",
+        DummyVecEnv([lambda: SingleSeatEnv(game, opponent="random")] * environments),
+        n_steps=STOCK_ROLLOUT // environments,
+        batch_size=MINIBATCH,
+        n_epochs=1,
+        policy_kwargs={"features_extractor_class": Trunk, "net_arch": []},
+    )
+
+    def learn() -> int:
+        model.learn(STOCK_ROLLOUT, reset_num_timesteps=False)
+        return STOCK_ROLLOUT
+
+    return learn
+
+
+def our_learner(game: str, **settings: Any) -> SelfPlayPPO:
+    brief = {"steps": 1, "evaluation_games": 0, "past_selves": False, "progress_bar": False}
+    with tempfile.TemporaryDirectory() as folder:
+        learner = train(game, folder, **brief, **settings).model
+    learner.progress = 0.0
+    return learner
+
+
+def same_network(game: str, bfloat16: bool) -> SelfPlayPPO:
+    network = {"network": "mlp", "network_options": {"widths": WIDTHS}}
+    return our_learner(game, minibatch=MINIBATCH, epochs=1, league=0, bfloat16=bfloat16, **network)
+
+
+def our_work(learner: SelfPlayPPO) -> Work:
+    callback = ConvertCallback(None)
+    callback.init_callback(learner)
+
+    def learn() -> int:
+        learner.collect_rollouts(None, callback, learner.rollout_buffer, learner.n_steps)
+        learner.train()
+        return learner.n_steps * learner.n_envs
+
+    return learn
+
+
+def time_shares(learner: SelfPlayPPO, iterations: int) -> dict[str, float]:
+    """Simulation's share of the time, and the learner's share of the matrix-multiply rate."""
+    learn = our_work(learner)
+    with FlopCounterMode(display=False) as counter:
+        learn()
+    learner.seconds.clear()
+    started = time.perf_counter()
+    samples = sum(learn() for _ in range(iterations))
+    elapsed = time.perf_counter() - started
+    simulating = learner.seconds["simulation"]
+    reached = iterations * counter.get_total_flops() / (elapsed - simulating)
+    peak = _multiply_rate(torch.bfloat16 if learner.uses_bfloat16 else torch.float32)
+    return {
+        "samples a second": samples / elapsed,
+        "simulation, % of the time": 100 * simulating / elapsed,
+        "matrix-multiply rate, GFLOP/s": peak / 1e9,
+        "the learner's % of that": 100 * reached / peak,
+    }
+
+
+def _multiply_rate(dtype: torch.dtype) -> float:
+    matrix = torch.randn(_MATRIX_SIDE, _MATRIX_SIDE, dtype=dtype)
+
+    def multiply() -> int:
+        return 2 * _MATRIX_SIDE * (matrix @ matrix).numel()
+
+    return measure({"": multiply}, 3, 0.3)[""].median

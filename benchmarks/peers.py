@@ -1,0 +1,62 @@
+"""The peers' Connect Four, each driven in the quickest way that we know."""
+
+import statistics
+
+import jax
+import pgx
+import pyspiel
+from pgx.experimental import auto_reset
+
+from meeplezoo.evaluate.speed import Work
+
+_STEPS_IN_FLIGHT = 16
+_PLAYOUTS, _GAMES_FOR_LENGTH = 2_000, 20_000
+
+
+def pgx_work(games: int) -> Work:
+    """Choosing, stepping, restarting and observing are one jitted call."""
+    env = pgx.make("connect_four")
+    step = jax.vmap(auto_reset(env.step, env.init))
+
+    @jax.jit
+    def advance(state: pgx.State, key: jax.Array) -> tuple[pgx.State, jax.Array]:
+        key, for_moves, for_restarts = jax.random.split(key, 3)
+        mask = state.legal_action_mask
+        actions = ((1 + jax.random.uniform(for_moves, mask.shape)) * mask).argmax(axis=1)
+        return step(state, actions, jax.random.split(for_restarts, games)), key
+
+    key = jax.random.PRNGKey(0)
+    carried = jax.jit(jax.vmap(env.init))(jax.random.split(key, games)), key
+
+    def play() -> int:
+        nonlocal carried
+        for _ in range(_STEPS_IN_FLIGHT):
+            carried = advance(*carried)
+        jax.block_until_ready(carried)
+        return _STEPS_IN_FLIGHT * games
+
+    return play
+
+
+def open_spiel_work() -> Work:
+    """A search of one simulation is all playouts from the start, and never leaves C++.
+
+    It counts no moves, so the mean length of a game is sampled first.
+    """
+    game = pyspiel.load_game("connect_four")
+    bots = [pyspiel.make_uniform_random_bot(seat, seat) for seat in range(2)]
+
+    def length() -> int:
+        state = game.new_initial_state()
+        pyspiel.evaluate_bots(state, bots, 0)
+        return state.move_number()
+
+    moves = round(_PLAYOUTS * statistics.fmean(length() for _ in range(_GAMES_FOR_LENGTH)))
+    evaluator, start = pyspiel.RandomRolloutEvaluator(_PLAYOUTS, 0), game.new_initial_state()
+    search = pyspiel.MCTSBot(game, evaluator, 2.0, 1, 100, False, 0, False)
+
+    def play() -> int:
+        search.mcts_search(start)
+        return moves
+
+    return play
