@@ -34,7 +34,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("game")
     parser.add_argument("--out", type=Path, required=True)
-    parser.add_argument("--minutes", type=float, default=1.5)
+    parser.add_argument("--minutes", type=float, default=1)
     arguments = parser.parse_args()
     game = arguments.game
     budget = {"minutes": arguments.minutes, "seed": 1, "threads": 1, "options": two_players(game)}

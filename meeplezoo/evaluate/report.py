@@ -70,23 +70,18 @@ def _cross_table(evaluation: Evaluation) -> _Section:
     rates = {}
     for match in evaluation.results:
         if match.num_players == 2:
-            rates[match.opponent, match.agent] = float((match.outcomes == LOSS).mean())
-        rates[match.agent, match.opponent] = match.win_rate
-    if isinstance(evaluation, Tournament):
-        agents = opponents = [rating.agent for rating in evaluation.ratings]
+            rates[match.opponent, match.agent] = f"{(match.outcomes == LOSS).mean():.0%}"
+        rates[match.agent, match.opponent] = f"{match.win_rate:.0%}"
+    if isinstance(evaluation, Tournament):  # Numbered, since checkpoints have long names.
+        opponents = [rating.agent for rating in evaluation.ratings]
+        labels = {agent: f"{rank}. {agent}" for rank, agent in enumerate(opponents, 1)}
+        rows = [["", *(str(rank + 1) for rank in range(len(opponents)))]]
     else:
-        agents = [evaluation.results[0].agent]
         opponents = [match.opponent for match in evaluation.results]
-    rows = [["", *opponents]] + [
-        [
-            agent,
-            *(
-                f"{rates[agent, other]:.0%}" if (agent, other) in rates else ""
-                for other in opponents
-            ),
-        ]
-        for agent in agents
-    ]
+        labels = {match.agent: match.agent for match in evaluation.results}
+        rows = [["", *opponents]]
+    for agent, label in labels.items():
+        rows.append([label, *(rates.get((agent, other), "") for other in opponents)])
     equal = 1 / evaluation.setup.num_players
     note = f"How often the row wins against the column. An equal player wins about {equal:.0%}."
     return _Section("Cross table", note, rows)

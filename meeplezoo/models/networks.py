@@ -62,13 +62,14 @@ def _layer(inputs: int, outputs: int, gain: float = 2**0.5) -> nn.Linear:
     return layer
 
 
-def _trunk(inputs: int, widths: Sequence[int]) -> nn.Sequential:
+def _trunk(inputs: int, widths: Sequence[int], normalised: bool = False) -> nn.Sequential:
     if not isinstance(widths, list | tuple) or not 1 <= len(widths) <= _DEEPEST:
         raise InputError(f"widths must list 1 to {_DEEPEST} layer sizes, not {shown(widths)}")
     sizes = [inputs, *(whole_number("a layer's width", width, 1, _WIDEST) for width in widths)]
     trunk = nn.Sequential()
     for before, after in itertools.pairwise(sizes):
-        trunk.extend([_layer(before, after), nn.ReLU(inplace=True)])
+        norm = [nn.LayerNorm(after, elementwise_affine=False)] * normalised
+        trunk.extend([_layer(before, after), *norm, nn.ReLU(inplace=not normalised)])
     return trunk
 
 
@@ -114,6 +115,7 @@ class PreviewNetwork(Network):
 
     :param direct: the trunk also adds a logit of its own for each action.
     :param query: the trunk also sets the weights of the scoring network's last layer.
+    :param normalised: layer norm in the trunk, which keeps its units alive.
     """
 
     hints = True
@@ -128,6 +130,7 @@ class PreviewNetwork(Network):
         action_width: int = 32,
         direct: bool = True,
         query: bool = False,
+        normalised: bool = False,
     ) -> None:
         super().__init__(rules)
         if rules.hints is None:
@@ -143,7 +146,7 @@ class PreviewNetwork(Network):
         kinds = np.eye(_KINDS_OF_ACTION, dtype=np.int8)
         for name, values in (("scale", scale), ("preview_scale", preview_scale), ("kinds", kinds)):
             self.register_buffer(name, torch.from_numpy(values), persistent=False)
-        self.trunk = _trunk(len(scale), widths)
+        self.trunk = _trunk(len(scale), widths, normalised)
         self.value = _layer(widths[-1], 1, 0.3)
         actions = len(rules.actions)
         self.policy = _layer(widths[-1], actions, 0.01) if truth("direct", direct) else None

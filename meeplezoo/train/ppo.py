@@ -26,6 +26,8 @@ from meeplezoo.train.settings import Settings
 _ILLEGAL_LOGIT = -1e4
 _LAST_ENTROPY_SHARE = 0.1
 _WARM_UP_UPDATES = 100
+# A rate that suits a short run kills ReLUs in a long one, so after this it also falls as 1 / sqrt.
+_QUICK_UPDATES = 8_000
 
 
 class Rollout:
@@ -211,7 +213,8 @@ class SelfPlayPPO(MaskablePPO):
         self.logger.record("train/n_updates", self._n_updates)
 
     def _learning_rate(self) -> float:
-        warmth = min(1.0, (self._n_updates + 1) / _WARM_UP_UPDATES)
+        updates = self._n_updates + 1
+        warmth = min(1.0, updates / _WARM_UP_UPDATES, (_QUICK_UPDATES / updates) ** 0.5)
         return self.settings.learning_rate * warmth * max(0.0, 1 - self.progress)
 
     def _descend(

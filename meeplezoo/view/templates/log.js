@@ -15,6 +15,7 @@ function writeLog(moves, nameOf) {
 }
 
 function markInLog(index) {
+  window.onresize = () => markInLog(index);
   const log = byId("log"), item = log.children[index];
   log.querySelector(".current")?.classList.remove("current");
   item?.classList.add("current");
