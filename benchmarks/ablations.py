@@ -41,6 +41,8 @@ def main() -> None:
     for name, change in changes(game).items():
         folder = arguments.out / name
         run = train(game, folder, resume=folder.exists(), progress_bar=False, **budget | change)
+        if not run.finished:
+            raise SystemExit("stopped; run it again to go on")
         rival = "greedy" if name == "defaults" else arguments.out / "defaults"
         (match,) = evaluate(game, folder, rival, seed=REPORTING_SEED, threads=1).results
         low, high = match.interval

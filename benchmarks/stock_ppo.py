@@ -60,7 +60,7 @@ def main() -> None:
     for seed in arguments.seeds:
         ours, stock = arguments.out / f"ours-{seed}", arguments.out / f"stock-{seed}.zip"
         minutes = arguments.our_minutes or arguments.minutes
-        train(
+        run = train(
             game,
             ours,
             progress_bar=False,
@@ -70,6 +70,8 @@ def main() -> None:
             options=options,
             resume=ours.exists(),
         )
+        if not run.finished:
+            raise SystemExit("stopped; run it again to go on")
         if not stock.exists():
             train_stock(game, seed, arguments.minutes, stock)
         model = MaskablePPO.load(stock)

@@ -1,6 +1,6 @@
 """Pig, the dice game, as a game from outside the package.
 
-Roll as often as you dare. Holding banks the turn's total, and a 1 loses it. First to 50 wins.
+Roll as often as you dare. Holding banks the turn's total, and a 1 loses it. First to 100 wins.
 
     cd examples && meeplezoo train pig --load pig --out runs/pig --steps 200000
 """
@@ -21,7 +21,7 @@ from meeplezoo.envs.module import GameModule
 
 ACTIONS = ("roll", "hold")
 ROLL, HOLD = range(len(ACTIONS))
-GOAL, MOST_POINTS, MOST_PLAYERS = 50, 55, 4
+GOAL, MOST_POINTS, MOST_PLAYERS = 100, 105, 4
 
 OBSERVATION = Layout(
     [
@@ -74,7 +74,7 @@ def redraw(state: State, seat: int) -> None:
 
 @kernel
 def potential(state: State, seat: int) -> float:
-    return state.scores[seat] / GOAL
+    return (state.scores[seat] + state.at_stake * (seat == state.player)) / GOAL
 
 
 @kernel
@@ -115,7 +115,7 @@ PIG = Rules(
         "network_options": {"widths": [32, 32]},
         "games": 64,
         "minibatch": 256,
-        "entropy": 0.3,
+        "learning_rate": 3e-3,
     },
 )
 register_game(PIG)

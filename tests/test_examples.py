@@ -34,7 +34,7 @@ def test_a_game_from_outside_gets_every_environment():
     api_test(pig_v0.env(num_players=3), num_cycles=200)
     batch = pig_v0.batch(50, 0)
     assert batch.play_out() > 50
-    assert (batch.read("scores").max(axis=1) >= 50).all()
+    assert (batch.read("scores").max(axis=1) >= 100).all()
     assert SingleSeatEnv("pig", opponent="greedy").reset(seed=0)[1]["action_mask"].tolist() == [
         1,
         0,

@@ -32,7 +32,8 @@ class _Axis:
         unit = 10 ** math.floor(math.log10((high - low) / 5))
         step = next(unit * times for times in (1, 2, 5, 10) if (high - low) / (unit * times) <= 6)
         ticks = [n * step for n in range(math.floor(low / step), math.ceil(high / step) + 1)]
-        self.low, self.high = (low, high) if snug else (ticks[0], ticks[-1])
+        self.low: float = low if snug else ticks[0]
+        self.high: float = high if snug else ticks[-1]
         self.ticks = [tick for tick in ticks if self.low <= tick <= self.high]
         self._start, self._stop = start, stop
 

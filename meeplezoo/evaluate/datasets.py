@@ -90,7 +90,8 @@ def make_dataset(
 
 @contextlib.contextmanager
 def _datasets_in(folder: str) -> Iterator[None]:
-    before, os.environ[_ROOT] = os.environ.get(_ROOT), folder
+    """Minari cannot write to a relative path."""
+    before, os.environ[_ROOT] = os.environ.get(_ROOT), os.path.abspath(folder)
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="minari")  # It asks for an author's address.

@@ -100,7 +100,7 @@ class SeatVectorEnv(VectorEnv):
         if isinstance(seed, Sequence | np.ndarray):
             if len(seed) != self.num_envs:
                 raise InputError(f"a list of seeds needs one for each of the {self.num_envs} games")
-            first_seeds = [seed[game] for game in games]
+            first_seeds = [seed[game] for game in games.tolist()]
         position = (options or {}).get("position")
         start = None if position is None else game_to_resume(self._table.batch.setup, position)
         series: Any = seed if first_seeds is None else next(iter(first_seeds), None)
