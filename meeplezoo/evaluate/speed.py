@@ -1,14 +1,16 @@
 """Steps per second under random legal play. Choosing the action is part of the work."""
 
 import statistics
+import sys
 import time
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
+from unittest import mock
 
 import numpy as np
+import pettingzoo
 
 from meeplezoo.core.batch import Batch
-from meeplezoo.core.registry import optional
 
 #: Does a little work, and returns how many decisions it made.
 Work = Callable[[], int]
@@ -48,10 +50,10 @@ def batch_work(batch: Batch) -> Work:
 
 
 def connect_four_work() -> Work:
-    optional("pygame", "bench")
-    import pettingzoo
-
-    return aec_work(pettingzoo.make("aec", "classic/connect_four-v3"))
+    # It imports pygame, which it needs only for drawing, and which may not be installed.
+    with mock.patch.dict(sys.modules, pygame=sys.modules.get("pygame") or mock.Mock()):
+        env = pettingzoo.make("aec", "classic/connect_four-v3")
+    return aec_work(env)
 
 
 def measure(works: Mapping[str, Work], rounds: int, seconds: float) -> dict[str, Rate]:
