@@ -9,7 +9,6 @@ from meeplezoo.envs.basilica.actions import NUM_ACTIONS
 from meeplezoo.envs.basilica.grid import CELLS
 from meeplezoo.envs.basilica.pieces import MAX_TILES, NUM_COLOURS, NUM_RANKS, SEATS, SLOTS
 
-Tile = Any
 Cathedral = Any
 
 # What the deciding seat is asked for.
