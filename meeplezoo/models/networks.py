@@ -14,6 +14,7 @@ from meeplezoo.core.errors import InputError, one_of, shown, truth, unknown, who
 
 _KINDS_OF_ACTION = 32
 _ROWS_AT_A_TIME = 512
+_LEAK = 0.1
 _WIDEST, _DEEPEST = 4096, 16
 _NETWORKS: dict[str, type["Network"]] = {}
 
@@ -116,6 +117,7 @@ class PreviewNetwork(Network):
     :param direct: the trunk also adds a logit of its own for each action.
     :param query: the trunk also sets the weights of the scoring network's last layer.
     :param normalised: layer norm in the trunk, which keeps its units alive.
+    :param leaky: leaky ReLUs in the scoring network, to the same end.
     """
 
     hints = True
@@ -131,6 +133,7 @@ class PreviewNetwork(Network):
         direct: bool = True,
         query: bool = False,
         normalised: bool = False,
+        leaky: bool = False,
     ) -> None:
         super().__init__(rules)
         if rules.hints is None:
@@ -146,13 +149,14 @@ class PreviewNetwork(Network):
         kinds = np.eye(_KINDS_OF_ACTION, dtype=np.int8)
         for name, values in (("scale", scale), ("preview_scale", preview_scale), ("kinds", kinds)):
             self.register_buffer(name, torch.from_numpy(values), persistent=False)
-        self.trunk = _trunk(len(scale), widths, normalised)
+        self.trunk = _trunk(len(scale), widths, truth("normalised", normalised))
         self.value = _layer(widths[-1], 1, 0.3)
         actions = len(rules.actions)
         self.policy = _layer(widths[-1], actions, 0.01) if truth("direct", direct) else None
         self.context = _layer(widths[-1], width, 0.5)
         self.features = _layer(len(preview_scale), width)
         self.mixing = _layer(width, width)
+        self.bend = nn.LeakyReLU(_LEAK, True) if truth("leaky", leaky) else nn.ReLU(True)
         self.query = _layer(widths[-1], width, 0.02) if truth("query", query) else None
         self.score = nn.Linear(width, 1, bias=False)
         nn.init.orthogonal_(self.score.weight, 0.05)
@@ -169,7 +173,7 @@ class PreviewNetwork(Network):
         weights = self.features.weight * self.preview_scale
         each = nn.functional.linear(previews.to(hidden.dtype), weights)
         each += (self.context(hidden) + self.features.bias.to(hidden.dtype)).index_select(0, games)
-        each = self.mixing(each.relu_()).relu_()
+        each = self.bend(self.mixing(self.bend(each)))
         if self.query:
             wanted = self.query(hidden) + self.score.weight.to(hidden.dtype)
             scores = (each * wanted.index_select(0, games)).sum(1)

@@ -42,6 +42,7 @@ BASILICA = Rules(
             "direct": False,
             "query": True,
             "normalised": True,
+            "leaky": True,
         },
         "learning_rate": 1.5e-3,
         "shaping": 2.0,
