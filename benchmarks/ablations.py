@@ -1,11 +1,12 @@
-"""What each technique is worth: a run without it plays the defaults, at an equal budget.
+"""What each technique is worth: a run without it plays the defaults, after as many decisions.
 
     python benchmarks/ablations.py basilica --out runs/ablations
 
-Each run gets one thread. What is already in the folder is kept.
+Each run gets one thread. Equal minutes would measure the machine's other load too.
 """
 
 import argparse
+import time
 from pathlib import Path
 from typing import Any
 
@@ -34,20 +35,21 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("game")
     parser.add_argument("--out", type=Path, required=True)
-    parser.add_argument("--minutes", type=float, default=1)
+    parser.add_argument("--steps", type=int, default=1_000_000)
     arguments = parser.parse_args()
     game = arguments.game
-    budget = {"minutes": arguments.minutes, "seed": 1, "threads": 1, "options": two_players(game)}
+    shared = {"seed": 1, "threads": 1, "options": two_players(game), "evaluation_games": 0}
     for name, change in changes(game).items():
-        folder = arguments.out / name
-        run = train(game, folder, resume=folder.exists(), progress_bar=False, **budget | change)
+        folder, started = arguments.out / name, time.process_time()
+        run = train(game, folder, steps=arguments.steps, progress_bar=False, **shared | change)
+        seconds = time.process_time() - started
         if not run.finished:
-            raise SystemExit("stopped; run it again to go on")
+            raise SystemExit("stopped")
         rival = "greedy" if name == "defaults" else arguments.out / "defaults"
         (match,) = evaluate(game, folder, rival, seed=REPORTING_SEED, threads=1).results
         low, high = match.interval
         result = f"{match.win_rate:.1%} ({low:.1%} to {high:.1%}) against {Path(rival).name}"
-        print(f"{name}: {run.steps:,} decisions, {result}", flush=True)
+        print(f"{name}: {seconds:.0f} processor seconds, {result}", flush=True)
 
 
 if __name__ == "__main__":
