@@ -11,8 +11,11 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from meeplezoo.core.layout import Layout
-from meeplezoo.core.registry import find_game, game_names
+from meeplezoo.core.registry import find_game
 from meeplezoo.train.settings import Settings
+
+# Not the registry, which also holds whatever games the process has added.
+GAMES = ("basilica_v0", "istanbul_v0")
 
 # Words that set an action apart from its neighbours with the same first word.
 _MARKS = {"stop", "all", "tile", "for"}
@@ -50,7 +53,7 @@ def fields_table(layout: Layout) -> str:
 def settings_table() -> str:
     def default(name: str) -> str:
         general = getattr(Settings(), name)
-        by_game = {g: json.dumps(find_game(g).training.get(name, general)) for g in game_names()}
+        by_game = {g: json.dumps(find_game(g).training.get(name, general)) for g in GAMES}
         if len(values := set(by_game.values())) == 1:
             return "" if (value := values.pop()) in ("null", "{}", "[]") else f"`{value}`"
         return "; ".join(f"{game} `{value}`" for game, value in by_game.items())
