@@ -19,15 +19,15 @@ from meeplezoo.train import train
 
 def changes(game: str) -> dict[str, dict[str, Any]]:
     network = find_game(game).training["network_options"]
-    query = not network.get("query")
     return {
         "defaults": {},
         "another seed": {"seed": 2},
         "mlp": {"network": "mlp"},
-        f"query {query}": {"network_options": network | {"query": query}},
+        "adam": {"optimizer": "adam", "learning_rate": 1.5e-3, "minibatch": 1024},
+        "no query": {"network_options": network | {"query": False}},
+        "no layer norm": {"network_options": network | {"normalised": False}},
         "no shaping": {"shaping": 0},
         "no league": {"league": 0},
-        "float32": {"bfloat16": False},
     }
 
 

@@ -61,7 +61,8 @@ def our_learner(game: str, **settings: Any) -> SelfPlayPPO:
 
 def same_network(game: str, bfloat16: bool) -> SelfPlayPPO:
     network = {"network": "mlp", "network_options": {"widths": WIDTHS}}
-    return our_learner(game, minibatch=MINIBATCH, epochs=1, league=0, bfloat16=bfloat16, **network)
+    as_stock = {"minibatch": MINIBATCH, "epochs": 1, "optimizer": "adam", "league": 0}
+    return our_learner(game, bfloat16=bfloat16, **as_stock, **network)
 
 
 def our_work(learner: SelfPlayPPO) -> Work:

@@ -94,3 +94,9 @@ def test_a_stored_run_plays_and_resumes(tmp_path):
     assert result | {"agent": "run"} == stored["results"][0]
     resumed = train("istanbul", run, resume=True)
     assert (resumed.finished, resumed.steps, len(resumed.milestones)) == (True, 128, 2)
+
+
+def test_a_stored_state_of_soap_resumes(tmp_path):
+    """Its tensors are named by the optimiser's library, which may rename them one day."""
+    resumed = train("basilica", shutil.copytree(STORED / "soap-run", tmp_path / "run"), resume=True)
+    assert (resumed.finished, resumed.model.policy.optimizer.param_groups[0]["step"]) == (True, 4)

@@ -24,9 +24,7 @@ class NetworkPolicy(MaskableActorCriticPolicy):
     ) -> None:
         super().__init__(observation_space, action_space, lr_schedule, net_arch=[])
         self.network = network
-        self.optimizer = torch.optim.Adam(
-            network.parameters(), lr_schedule(1), betas=(0.9, 0.99), eps=1e-6, fused=True
-        )
+        self.optimizer = torch.optim.Adam(network.parameters(), lr_schedule(1))
 
     def _build(self, lr_schedule: Schedule) -> None:
         """The network replaces the stock layers."""

@@ -19,11 +19,11 @@ from meeplezoo.train import ranks
 from meeplezoo.train.arena import Tally
 from meeplezoo.train.folder import RunFolder
 from meeplezoo.train.league import League
+from meeplezoo.train.optimizers import optimizer_tensors, wind_forward
 from meeplezoo.train.ppo import SelfPlayPPO
 
 RESUME_FORMAT = 1
 _ITERATIONS_PER_OPPONENT = 8
-_MOMENTS = ("exp_avg", "exp_avg_sq")
 
 
 @dataclasses.dataclass
@@ -183,22 +183,22 @@ class Keeper(BaseCallback):
         write_tensors(self.folder.resume, self._tensors(), header)
 
     def _tensors(self) -> dict[str, torch.Tensor]:
-        network, state = self.learner.network, self.learner.policy.optimizer.state
+        """The live ones, so that restoring can copy into them."""
+        network = self.learner.network
         tensors = {f"network.{name}": tensor for name, tensor in network.state_dict().items()}
-        for name, parameter in network.named_parameters():
-            for moment in _MOMENTS:
-                tensors[f"{moment}.{name}"] = state.get(parameter, {}).get(
-                    moment, torch.zeros_like(parameter)
-                )
-        return tensors
+        return tensors | optimizer_tensors(self.learner.policy.optimizer, network)
 
     def restore(self) -> None:
         learner = self.learner
         tensors, header = read_tensors(self.folder.resume, "resume state", RESUME_FORMAT)
-        check_weights(header, tensors, self._tensors())
+        learner._n_updates = header.integer("updates", 0, 2**62)
+        wind_forward(learner.policy.optimizer, learner._n_updates)
+        live = self._tensors()
+        check_weights(header, tensors, live)
+        for name, tensor in live.items():
+            tensor.copy_(tensors[name])
         learner.num_timesteps = header.integer("steps", 0, 2**62)
         learner.iteration = header.integer("iteration", 0, 2**62)
-        learner._n_updates = header.integer("updates", 0, 2**62)
         self.seconds = real_number(header.path("seconds"), header.get("seconds"), 0, 1e12)
         learner.progress = real_number(header.path("progress"), header.get("progress"), 0, 1e12)
         for fields in header.entries("milestones", 0, 10_000):
@@ -208,13 +208,6 @@ class Keeper(BaseCallback):
             )
             self._add_milestone(Milestone(entry.integer("steps", 0, 2**62), seconds, rate))
 
-        network = learner.network
-        network.load_state_dict({name: tensors[f"network.{name}"] for name in network.state_dict()})
-        for name, parameter in network.named_parameters():
-            learner.policy.optimizer.state[parameter] = {
-                "step": torch.tensor(float(learner._n_updates), device=parameter.device),
-                **{moment: tensors[f"{moment}.{name}"].to(parameter.device) for moment in _MOMENTS},
-            }
         everyone = header.entries("ranks", 1, 100_000)
         header.require(
             len(everyone) == ranks.world_size(),

@@ -21,6 +21,7 @@ from meeplezoo.train import ranks
 from meeplezoo.train.advantages import turn_aware_advantages
 from meeplezoo.train.arena import Arena
 from meeplezoo.train.lending import on_torch_threads
+from meeplezoo.train.optimizers import make_optimizer
 from meeplezoo.train.settings import Settings
 
 _ILLEGAL_LOGIT = -1e4
@@ -91,6 +92,7 @@ class SelfPlayPPO(MaskablePPO):
         self.observation_space = spaces.Box(network.layout.low, network.layout.high, dtype=np.int8)
         self.action_space = spaces.Discrete(len(network.rules.actions))
         self._setup_model()
+        self.policy.optimizer = make_optimizer(settings.optimizer, network)
 
     def _setup_learn(
         self, total_timesteps: int, callback: Any = None, *args: Any, **kwargs: Any
@@ -243,7 +245,7 @@ class SelfPlayPPO(MaskablePPO):
         entropy_weight = self.ent_coef * (1 - (1 - _LAST_ENTROPY_SHARE) * min(1.0, self.progress))
 
         optimizer = self.policy.optimizer
-        optimizer.zero_grad()
+        optimizer.zero_grad(set_to_none=False)
         (policy_loss + self.vf_coef * value_loss + entropy_weight * entropy_loss).backward()
         ranks.average_gradients(self.network)
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), self.max_grad_norm, foreach=True)

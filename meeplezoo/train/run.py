@@ -22,7 +22,8 @@ from meeplezoo.core.files import PathLike
 from meeplezoo.core.registry import find_game
 from meeplezoo.core.streams import derive_all
 from meeplezoo.core.workers import checked_threads
-from meeplezoo.models.networks import build_network
+from meeplezoo.models.checkpoint import load_checkpoint
+from meeplezoo.models.networks import Network, build_network
 from meeplezoo.train import ranks
 from meeplezoo.train.arena import Arena
 from meeplezoo.train.folder import RunFolder
@@ -70,10 +71,13 @@ def train(
     with ranks.joined(), _torch_threads(chosen), contextlib.ExitStack() as held:
         keeper = _assemble(rules, chosen, folder, progress_bar)
         learner, leads = keeper.learner, ranks.rank() == 0
+        restores = resume and folder.resume.exists()
+        if not restores:
+            _inherit_weights(learner.network, chosen)
         ranks.gathered(None)  # Every rank has seen the folder before the first one writes to it.
         if leads:
             held.enter_context(folder.locked())
-        if resume and folder.resume.exists():
+        if restores:
             keeper.restore()
         elif leads and not resume:
             folder.require_unused()
@@ -99,7 +103,24 @@ def train(
 
 def _fresh(rules: Rules, folder: RunFolder, asked: list[dict[str, Any]]) -> Settings:
     folder.require_unused()
-    return _with_options_checked(rules, Settings.layered(_game_defaults(rules), *asked))
+    defaults = [_game_defaults(rules)]
+    if (source := Settings.layered(*asked).start_from) is not None:
+        start = load_checkpoint(source, rules)
+        network = {"network": start.network.kind, "network_options": start.network.options}
+        defaults.append(network | {"options": start.options})
+    return _with_options_checked(rules, Settings.layered(*defaults, *asked))
+
+
+def _inherit_weights(network: Network, settings: Settings) -> None:
+    if settings.start_from is None:
+        return
+    start = load_checkpoint(settings.start_from, network.rules).network
+    if (start.kind, start.options) != (network.kind, network.options):
+        raise InputError(
+            f"start_from holds another network than the one asked for: {start.kind} with "
+            f"{start.options}; leave out network and network_options"
+        )
+    network.load_state_dict(start.state_dict())
 
 
 def _game_defaults(rules: Rules) -> dict[str, Any]:

@@ -1,12 +1,13 @@
 """Every setting of a training run. The command line's flags and the TOML keys come from here."""
 
 import dataclasses
+import os
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from meeplezoo.core.errors import InputError, real_number, shown, unknown, whole_number
+from meeplezoo.core.errors import InputError, one_of, real_number, shown, unknown, whole_number
 from meeplezoo.core.files import PathLike, read_bytes
 
 DEFAULT_MINUTES = 5.0
@@ -34,6 +35,7 @@ class Settings:
     )
     network: str = _setting("mlp", str, "previews, mlp, or a registered network")
     network_options: dict[str, Any] = _setting({}, dict, "the network's options")
+    start_from: str | None = _setting(None, str, "a checkpoint, run folder or pretrained to refine")
     device: str = _setting("cpu", str, "a torch device")
     bfloat16: bool = _setting(True, bool, "multiply in bfloat16 where the processor is quick at it")
     threads: int | None = _setting(None, int, "CPU threads (default: every core)", 1, 1024)
@@ -42,6 +44,7 @@ class Settings:
     rollout: int = _setting(32, int, "decisions in each game between updates", 8, 4096)
     epochs: int = _setting(1, int, "passes over each rollout", 1, 100)
     minibatch: int = _setting(1024, int, "decisions in each gradient step", 2, 1 << 20)
+    optimizer: str = _setting("adam", str, "adam or soap")
     learning_rate: float = _setting(1e-3, float, "at the start; it falls to zero", 1e-8, 1)
     gamma: float = _setting(1.0, float, "discount for each of a seat's decisions", 0, 1)
     gae_lambda: float = _setting(0.85, float, "lambda of the advantages", 0, 1)
@@ -62,6 +65,8 @@ class Settings:
     save_seconds: float = _setting(60.0, float, "time between saves for --resume", 0, 1e6)
 
     def __post_init__(self) -> None:
+        if isinstance(self.start_from, os.PathLike):
+            object.__setattr__(self, "start_from", os.fspath(self.start_from))
         for field in dataclasses.fields(self):
             value, about = getattr(self, field.name), field.metadata
             if value is None and field.default is None:
@@ -75,6 +80,7 @@ class Settings:
                 raise InputError(
                     f"{field.name} must be a {about['kind'].__name__}, not {shown(value)}"
                 )
+        one_of("optimizer", self.optimizer, ("adam", "soap"))
         if self.minutes is not None and self.steps is not None:
             raise InputError("give minutes or steps, not both")
         if self.games * self.rollout > _MOST_SAMPLES_PER_ROLLOUT:

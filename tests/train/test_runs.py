@@ -1,4 +1,5 @@
 import json
+import shutil
 import signal
 import subprocess
 import sys
@@ -142,6 +143,47 @@ def test_ones_own_network_and_callback(tmp_path):
     done = train("basilica", tmp_path, callback=StopEarly(), **SMALL | own)
     assert (done.finished, 5_000 <= done.steps < 5_100) == (False, True)
     assert load_checkpoint(tmp_path).network.scale == 0.5
+
+
+class WithSpareParts(Linear):
+    def __init__(self, rules):
+        super().__init__(rules)
+        self.unused = nn.Linear(2, 2)
+        self.layer.bias.requires_grad_(False)
+
+
+class Interrupt(BaseCallback):
+    def __init__(self, iteration):
+        super().__init__()
+        self.iteration = iteration
+
+    def _on_rollout_start(self):
+        if self.model.iteration == self.iteration:
+            signal.raise_signal(signal.SIGINT)
+
+    def _on_step(self):
+        return True
+
+
+@pytest.mark.parametrize("optimizer", ["adam", "soap"])
+def test_each_optimiser_resumes_exactly_with_unused_and_frozen_weights(tmp_path, optimizer):
+    register_network("spare", WithSpareParts)
+    own = {"network": "spare", "network_options": {}, "optimizer": optimizer}
+    settings = SMALL | own | {"steps": 12_000, "minibatch": 128, "evaluation_games": 0}
+    train("basilica", tmp_path / "whole", **settings)
+    assert not train("basilica", tmp_path / "cut", callback=Interrupt(2), **settings).finished
+    train("basilica", tmp_path / "cut", resume=True)
+    assert torch.equal(weights(tmp_path / "cut"), weights(tmp_path / "whole"))
+
+
+def test_a_run_refines_a_checkpoint_and_resumes_without_it(run, tmp_path):
+    source = shutil.copy(run.folder / "latest.safetensors", tmp_path / "source.safetensors")
+    brief = {"steps": 8_000, "games": 64, "learning_rate": 1e-4, "evaluation_games": 0}
+    first = train("basilica", tmp_path / "run", start_from=source, callback=Interrupt(0), **brief)
+    assert not first.finished
+    source.unlink()
+    assert train("basilica", tmp_path / "run", resume=True).finished
+    assert 0 < (weights(tmp_path / "run") - weights(run.folder)).abs().max() < 0.01
 
 
 def test_the_league_favours_hard_members():

@@ -44,8 +44,16 @@ ISTANBUL = Rules(
     looks=Looks(draw, wording.choice, wording.consequences, wording.SUMMARY, "rubies"),
     training={
         "network": "previews",
-        "network_options": {"widths": [256, 256], "action_width": 32},
-        "learning_rate": 1.2e-3,
+        "network_options": {
+            "widths": [256, 256],
+            "action_width": 32,
+            "query": True,
+            "normalised": True,
+            "leaky": True,
+        },
+        "optimizer": "soap",
+        "minibatch": 2048,
+        "learning_rate": 3e-3,
         "gamma": 0.99,
         "shaping": 2.0,
         "shaping_fade": 0.9,
