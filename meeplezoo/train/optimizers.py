@@ -30,7 +30,7 @@ def make_optimizer(name: str, network: nn.Module) -> Optimizer:
 
 def optimizer_tensors(optimizer: Optimizer, network: nn.Module) -> dict[str, Tensor]:
     """The live tensors, not copies. There are none before the first update."""
-    tensors = {}
+    tensors: dict[str, Tensor] = {}
     for name, weight in network.named_parameters():
         for key, held in optimizer.state.get(weight, {}).items():
             sides = held if isinstance(held, list) else []
