@@ -71,13 +71,12 @@ def train(
     with ranks.joined(), _torch_threads(chosen), contextlib.ExitStack() as held:
         keeper = _assemble(rules, chosen, folder, progress_bar)
         learner, leads = keeper.learner, ranks.rank() == 0
-        restores = resume and folder.resume.exists()
-        if not restores:
+        if not folder.resume.exists():
             _inherit_weights(learner.network, chosen)
         ranks.gathered(None)  # Every rank has seen the folder before the first one writes to it.
         if leads:
             held.enter_context(folder.locked())
-        if restores:
+        if resume and folder.resume.exists():
             keeper.restore()
         elif leads and not resume:
             folder.require_unused()
