@@ -2,8 +2,8 @@
 
 import functools
 
-from meeplezoo.core import bits
 from meeplezoo.core.compiling import entry, kernel
+from meeplezoo.core.jit import bits
 from meeplezoo.core.memory import as_record, clear, spare_array
 from meeplezoo.core.state import RUNNING
 from meeplezoo.envs.basilica.grid import neighbours

@@ -12,7 +12,7 @@ import numpy as np
 
 from meeplezoo.core.batch import Batch
 from meeplezoo.core.compiling import entry
-from meeplezoo.core.engine import steps_of
+from meeplezoo.core.jit.game_kernels import steps_of
 from meeplezoo.core.memory import as_record, copy_into, spare_record
 from meeplezoo.core.registry import find_game
 from meeplezoo.core.state import FINISHED, RUNNING, count_legal, is_legal, random_legal

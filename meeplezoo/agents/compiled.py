@@ -9,10 +9,10 @@ from meeplezoo.core.agent import Agent, Decisions
 from meeplezoo.core.batch import Indices
 from meeplezoo.core.compiling import kernel
 from meeplezoo.core.contract import Rules
-from meeplezoo.core.engine import steps_of
+from meeplezoo.core.jit.game_kernels import steps_of
+from meeplezoo.core.jit.threads import Sweep
 from meeplezoo.core.memory import as_record, copy_into, spare_record
 from meeplezoo.core.state import random_legal
-from meeplezoo.core.workers import Sweep
 
 RANDOM = "random"
 

@@ -12,10 +12,10 @@ from meeplezoo.core.agent import Agent, Decisions
 from meeplezoo.core.batch import Batch, Indices
 from meeplezoo.core.compiling import kernel
 from meeplezoo.core.contract import Rules
+from meeplezoo.core.jit.threads import Sweep
 from meeplezoo.core.memory import as_record, spare_array
 from meeplezoo.core.state import RUNNING, reward
 from meeplezoo.core.streams import derive_all
-from meeplezoo.core.workers import Sweep
 from meeplezoo.models.networks import Network
 
 _EXPLORATION = 0.6

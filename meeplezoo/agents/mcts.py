@@ -11,8 +11,9 @@ from meeplezoo.core.agent import Agent, Decisions
 from meeplezoo.core.batch import Indices
 from meeplezoo.core.compiling import kernel
 from meeplezoo.core.contract import Rules
-from meeplezoo.core.engine import steps_of
 from meeplezoo.core.errors import whole_number
+from meeplezoo.core.jit.game_kernels import steps_of
+from meeplezoo.core.jit.threads import Sweep
 from meeplezoo.core.memory import as_record, clear, spare_array, spare_record
 from meeplezoo.core.state import (
     NO_ACTION,
@@ -24,7 +25,6 @@ from meeplezoo.core.state import (
     reward,
 )
 from meeplezoo.core.streams import derive, next_word
-from meeplezoo.core.workers import Sweep
 
 MAX_SIMULATIONS = 1_000_000
 _EXPLORATION = 0.4

@@ -14,7 +14,7 @@ import numpy as np
 
 from meeplezoo.core.compiling import inline_kernel, kernel
 from meeplezoo.core.contract import Rules
-from meeplezoo.core.engine import steps_of
+from meeplezoo.core.jit.game_kernels import steps_of
 from meeplezoo.core.memory import copy_into
 from meeplezoo.core.state import NO_ACTION, RUNNING, State, count_legal, next_legal
 from meeplezoo.core.streams import derive

@@ -9,12 +9,12 @@ from numpy.typing import ArrayLike, NDArray
 from meeplezoo.core.contract import Setup
 from meeplezoo.core.errors import IllegalActionError, InputError, one_of, truth, whole_number
 from meeplezoo.core.game import Game
-from meeplezoo.core.recycling import Recycler
+from meeplezoo.core.jit.batch_kernels import Sweeps, sweeps_of
+from meeplezoo.core.jit.buffer_pool import Recycler
+from meeplezoo.core.jit.threads import checked_threads
 from meeplezoo.core.state import RUNNING, TRUNCATED
 from meeplezoo.core.step import Step
 from meeplezoo.core.streams import checked_seed, derive_all, episode_seed
-from meeplezoo.core.sweeps import Sweeps, sweeps_of
-from meeplezoo.core.workers import checked_threads
 
 ILLEGAL_MODES = ("raise", "forfeit")
 MAX_GAMES = 10_000_000

@@ -17,7 +17,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core.registry import CPUDispatcher
 
-from meeplezoo.core.cache import KernelCache
+from meeplezoo.core.jit.cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from meeplezoo.core.contract import Rules, Setup
-from meeplezoo.core.engine import REFUSED, engine_of
 from meeplezoo.core.errors import IllegalActionError, is_integer, shown, whole_number
+from meeplezoo.core.jit.game_kernels import REFUSED, engine_of
 from meeplezoo.core.positions import read_position, write_position
 from meeplezoo.core.state import RUNNING, TRUNCATED, State
 from meeplezoo.core.streams import checked_seed

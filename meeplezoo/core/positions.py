@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from meeplezoo.core import bits
 from meeplezoo.core.contract import Rules, Setup
 from meeplezoo.core.documents import Document
-from meeplezoo.core.engine import engine_of
 from meeplezoo.core.errors import shown
+from meeplezoo.core.jit import bits
+from meeplezoo.core.jit.game_kernels import engine_of
 from meeplezoo.core.state import FINISHED, FORFEITED, NO_ACTION, RUNNING, STATUSES, State
 
 POSITION_FORMAT = 1

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from meeplezoo.core import bits
 from meeplezoo.core.compiling import inline_kernel, kernel
+from meeplezoo.core.jit import bits
 from meeplezoo.core.streams import STREAM, derive, scaled
 
 State = Any

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from meeplezoo.core.contract import Setup
+from meeplezoo.core.jit.batch_kernels import sweeps_of
 from meeplezoo.core.state import FORFEITED
-from meeplezoo.core.sweeps import sweeps_of
 
 
 @dataclass

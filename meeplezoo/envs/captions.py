@@ -1,6 +1,7 @@
 """The words and frames that every game's drawing has."""
 
-from meeplezoo.core import bits, svg
+from meeplezoo.core import svg
+from meeplezoo.core.jit import bits
 from meeplezoo.core.state import NO_ACTION, RUNNING, TRUNCATED, State
 
 

@@ -11,9 +11,9 @@ from meeplezoo.core.agent import Agent
 from meeplezoo.core.contract import Rules, Setup
 from meeplezoo.core.errors import InputError
 from meeplezoo.core.files import PathLike
+from meeplezoo.core.jit.threads import checked_threads
 from meeplezoo.core.registry import find_game
 from meeplezoo.core.streams import checked_seed
-from meeplezoo.core.workers import checked_threads
 from meeplezoo.evaluate.matches import deals_for, new_record_folder, play_match
 from meeplezoo.evaluate.results import Match
 

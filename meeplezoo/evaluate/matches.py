@@ -15,12 +15,12 @@ from meeplezoo.core.contract import Rules, Setup
 from meeplezoo.core.errors import InputError, whole_number
 from meeplezoo.core.files import PathLike
 from meeplezoo.core.game import Game
+from meeplezoo.core.jit.threads import Sweep
 from meeplezoo.core.memory import as_record
 from meeplezoo.core.records import Record
 from meeplezoo.core.seating import Seating
 from meeplezoo.core.state import TRUNCATED, is_legal
 from meeplezoo.core.streams import FIRST_EVALUATION_SEED, checked_seed, derive_all
-from meeplezoo.core.workers import Sweep
 from meeplezoo.evaluate.results import DRAW, LOSS, UNFINISHED, WIN, Match
 
 MAX_GAMES = 10_000_000

@@ -12,10 +12,10 @@ from meeplezoo.core.batch import Batch, Indices
 from meeplezoo.core.contract import Setup
 from meeplezoo.core.documents import Document
 from meeplezoo.core.game import Game
+from meeplezoo.core.jit.batch_kernels import sweeps_of
 from meeplezoo.core.seating import CALLER, Seating
 from meeplezoo.core.state import RUNNING, TRUNCATED
 from meeplezoo.core.streams import derive_all, episode_seed, scaled
-from meeplezoo.core.sweeps import sweeps_of
 from meeplezoo.train.league import League
 
 _LEAGUE_LABEL, _SEAT_LABEL = 20, 21

@@ -19,9 +19,9 @@ from meeplezoo.agents import make_agent
 from meeplezoo.core.contract import Rules, Setup
 from meeplezoo.core.errors import InputError, shown
 from meeplezoo.core.files import PathLike
+from meeplezoo.core.jit.threads import checked_threads
 from meeplezoo.core.registry import find_game
 from meeplezoo.core.streams import derive_all
-from meeplezoo.core.workers import checked_threads
 from meeplezoo.models.checkpoint import load_checkpoint
 from meeplezoo.models.networks import Network, build_network
 from meeplezoo.train import ranks

@@ -17,8 +17,8 @@ from pettingzoo.utils import BaseWrapper
 
 from meeplezoo.core.batch import Batch, relative
 from meeplezoo.core.errors import InputError, real_number, shown
+from meeplezoo.core.jit.batch_kernels import sweeps_of
 from meeplezoo.core.step import Step
-from meeplezoo.core.sweeps import sweeps_of
 
 
 def shaped(env: Any, weight: float = 1.0, gamma: float = 1.0, keep_final: bool = False) -> Any:

@@ -1,6 +1,7 @@
 """Basilica's pieces as SVG. A vault is 64 units square; the rest are centred on the origin."""
 
-from meeplezoo.core import bits, svg
+from meeplezoo.core import svg
+from meeplezoo.core.jit import bits
 from meeplezoo.core.svg import INK
 from meeplezoo.envs.basilica.pieces import RANKS
 

@@ -1,7 +1,7 @@
 """What may be built where, and what building it does."""
 
-from meeplezoo.core import bits
 from meeplezoo.core.compiling import inline_kernel, kernel
+from meeplezoo.core.jit import bits
 from meeplezoo.envs.basilica.grid import COLUMNS, EVERYWHERE, FIRST_ROW, neighbours, only
 from meeplezoo.envs.basilica.pieces import BUILDERS, NUM_COLOURS, NUM_RANKS, ROWS_REMOVED, SEATS
 from meeplezoo.envs.basilica.state import Cathedral

@@ -1,6 +1,7 @@
 """A position of Basilica as a picture. Both seats see the same."""
 
-from meeplezoo.core import bits, svg
+from meeplezoo.core import svg
+from meeplezoo.core.jit import bits
 from meeplezoo.core.state import RUNNING, State
 from meeplezoo.core.svg import CARD, EDGE, FAINT, INK
 from meeplezoo.envs.basilica import artwork, pieces, wording

@@ -1,7 +1,7 @@
 """What an action would change at once in a seat's lead, if the cathedral were scored."""
 
-from meeplezoo.core import bits
 from meeplezoo.core.compiling import inline_kernel, kernel
+from meeplezoo.core.jit import bits
 from meeplezoo.core.memory import copy_into, spare_record
 from meeplezoo.core.state import State
 from meeplezoo.envs.basilica import actions as do

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from meeplezoo.core import bits
 from meeplezoo.core.compiling import inline_kernel, kernel
 from meeplezoo.core.contract import Hints
+from meeplezoo.core.jit import bits
 from meeplezoo.core.layout import Field, Layout
 from meeplezoo.core.memory import as_record, clear, spare_array
 from meeplezoo.core.state import State

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from meeplezoo.core.bits import write_flags
 from meeplezoo.core.compiling import inline_kernel, kernel
+from meeplezoo.core.jit.bits import write_flags
 from meeplezoo.core.layout import Field, Layout
 from meeplezoo.core.state import State
 from meeplezoo.envs.basilica.cathedral import builders_in_hand, tokens_in_hand

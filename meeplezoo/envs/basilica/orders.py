@@ -1,7 +1,7 @@
 """The eight orders: where each can be carried out, and what it does there."""
 
-from meeplezoo.core import bits
 from meeplezoo.core.compiling import inline_kernel, kernel
+from meeplezoo.core.jit import bits
 from meeplezoo.envs.basilica.cathedral import (
     add_builder,
     builders_in_hand,

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from meeplezoo.core import bits
 from meeplezoo.core.compiling import inline_kernel, kernel
+from meeplezoo.core.jit import bits
 from meeplezoo.core.state import RUNNING, State
 from meeplezoo.envs.basilica.cathedral import (
     builders_in_hand,

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from meeplezoo.core import bits
 from meeplezoo.core.documents import Document
 from meeplezoo.core.errors import InputError, one_of
+from meeplezoo.core.jit import bits
 from meeplezoo.core.state import FINISHED, RUNNING, State
 from meeplezoo.envs.basilica import pieces
 from meeplezoo.envs.basilica.cathedral import add_builder, add_vault, free_vaults, promote

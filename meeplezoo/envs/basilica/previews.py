@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from meeplezoo.core import bits
 from meeplezoo.core.compiling import inline_kernel, kernel
+from meeplezoo.core.jit import bits
 from meeplezoo.core.layout import Field
 from meeplezoo.core.state import NO_ACTION, State, next_legal
 from meeplezoo.envs.basilica import actions as do

@@ -1,7 +1,7 @@
 """What the areas of a cathedral are worth."""
 
-from meeplezoo.core import bits
 from meeplezoo.core.compiling import inline_kernel, kernel
+from meeplezoo.core.jit import bits
 from meeplezoo.envs.basilica.grid import area_from
 from meeplezoo.envs.basilica.pieces import (
     ARCHITECT,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from meeplezoo.core import bits
+from meeplezoo.core.jit import bits
 from meeplezoo.core.looks import Choice
 from meeplezoo.core.state import FINISHED, State
 from meeplezoo.envs.basilica import actions as do

@@ -1,7 +1,7 @@
 """How much each legal action appeals at a glance, in lira, without looking ahead."""
 
-from meeplezoo.core import bits
 from meeplezoo.core.compiling import inline_kernel, kernel
+from meeplezoo.core.jit import bits
 from meeplezoo.core.state import NO_ACTION, State, next_legal
 from meeplezoo.core.streams import fraction
 from meeplezoo.envs.istanbul import actions as do

@@ -1,6 +1,7 @@
 """A position of Istanbul as a picture. A viewer sees only those cards that it may know."""
 
-from meeplezoo.core import bits, svg
+from meeplezoo.core import svg
+from meeplezoo.core.jit import bits
 from meeplezoo.core.state import NO_ACTION, State
 from meeplezoo.core.svg import CARD, EDGE, FAINT
 from meeplezoo.envs.captions import counted, heading, seat_panel

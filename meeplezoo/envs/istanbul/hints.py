@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from meeplezoo.core import bits
 from meeplezoo.core.compiling import inline_kernel, kernel
 from meeplezoo.core.contract import Hints
+from meeplezoo.core.jit import bits
 from meeplezoo.core.layout import Field, Layout
 from meeplezoo.core.state import NO_ACTION, State, next_legal
 from meeplezoo.envs.istanbul import actions as do

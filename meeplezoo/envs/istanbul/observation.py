@@ -6,8 +6,8 @@ player count are zero. Fields with an entry for each place are in the order of t
 
 from typing import Any
 
-from meeplezoo.core.bits import write_flags
 from meeplezoo.core.compiling import inline_kernel, kernel
+from meeplezoo.core.jit.bits import write_flags
 from meeplezoo.core.layout import Field, Layout
 from meeplezoo.core.state import State
 from meeplezoo.envs.istanbul import pieces

@@ -1,7 +1,7 @@
 """The sixteen places: what each asks for, and what it gives."""
 
-from meeplezoo.core import bits
 from meeplezoo.core.compiling import inline_kernel, kernel
+from meeplezoo.core.jit import bits
 from meeplezoo.core.state import State
 from meeplezoo.envs.istanbul.bazaar import count_goods, gain_goods, has_tile, roll_die
 from meeplezoo.envs.istanbul.pieces import (

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from meeplezoo.core import bits
 from meeplezoo.core.documents import Document
+from meeplezoo.core.jit import bits
 from meeplezoo.core.state import State
 from meeplezoo.envs.istanbul import pieces
 from meeplezoo.envs.istanbul import state as phases

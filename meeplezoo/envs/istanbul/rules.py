@@ -1,7 +1,7 @@
 """The course of a game of Istanbul: set-up, the steps of a turn, cards, and the end."""
 
-from meeplezoo.core import bits
 from meeplezoo.core.compiling import inline_kernel, kernel
+from meeplezoo.core.jit import bits
 from meeplezoo.core.state import (
     FINISHED,
     NO_ACTION,

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from meeplezoo.core import bits
 from meeplezoo.core.compiling import inline_kernel, kernel
+from meeplezoo.core.jit import bits
 from meeplezoo.core.state import State
 from meeplezoo.envs.istanbul import pieces, places
 from meeplezoo.envs.istanbul.bazaar import has_tile, steps_between

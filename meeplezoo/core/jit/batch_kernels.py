@@ -6,7 +6,8 @@ from typing import Any
 
 from meeplezoo.core.compiling import kernel
 from meeplezoo.core.contract import Rules
-from meeplezoo.core.engine import steps_of
+from meeplezoo.core.jit.game_kernels import steps_of
+from meeplezoo.core.jit.threads import Sweep
 from meeplezoo.core.memory import as_record, copy_into
 from meeplezoo.core.state import (
     NO_ACTION,
@@ -21,7 +22,6 @@ from meeplezoo.core.state import (
     write_mask,
 )
 from meeplezoo.core.streams import derive, episode_seed
-from meeplezoo.core.workers import Sweep
 
 _GRAIN = 128
 

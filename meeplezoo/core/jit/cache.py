@@ -23,7 +23,7 @@ from numba.core.caching import NullCache
 from numba.core.runtime import rtsys
 
 from meeplezoo.core.files import write_whole
-from meeplezoo.core.fingerprint import fingerprint, source_hash
+from meeplezoo.core.jit.fingerprint import fingerprint, source_hash
 
 _SECONDS_KEPT_UNUSED = 30 * 24 * 3600
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
@@ -72,7 +72,7 @@ class KernelCache(NullCache):
     def _path(self, signature: Any, codegen: Any) -> Path:
         inputs = (
             fingerprint(self._function),
-            [source_hash(f"meeplezoo.core.{name}") for name in ("compiling", "cache")],
+            [source_hash(f"meeplezoo.core.{name}") for name in ("compiling", "jit.cache")],
             str(signature),
             codegen.magic_tuple(),
             (sys.version, np.__version__, numba.__version__, llvmlite.__version__),

@@ -1,0 +1,1 @@
+"""How a game is compiled and run: the cache, the kernels around its rules, and threads."""
