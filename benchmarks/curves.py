@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from meeplezoo.core.charts import Line, line_chart
+from meeplezoo.render.charts import Line, line_chart
 from meeplezoo.train.folder import RunFolder
 
 

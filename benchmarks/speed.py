@@ -15,10 +15,10 @@ import learners
 import peers
 
 from meeplezoo.core.batch import Batch
-from meeplezoo.core.charts import interval_chart
 from meeplezoo.core.registry import find_game, game_names
 from meeplezoo.envs.aec import GameEnv
 from meeplezoo.evaluate.speed import Rate, Work, aec_work, batch_work, connect_four_work, measure
+from meeplezoo.render.charts import interval_chart
 
 BATCH = 1024
 

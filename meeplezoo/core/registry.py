@@ -14,9 +14,9 @@ _GAMES: dict[str, Any] = {
 }
 _SERVICES = {
     "make_agent": "meeplezoo.agents.lookup:make_agent",
-    "to_pixels": "meeplezoo.view.pixels:to_pixels",
-    "show": "meeplezoo.view.window:show",
-    "close_window": "meeplezoo.view.window:close",
+    "to_pixels": "meeplezoo.render.pixels:to_pixels",
+    "show": "meeplezoo.render.window:show",
+    "close_window": "meeplezoo.render.window:close",
 }
 
 

@@ -15,7 +15,7 @@ from meeplezoo.core.errors import IllegalActionError, InputError, one_of, truth,
 from meeplezoo.core.game import Game, Observation
 from meeplezoo.core.layout import Layout
 from meeplezoo.core.streams import checked_seed, episode_seed
-from meeplezoo.envs.rendering import (
+from meeplezoo.render.modes import (
     RENDER_METADATA,
     checked_render_mode,
     close_rendering,

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from meeplezoo.core.charts import Line, interval_chart, line_chart
-from meeplezoo.core.pages import fill_template
 from meeplezoo.evaluate.evaluation import Evaluation
 from meeplezoo.evaluate.intervals import share_interval
 from meeplezoo.evaluate.results import LOSS, WIN
 from meeplezoo.evaluate.tables import Rows, conditions, match_rows, rating_rows
 from meeplezoo.evaluate.tournament import Rating, Tournament
+from meeplezoo.render.charts import Line, interval_chart, line_chart
+from meeplezoo.render.pages import fill_template
 
 
 class _Section(NamedTuple):

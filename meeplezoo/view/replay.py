@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from meeplezoo.agents import make_agent
-from meeplezoo.core.charts import Line, line_chart
 from meeplezoo.core.errors import InputError
 from meeplezoo.core.game import Game
-from meeplezoo.core.pages import fill_template
 from meeplezoo.core.records import Record
+from meeplezoo.render.charts import Line, line_chart
+from meeplezoo.render.pages import fill_template
+from meeplezoo.render.pixels import to_gif
 from meeplezoo.view.narration import tell
-from meeplezoo.view.pixels import to_gif
 
 _FAVOURITES = 4
 _MOST_MOVES_ON_A_PAGE, _MOST_MOVES_IN_A_GIF = 20_000, 3_000

@@ -12,7 +12,7 @@ from werkzeug.exceptions import Conflict, Forbidden, HTTPException, NotFound, Un
 from meeplezoo.core.documents import Document
 from meeplezoo.core.errors import InputError, whole_number
 from meeplezoo.core.files import parse_json
-from meeplezoo.core.pages import fill_template
+from meeplezoo.render.pages import fill_template
 from meeplezoo.view.table import Table
 
 _LOOPBACK = "127.0.0.1"

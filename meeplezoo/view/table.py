@@ -10,7 +10,7 @@ from meeplezoo.core.errors import InputError, one_of, whole_number
 from meeplezoo.core.game import Game
 from meeplezoo.core.records import Record
 from meeplezoo.core.registry import find_game
-from meeplezoo.envs.captions import result_in_words
+from meeplezoo.render.captions import result_in_words
 from meeplezoo.view.narration import Told, tell
 
 PERSON = "person"

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.game import Game
 from meeplezoo.envs.aec import game_to_resume
-from meeplezoo.envs.rendering import (
+from meeplezoo.render.modes import (
     RENDER_METADATA,
     checked_render_mode,
     close_rendering,

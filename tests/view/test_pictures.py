@@ -10,8 +10,8 @@ from PIL import Image
 from meeplezoo import basilica_v0
 from meeplezoo.core.errors import InputError, MissingExtraError
 from meeplezoo.core.records import Record
+from meeplezoo.render.pixels import to_pixels
 from meeplezoo.view.narration import tell
-from meeplezoo.view.pixels import to_pixels
 from meeplezoo.view.replay import replay_gif, replay_page
 from tests.envs.basilica.table import table
 from tests.playing import play, positions

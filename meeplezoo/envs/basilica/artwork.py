@@ -1,9 +1,9 @@
 """Basilica's pieces as SVG. A vault is 64 units square; the rest are centred on the origin."""
 
-from meeplezoo.core import svg
 from meeplezoo.core.jit import bits
-from meeplezoo.core.svg import INK
 from meeplezoo.envs.basilica.pieces import RANKS
+from meeplezoo.render import svg
+from meeplezoo.render.svg import INK
 
 SIZE = 64
 GOLD = "#f3c431"

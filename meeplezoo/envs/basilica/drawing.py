@@ -1,16 +1,16 @@
 """A position of Basilica as a picture. Both seats see the same."""
 
-from meeplezoo.core import svg
 from meeplezoo.core.jit import bits
 from meeplezoo.core.state import RUNNING, State
-from meeplezoo.core.svg import CARD, EDGE, FAINT, INK
 from meeplezoo.envs.basilica import artwork, pieces, wording
 from meeplezoo.envs.basilica.artwork import SIZE
 from meeplezoo.envs.basilica.cathedral import builders_in_hand, tokens_in_hand
 from meeplezoo.envs.basilica.grid import CELL_NAMES, COLUMN_NAMES, COLUMNS, ROWS
 from meeplezoo.envs.basilica.pieces import NONE, ORDERS, SEATS, SLOTS
 from meeplezoo.envs.basilica.scoring import all_points
-from meeplezoo.envs.captions import heading, seat_panel
+from meeplezoo.render import svg
+from meeplezoo.render.captions import heading, seat_panel
+from meeplezoo.render.svg import CARD, EDGE, FAINT, INK
 
 _WIDTH, _HEIGHT = 700, 664
 _GRID_LEFT, _GRID_TOP, _GRID_ROWS = 38, 94, 8

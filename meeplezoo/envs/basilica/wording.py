@@ -14,7 +14,7 @@ from meeplezoo.envs.basilica.rules import order_of
 from meeplezoo.envs.basilica.scoring import area_points, is_area, strength, stronger_seat
 from meeplezoo.envs.basilica.state import ACTION, DESTINATION, OFFER, RANK, Cathedral
 from meeplezoo.envs.basilica.tiles import colour_text
-from meeplezoo.envs.captions import counted
+from meeplezoo.render.captions import counted
 
 # By order: in general, on a cell, and once it is done.
 _ORDERS = {

@@ -1,8 +1,8 @@
 """Istanbul's pieces as SVG, each centred on the origin."""
 
-from meeplezoo.core import svg
-from meeplezoo.core.svg import INK
 from meeplezoo.envs.istanbul.pieces import ANY_GOOD
+from meeplezoo.render import svg
+from meeplezoo.render.svg import INK
 
 SEAT_PAINTS = ("#5b3fa8", "#0b7a85", "#c25400", "#3d3d3d", "#8d6b12")
 _GOOD_PAINTS = ("#d9483b", "#3f9b53", "#f2c230", "#3b7fd6", "#ffffff")

@@ -1,14 +1,14 @@
 """A position of Istanbul as a picture. A viewer sees only those cards that it may know."""
 
-from meeplezoo.core import svg
 from meeplezoo.core.jit import bits
 from meeplezoo.core.state import NO_ACTION, State
-from meeplezoo.core.svg import CARD, EDGE, FAINT
-from meeplezoo.envs.captions import counted, heading, seat_panel
 from meeplezoo.envs.istanbul import artwork, pieces, wording
 from meeplezoo.envs.istanbul.pieces import GOODS, SIDE
 from meeplezoo.envs.istanbul.signs import sign
 from meeplezoo.envs.istanbul.state import Player
+from meeplezoo.render import svg
+from meeplezoo.render.captions import counted, heading, seat_panel
+from meeplezoo.render.svg import CARD, EDGE, FAINT
 
 _WIDTH, _MARGIN, _TOP = 776, 12, 68
 _PLACE_WIDTH, _PLACE_HEIGHT, _GAP = 182, 106, 8

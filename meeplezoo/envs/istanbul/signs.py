@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 
-from meeplezoo.core import svg
 from meeplezoo.core.state import State
-from meeplezoo.core.svg import FAINT
 from meeplezoo.envs.istanbul import artwork, pieces, places
 from meeplezoo.envs.istanbul.pieces import NUM_GOODS
 from meeplezoo.envs.istanbul.wording import CARD_NAMES
+from meeplezoo.render import svg
+from meeplezoo.render.svg import FAINT
 
 _STEP = 25
 _NOTES = {

@@ -2,11 +2,11 @@
 
 from meeplezoo.core.looks import Choice
 from meeplezoo.core.state import State
-from meeplezoo.envs.captions import counted
 from meeplezoo.envs.istanbul import actions as do
 from meeplezoo.envs.istanbul import bazaar, pieces, places
 from meeplezoo.envs.istanbul import state as phases
 from meeplezoo.envs.istanbul.pieces import FEE, GOODS, PLACE_NAMES, PLACES
+from meeplezoo.render.captions import counted
 
 CARD_NAMES = (
     *("1 good", "5 lira", "Sultan again", "Post again", "Dealer again"),

@@ -1,8 +1,8 @@
 """The words and frames that every game's drawing has."""
 
-from meeplezoo.core import svg
 from meeplezoo.core.jit import bits
 from meeplezoo.core.state import NO_ACTION, RUNNING, TRUNCATED, State
+from meeplezoo.render import svg
 
 
 def result_in_words(state: State) -> str:

@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from meeplezoo.core import svg
-from meeplezoo.core.svg import EDGE, FAINT
+from meeplezoo.render import svg
+from meeplezoo.render.svg import EDGE, FAINT
 
 PAINTS = ("#5b3fa8", "#0b7a85", "#c25400", "#3d3d3d", "#8d6b12", "#b0306a")
 _DASHES = (None, "7 3", "2 3", "10 3 2 3", "4 4", "12 4")
