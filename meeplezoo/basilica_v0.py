@@ -1,7 +1,7 @@
 """Basilica, for two players. Its one option is `tiles=`, a CSV file that replaces the tile set."""
 
 from meeplezoo.envs.basilica.game import BASILICA
-from meeplezoo.envs.basilica.positions import score
+from meeplezoo.envs.basilica.rules.positions import score
 from meeplezoo.envs.module import GameModule
 
 __all__ = ["batch", "env", "from_position", "new_game", "raw_env", "rules", "score", "symmetries"]

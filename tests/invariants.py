@@ -6,7 +6,7 @@ from meeplezoo.core.compiling import entry, kernel
 from meeplezoo.core.jit import bits
 from meeplezoo.core.memory import as_record, clear, spare_array
 from meeplezoo.core.state import RUNNING
-from meeplezoo.envs.basilica.grid import neighbours
+from meeplezoo.envs.basilica.rules.grid import neighbours
 from meeplezoo.envs.istanbul import pieces
 from meeplezoo.envs.istanbul.state import GIVING
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from meeplezoo import basilica_v0, istanbul_v0
-from meeplezoo.envs.basilica.pieces import COLOURS
-from meeplezoo.envs.basilica.tiles import default_tiles
+from meeplezoo.envs.basilica.rules.pieces import COLOURS
+from meeplezoo.envs.basilica.rules.tiles import default_tiles
 from tests.playing import positions
 
 SYMMETRIES = basilica_v0.symmetries()

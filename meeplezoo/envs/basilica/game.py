@@ -2,13 +2,16 @@
 
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.looks import Looks
-from meeplezoo.envs.basilica import heuristics, observation, positions, rules, text, wording
-from meeplezoo.envs.basilica.actions import ACTIONS
-from meeplezoo.envs.basilica.drawing import draw
-from meeplezoo.envs.basilica.hints import HINTS
-from meeplezoo.envs.basilica.pieces import ORDERS
-from meeplezoo.envs.basilica.state import STATE
-from meeplezoo.envs.basilica.symmetries import symmetries
+from meeplezoo.envs.basilica.bots import players
+from meeplezoo.envs.basilica.features import observation
+from meeplezoo.envs.basilica.features.hints import HINTS
+from meeplezoo.envs.basilica.features.symmetries import symmetries
+from meeplezoo.envs.basilica.render import narration, text
+from meeplezoo.envs.basilica.render.drawing import draw
+from meeplezoo.envs.basilica.rules import positions, turns
+from meeplezoo.envs.basilica.rules.actions import ACTIONS
+from meeplezoo.envs.basilica.rules.pieces import ORDERS
+from meeplezoo.envs.basilica.rules.state import STATE
 
 BASILICA = Rules(
     name="basilica_v0",
@@ -16,24 +19,24 @@ BASILICA = Rules(
     actions=ACTIONS,
     observation=observation.OBSERVATION,
     configure=positions.configure,
-    start=rules.start,
-    play=rules.play,
-    list_legal=rules.list_legal,
+    start=turns.start,
+    play=turns.play,
+    list_legal=turns.list_legal,
     observe=observation.observe,
-    redraw=rules.redraw,
-    potential=heuristics.potential,
+    redraw=turns.redraw,
+    potential=players.potential,
     write_position=positions.write_position,
     read_position=positions.read_position,
     position_options=positions.position_options,
     as_text=text.as_text,
     secrets=(observation.SECRETS, observation.reveal),
     hints=HINTS,
-    policies={"greedy": heuristics.greedy, "expert": heuristics.expert},
-    appraise=heuristics.appraise,
-    weigh=heuristics.weigh,
-    habits=(tuple(f"{order} orders" for order in ORDERS), rules.habit),
+    policies={"greedy": players.greedy, "expert": players.expert},
+    appraise=players.appraise,
+    weigh=players.weigh,
+    habits=(tuple(f"{order} orders" for order in ORDERS), turns.habit),
     symmetries=symmetries,
-    looks=Looks(draw, wording.choice, wording.consequences, wording.SUMMARY, "points"),
+    looks=Looks(draw, narration.choice, narration.consequences, narration.SUMMARY, "points"),
     training={
         "network": "previews",
         "network_options": {

@@ -1,7 +1,7 @@
 """Positions of Basilica, written as one would describe the table."""
 
 from meeplezoo import basilica_v0
-from meeplezoo.envs.basilica.pieces import ORDERS
+from meeplezoo.envs.basilica.rules.pieces import ORDERS
 
 
 def cathedral(text):

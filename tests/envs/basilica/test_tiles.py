@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from meeplezoo import basilica_v0
 from meeplezoo.core.errors import InputError
-from meeplezoo.envs.basilica import tiles
-from meeplezoo.envs.basilica.tiles import default_tiles, load_tiles
+from meeplezoo.envs.basilica.rules import tiles
+from meeplezoo.envs.basilica.rules.tiles import default_tiles, load_tiles
 
 CLEAN = Path(tiles.__file__).with_name("tiles.csv").read_text()
 ROWS = [line.split(",") for line in CLEAN.splitlines()]

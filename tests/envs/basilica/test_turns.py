@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 from meeplezoo import basilica_v0
-from meeplezoo.envs.basilica.tiles import default_tiles
+from meeplezoo.envs.basilica.rules.tiles import default_tiles
 from tests.envs.basilica.table import built, cathedral, table
 from tests.playing import legal, play
 

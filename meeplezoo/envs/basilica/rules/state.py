@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from meeplezoo.core.state import state_dtype
-from meeplezoo.envs.basilica.actions import NUM_ACTIONS
-from meeplezoo.envs.basilica.grid import CELLS
-from meeplezoo.envs.basilica.pieces import MAX_TILES, NUM_COLOURS, NUM_RANKS, SEATS, SLOTS
+from meeplezoo.envs.basilica.rules.actions import NUM_ACTIONS
+from meeplezoo.envs.basilica.rules.grid import CELLS
+from meeplezoo.envs.basilica.rules.pieces import MAX_TILES, NUM_COLOURS, NUM_RANKS, SEATS, SLOTS
 
 Cathedral = Any
 

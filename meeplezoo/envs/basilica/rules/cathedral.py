@@ -2,9 +2,15 @@
 
 from meeplezoo.core.compiling import inline_kernel, kernel
 from meeplezoo.core.jit import bits
-from meeplezoo.envs.basilica.grid import COLUMNS, EVERYWHERE, FIRST_ROW, neighbours, only
-from meeplezoo.envs.basilica.pieces import BUILDERS, NUM_COLOURS, NUM_RANKS, ROWS_REMOVED, SEATS
-from meeplezoo.envs.basilica.state import Cathedral
+from meeplezoo.envs.basilica.rules.grid import COLUMNS, EVERYWHERE, FIRST_ROW, neighbours, only
+from meeplezoo.envs.basilica.rules.pieces import (
+    BUILDERS,
+    NUM_COLOURS,
+    NUM_RANKS,
+    ROWS_REMOVED,
+    SEATS,
+)
+from meeplezoo.envs.basilica.rules.state import Cathedral
 
 CELLS_REMOVED = ROWS_REMOVED * COLUMNS
 

@@ -2,12 +2,13 @@
 
 from meeplezoo.core.jit import bits
 from meeplezoo.core.state import RUNNING, State
-from meeplezoo.envs.basilica import artwork, pieces, wording
-from meeplezoo.envs.basilica.artwork import SIZE
-from meeplezoo.envs.basilica.cathedral import builders_in_hand, tokens_in_hand
-from meeplezoo.envs.basilica.grid import CELL_NAMES, COLUMN_NAMES, COLUMNS, ROWS
-from meeplezoo.envs.basilica.pieces import NONE, ORDERS, SEATS, SLOTS
-from meeplezoo.envs.basilica.scoring import all_points
+from meeplezoo.envs.basilica.render import artwork, narration
+from meeplezoo.envs.basilica.render.artwork import SIZE
+from meeplezoo.envs.basilica.rules import pieces
+from meeplezoo.envs.basilica.rules.cathedral import builders_in_hand, tokens_in_hand
+from meeplezoo.envs.basilica.rules.grid import CELL_NAMES, COLUMN_NAMES, COLUMNS, ROWS
+from meeplezoo.envs.basilica.rules.pieces import NONE, ORDERS, SEATS, SLOTS
+from meeplezoo.envs.basilica.rules.scoring import all_points
 from meeplezoo.render import svg
 from meeplezoo.render.captions import heading, seat_panel
 from meeplezoo.render.svg import CARD, EDGE, FAINT, INK
@@ -18,8 +19,8 @@ _PANEL, _PANEL_WIDTH, _SLOT_STEP, _SLOT_WIDTH = 378, 306, 104, 98
 
 
 def draw(state: State, viewer: int | None) -> str:
-    asked = wording.asked(state) if state.status == RUNNING else ""
-    parts = heading(state, "Basilica", asked, wording.last_move(state), _WIDTH)
+    asked = narration.asked(state) if state.status == RUNNING else ""
+    parts = heading(state, "Basilica", asked, narration.last_move(state), _WIDTH)
     parts += _cathedral(state)
     parts += [svg.at(_PANEL, 74 + 84 * seat, _player(state, seat)) for seat in range(SEATS)]
     parts.append(svg.at(_PANEL, 246, _king(state)))

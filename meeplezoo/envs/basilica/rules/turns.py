@@ -14,7 +14,7 @@ from meeplezoo.core.state import (
     next_legal,
 )
 from meeplezoo.core.streams import shuffle, shuffle_afresh
-from meeplezoo.envs.basilica.actions import (
+from meeplezoo.envs.basilica.rules.actions import (
     CHOOSE_CELL,
     CHOOSE_RANK,
     DECLINE,
@@ -24,7 +24,7 @@ from meeplezoo.envs.basilica.actions import (
     PLACE_BUILDER,
     PLACE_VAULT,
 )
-from meeplezoo.envs.basilica.cathedral import (
+from meeplezoo.envs.basilica.rules.cathedral import (
     CELLS_REMOVED,
     add_builder,
     add_vault,
@@ -35,9 +35,9 @@ from meeplezoo.envs.basilica.cathedral import (
     promote,
     tokens_in_hand,
 )
-from meeplezoo.envs.basilica.grid import CELLS
-from meeplezoo.envs.basilica.orders import carry_out, destinations, targets
-from meeplezoo.envs.basilica.pieces import (
+from meeplezoo.envs.basilica.rules.grid import CELLS
+from meeplezoo.envs.basilica.rules.orders import carry_out, destinations, targets
+from meeplezoo.envs.basilica.rules.pieces import (
     ACTIONS_PER_TURN,
     DESTROY,
     LAST_STEP,
@@ -47,8 +47,8 @@ from meeplezoo.envs.basilica.pieces import (
     STARTING_COINS,
     STEPS_PER_SCORING,
 )
-from meeplezoo.envs.basilica.scoring import all_points
-from meeplezoo.envs.basilica.state import ACTION, DESTINATION, OFFER, RANK, TARGET
+from meeplezoo.envs.basilica.rules.scoring import all_points
+from meeplezoo.envs.basilica.rules.state import ACTION, DESTINATION, OFFER, RANK, TARGET
 
 
 @kernel

@@ -1,7 +1,7 @@
 """Basilica's actions, in order. Each constant is the number of the first action of its kind."""
 
-from meeplezoo.envs.basilica.grid import CELL_NAMES
-from meeplezoo.envs.basilica.pieces import RANKS, SLOTS
+from meeplezoo.envs.basilica.rules.grid import CELL_NAMES
+from meeplezoo.envs.basilica.rules.pieces import RANKS, SLOTS
 
 _SLOT_NAMES = range(1, SLOTS + 1)
 

@@ -8,14 +8,13 @@ from meeplezoo.core.documents import Document
 from meeplezoo.core.errors import InputError, one_of
 from meeplezoo.core.jit import bits
 from meeplezoo.core.state import FINISHED, RUNNING, State
-from meeplezoo.envs.basilica import pieces
-from meeplezoo.envs.basilica.cathedral import add_builder, add_vault, free_vaults, promote
-from meeplezoo.envs.basilica.grid import CELL_NAMES, neighbours
-from meeplezoo.envs.basilica.orders import targets
-from meeplezoo.envs.basilica.pieces import NONE, RANKS, SEATS, SLOTS
-from meeplezoo.envs.basilica.rules import can_pay_for_order, current_order
-from meeplezoo.envs.basilica.scoring import all_points
-from meeplezoo.envs.basilica.state import (
+from meeplezoo.envs.basilica.rules import pieces
+from meeplezoo.envs.basilica.rules.cathedral import add_builder, add_vault, free_vaults, promote
+from meeplezoo.envs.basilica.rules.grid import CELL_NAMES, neighbours
+from meeplezoo.envs.basilica.rules.orders import targets
+from meeplezoo.envs.basilica.rules.pieces import NONE, RANKS, SEATS, SLOTS
+from meeplezoo.envs.basilica.rules.scoring import all_points
+from meeplezoo.envs.basilica.rules.state import (
     ACTION,
     CATHEDRAL,
     DESTINATION,
@@ -24,7 +23,7 @@ from meeplezoo.envs.basilica.state import (
     RANK,
     Cathedral,
 )
-from meeplezoo.envs.basilica.tiles import (
+from meeplezoo.envs.basilica.rules.tiles import (
     TileFace,
     TileSource,
     colour_text,
@@ -32,6 +31,7 @@ from meeplezoo.envs.basilica.tiles import (
     load_tiles,
     parse_colours,
 )
+from meeplezoo.envs.basilica.rules.turns import can_pay_for_order, current_order
 
 _MAX_SCORE = 9_999
 

@@ -7,11 +7,18 @@ import numpy as np
 from meeplezoo.core.compiling import inline_kernel, kernel
 from meeplezoo.core.jit import bits
 from meeplezoo.core.state import State
-from meeplezoo.envs.basilica import gains
-from meeplezoo.envs.basilica.cathedral import cells_for_vault, open_cells
-from meeplezoo.envs.basilica.grid import CELLS, area_from, neighbours
-from meeplezoo.envs.basilica.pieces import ARCHITECT, NONE, NUM_COLOURS, NUM_ORDERS, SEATS, SLOTS
-from meeplezoo.envs.basilica.scoring import area_points, area_value, claim
+from meeplezoo.envs.basilica.features import score_deltas
+from meeplezoo.envs.basilica.rules.cathedral import cells_for_vault, open_cells
+from meeplezoo.envs.basilica.rules.grid import CELLS, area_from, neighbours
+from meeplezoo.envs.basilica.rules.pieces import (
+    ARCHITECT,
+    NONE,
+    NUM_COLOURS,
+    NUM_ORDERS,
+    SEATS,
+    SLOTS,
+)
+from meeplezoo.envs.basilica.rules.scoring import area_points, area_value, claim
 
 Survey = Any
 
@@ -76,7 +83,7 @@ def describe_area(state: State, seat: int, area: int, room: int, out: Any, start
 
 @inline_kernel
 def tile_gain(state: State, survey: Survey, colours: int, cell: int, kind: int) -> int:
-    gain = 0 if kind == ALONE else gains.lone_vault_gain(state.cathedral, cell, colours)
+    gain = 0 if kind == ALONE else score_deltas.lone_vault_gain(state.cathedral, cell, colours)
     for colour in range(NUM_COLOURS):
         gain += survey.colour_gains[colour, cell, kind] * (colours >> colour & 1)
     return gain
@@ -108,7 +115,7 @@ def _survey_colour(state: State, colour: int, survey: Survey) -> None:
     while cells:
         cell = bits.first(cells)
         cells &= cells - 1
-        found = gains.colour_gains(cathedral, seat, cell, colour)
+        found = score_deltas.colour_gains(cathedral, seat, cell, colour)
         for kind in range(3):
             survey.colour_gains[colour, cell, kind] = found[kind]
 
@@ -139,7 +146,7 @@ def _survey_orders(state: State, survey: Survey) -> None:
     for order in range(NUM_ORDERS):
         own, cell, threat = 0, NONE, 0
         if shown >> order & 1:
-            own, cell = gains.order_gain(state.cathedral, survey.seat, order)
-            threat = gains.order_gain(state.cathedral, 1 - survey.seat, order)[0]
+            own, cell = score_deltas.order_gain(state.cathedral, survey.seat, order)
+            threat = score_deltas.order_gain(state.cathedral, 1 - survey.seat, order)[0]
         survey.order_gains[0, order], survey.order_gains[1, order] = clipped(own), clipped(threat)
         survey.order_cell[order] = cell

@@ -12,10 +12,10 @@ from meeplezoo.core.compiling import inline_kernel, kernel
 from meeplezoo.core.memory import copy_into, spare_array
 from meeplezoo.core.state import NO_ACTION, RUNNING, State, is_legal, next_legal
 from meeplezoo.core.streams import fraction
-from meeplezoo.envs.basilica.actions import DECLINE, PLACE_BUILDER
-from meeplezoo.envs.basilica.pieces import ACTIONS_PER_TURN
-from meeplezoo.envs.basilica.rules import play
-from meeplezoo.envs.basilica.state import ACTION, OFFER
+from meeplezoo.envs.basilica.rules.actions import DECLINE, PLACE_BUILDER
+from meeplezoo.envs.basilica.rules.pieces import ACTIONS_PER_TURN
+from meeplezoo.envs.basilica.rules.state import ACTION, OFFER
+from meeplezoo.envs.basilica.rules.turns import play
 
 #: `judge(state, seat, weights)`: how good a position is for a seat.
 Judge = Callable[[State, int, Any], float]

@@ -1,7 +1,7 @@
 """Basilica's pieces as SVG. A vault is 64 units square; the rest are centred on the origin."""
 
 from meeplezoo.core.jit import bits
-from meeplezoo.envs.basilica.pieces import RANKS
+from meeplezoo.envs.basilica.rules.pieces import RANKS
 from meeplezoo.render import svg
 from meeplezoo.render.svg import INK
 

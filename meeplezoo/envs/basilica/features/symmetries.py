@@ -7,10 +7,10 @@ import numpy as np
 
 from meeplezoo.core.state import State
 from meeplezoo.core.symmetry import Symmetry
-from meeplezoo.envs.basilica import actions as do
-from meeplezoo.envs.basilica.grid import CELLS, COLUMNS, ROWS
-from meeplezoo.envs.basilica.observation import OBSERVATION
-from meeplezoo.envs.basilica.pieces import COLOURS, NUM_COLOURS, SLOTS
+from meeplezoo.envs.basilica.features.observation import OBSERVATION
+from meeplezoo.envs.basilica.rules import actions as do
+from meeplezoo.envs.basilica.rules.grid import CELLS, COLUMNS, ROWS
+from meeplezoo.envs.basilica.rules.pieces import COLOURS, NUM_COLOURS, SLOTS
 
 _GRIDS = ("vaults", "builders", "ranks", "windows", "scaffolds", "focus")
 _TILES_ON_SHOW = ("tile_colours", "tile_crowns", "tile_orders", "tile_paid_orders")

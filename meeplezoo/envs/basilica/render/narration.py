@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from meeplezoo.core.jit import bits
 from meeplezoo.core.looks import Choice
 from meeplezoo.core.state import FINISHED, State
-from meeplezoo.envs.basilica import actions as do
-from meeplezoo.envs.basilica import pieces
-from meeplezoo.envs.basilica.cathedral import add_vault
-from meeplezoo.envs.basilica.grid import CELL_NAMES, CELLS, area_from
-from meeplezoo.envs.basilica.pieces import COLOURS, NONE, ORDERS, RANKS
-from meeplezoo.envs.basilica.rules import order_of
-from meeplezoo.envs.basilica.scoring import area_points, is_area, strength, stronger_seat
-from meeplezoo.envs.basilica.state import ACTION, DESTINATION, OFFER, RANK, Cathedral
-from meeplezoo.envs.basilica.tiles import colour_text
+from meeplezoo.envs.basilica.rules import actions as do
+from meeplezoo.envs.basilica.rules import pieces
+from meeplezoo.envs.basilica.rules.cathedral import add_vault
+from meeplezoo.envs.basilica.rules.grid import CELL_NAMES, CELLS, area_from
+from meeplezoo.envs.basilica.rules.pieces import COLOURS, NONE, ORDERS, RANKS
+from meeplezoo.envs.basilica.rules.scoring import area_points, is_area, strength, stronger_seat
+from meeplezoo.envs.basilica.rules.state import ACTION, DESTINATION, OFFER, RANK, Cathedral
+from meeplezoo.envs.basilica.rules.tiles import colour_text
+from meeplezoo.envs.basilica.rules.turns import order_of
 from meeplezoo.render.captions import counted
 
 # By order: in general, on a cell, and once it is done.

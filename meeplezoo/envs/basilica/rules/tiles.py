@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from meeplezoo.core.documents import Document
 from meeplezoo.core.errors import InputError, one_of, shown
 from meeplezoo.core.files import PathLike, read_bytes
-from meeplezoo.envs.basilica.pieces import COLOURS, MAX_TILES, MIN_TILES, NONE, ORDERS
+from meeplezoo.envs.basilica.rules.pieces import COLOURS, MAX_TILES, MIN_TILES, NONE, ORDERS
 
 TileSource = PathLike | Sequence[Mapping[str, Any]] | None
 

@@ -8,19 +8,8 @@ from meeplezoo.core.jit import bits
 from meeplezoo.core.layout import Field, Layout
 from meeplezoo.core.memory import as_record, clear, spare_array
 from meeplezoo.core.state import State
-from meeplezoo.envs.basilica.cathedral import CELLS_REMOVED, free_vaults
-from meeplezoo.envs.basilica.outlook import steps_to_scoring
-from meeplezoo.envs.basilica.pieces import (
-    NONE,
-    NUM_COLOURS,
-    NUM_ORDERS,
-    SEATS,
-    SLOTS,
-    STEPS_PER_SCORING,
-)
-from meeplezoo.envs.basilica.previews import PREVIEWS, write_previews
-from meeplezoo.envs.basilica.scoring import all_points, area_value
-from meeplezoo.envs.basilica.survey import (
+from meeplezoo.envs.basilica.bots.evaluation import steps_to_scoring
+from meeplezoo.envs.basilica.features.feature_cache import (
     AREA_SCALES,
     MOST,
     SHOWN,
@@ -34,6 +23,17 @@ from meeplezoo.envs.basilica.survey import (
     take_survey,
     tiles_showing,
 )
+from meeplezoo.envs.basilica.features.previews import PREVIEWS, write_previews
+from meeplezoo.envs.basilica.rules.cathedral import CELLS_REMOVED, free_vaults
+from meeplezoo.envs.basilica.rules.pieces import (
+    NONE,
+    NUM_COLOURS,
+    NUM_ORDERS,
+    SEATS,
+    SLOTS,
+    STEPS_PER_SCORING,
+)
+from meeplezoo.envs.basilica.rules.scoring import all_points, area_value
 
 _AREAS, _AREA_FEATURES, _TILE_FEATURES = 6, 10, 8
 _SURVEY_WORDS = SURVEY.itemsize // 8

@@ -2,7 +2,7 @@
 
 from meeplezoo.core.compiling import inline_kernel, kernel
 from meeplezoo.core.jit import bits
-from meeplezoo.envs.basilica.cathedral import (
+from meeplezoo.envs.basilica.rules.cathedral import (
     add_builder,
     builders_in_hand,
     empty_cells,
@@ -13,8 +13,8 @@ from meeplezoo.envs.basilica.cathedral import (
     tokens_in_hand,
     unranked_builders,
 )
-from meeplezoo.envs.basilica.grid import neighbours, only
-from meeplezoo.envs.basilica.pieces import (
+from meeplezoo.envs.basilica.rules.grid import neighbours, only
+from meeplezoo.envs.basilica.rules.pieces import (
     CONFUSE,
     DESTROY,
     GLASS,
@@ -26,7 +26,7 @@ from meeplezoo.envs.basilica.pieces import (
     SCAFFOLDS,
     WINDOWS,
 )
-from meeplezoo.envs.basilica.state import ACTION, DESTINATION, RANK, Cathedral
+from meeplezoo.envs.basilica.rules.state import ACTION, DESTINATION, RANK, Cathedral
 
 
 @kernel

@@ -4,20 +4,20 @@ from meeplezoo.core.compiling import inline_kernel, kernel
 from meeplezoo.core.jit import bits
 from meeplezoo.core.memory import copy_into, spare_record
 from meeplezoo.core.state import State
-from meeplezoo.envs.basilica import actions as do
-from meeplezoo.envs.basilica.cathedral import (
+from meeplezoo.envs.basilica.rules import actions as do
+from meeplezoo.envs.basilica.rules.cathedral import (
     add_builder,
     move_builder,
     promote,
     return_builder,
     tokens_in_hand,
 )
-from meeplezoo.envs.basilica.grid import area_from, areas_with, neighbours, only
-from meeplezoo.envs.basilica.orders import carry_out, destinations, targets
-from meeplezoo.envs.basilica.pieces import DESTROY, GLASS, NONE, NUM_COLOURS, SCAFFOLD
-from meeplezoo.envs.basilica.rules import current_order
-from meeplezoo.envs.basilica.scoring import all_points, area_points, points
-from meeplezoo.envs.basilica.state import DESTINATION, RANK, Cathedral
+from meeplezoo.envs.basilica.rules.grid import area_from, areas_with, neighbours, only
+from meeplezoo.envs.basilica.rules.orders import carry_out, destinations, targets
+from meeplezoo.envs.basilica.rules.pieces import DESTROY, GLASS, NONE, NUM_COLOURS, SCAFFOLD
+from meeplezoo.envs.basilica.rules.scoring import all_points, area_points, points
+from meeplezoo.envs.basilica.rules.state import DESTINATION, RANK, Cathedral
+from meeplezoo.envs.basilica.rules.turns import current_order
 
 #: From a vault: the seat's gain, its gain with a builder on it, and the opponent's with theirs.
 Gains = tuple[int, int, int]

@@ -5,14 +5,14 @@ from typing import NamedTuple
 from meeplezoo.core.compiling import inline_kernel, kernel
 from meeplezoo.core.jit import bits
 from meeplezoo.core.state import RUNNING, State
-from meeplezoo.envs.basilica.cathedral import (
+from meeplezoo.envs.basilica.rules.cathedral import (
     builders_in_hand,
     free_vaults,
     open_cells,
     tokens_in_hand,
 )
-from meeplezoo.envs.basilica.grid import area_from, neighbours
-from meeplezoo.envs.basilica.pieces import (
+from meeplezoo.envs.basilica.rules.grid import area_from, neighbours
+from meeplezoo.envs.basilica.rules.pieces import (
     ARCHITECT,
     NONE,
     NUM_COLOURS,
@@ -20,7 +20,7 @@ from meeplezoo.envs.basilica.pieces import (
     SQUIRE,
     STEPS_PER_SCORING,
 )
-from meeplezoo.envs.basilica.scoring import area_points, area_value, claim, stronger_seat
+from meeplezoo.envs.basilica.rules.scoring import area_points, area_value, claim, stronger_seat
 
 _WIN_BONUS = 30.0
 

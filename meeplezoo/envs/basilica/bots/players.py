@@ -6,14 +6,14 @@ from typing import Any
 from meeplezoo.core.compiling import kernel
 from meeplezoo.core.memory import spare_array
 from meeplezoo.core.state import NO_ACTION, RUNNING, State, next_legal, reward
-from meeplezoo.envs.basilica import actions as do
-from meeplezoo.envs.basilica import gains
-from meeplezoo.envs.basilica.cathedral import builders_in_hand
-from meeplezoo.envs.basilica.grid import CELLS
-from meeplezoo.envs.basilica.outlook import EXPERT, outlook, steps_to_scoring
-from meeplezoo.envs.basilica.planning import UNFILLED, turn_planner
-from meeplezoo.envs.basilica.rules import play
-from meeplezoo.envs.basilica.state import ACTION
+from meeplezoo.envs.basilica.bots.beam_search import UNFILLED, turn_planner
+from meeplezoo.envs.basilica.bots.evaluation import EXPERT, outlook, steps_to_scoring
+from meeplezoo.envs.basilica.features import score_deltas
+from meeplezoo.envs.basilica.rules import actions as do
+from meeplezoo.envs.basilica.rules.cathedral import builders_in_hand
+from meeplezoo.envs.basilica.rules.grid import CELLS
+from meeplezoo.envs.basilica.rules.state import ACTION
+from meeplezoo.envs.basilica.rules.turns import play
 
 _GREEDY_WIDTH = 6
 _EXPERT_WIDTH, _EXPERT_ENDINGS, _REPLY_WIDTH = 10, 8, 2
@@ -25,7 +25,9 @@ _POINTS_PER_PRIOR_LOGIT = 1.5
 def score_difference(state: State, seat: int, _: Any) -> float:
     """The seat's lead, with the cathedral scored as it stands."""
     banked = state.scores[seat] - state.scores[1 - seat]
-    return float(banked + gains.lead(state.cathedral, seat) if state.status == RUNNING else banked)
+    return float(
+        banked + score_deltas.lead(state.cathedral, seat) if state.status == RUNNING else banked
+    )
 
 
 @kernel
@@ -74,10 +76,12 @@ def _glance(state: State, action: int) -> float:
     if action >= do.PLACE_BUILDER:
         spends_builder = action == do.PLACE_BUILDER
         return (
-            gains.action_gain(state, action) - builder_cost * spends_builder + 1.5 * spends_builder
+            score_deltas.action_gain(state, action)
+            - builder_cost * spends_builder
+            + 1.5 * spends_builder
         )
     tile = state.tiles[state.vault_slots[action // CELLS]]
-    alone, with_builder, _ = gains.vault_gains(cathedral, seat, action % CELLS, tile.colours)
+    alone, with_builder, _ = score_deltas.vault_gains(cathedral, seat, action % CELLS, tile.colours)
     scores_now = tile.crown and steps_to_scoring(state) == 1
     if state.actions_left == 1 or scores_now or builders_in_hand(cathedral, seat) == 0:
         return float(alone)

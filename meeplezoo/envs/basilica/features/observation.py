@@ -6,9 +6,9 @@ from meeplezoo.core.compiling import inline_kernel, kernel
 from meeplezoo.core.jit.bits import write_flags
 from meeplezoo.core.layout import Field, Layout
 from meeplezoo.core.state import State
-from meeplezoo.envs.basilica.cathedral import builders_in_hand, tokens_in_hand
-from meeplezoo.envs.basilica.grid import CELLS, COLUMNS, ROWS
-from meeplezoo.envs.basilica.pieces import (
+from meeplezoo.envs.basilica.rules.cathedral import builders_in_hand, tokens_in_hand
+from meeplezoo.envs.basilica.rules.grid import CELLS, COLUMNS, ROWS
+from meeplezoo.envs.basilica.rules.pieces import (
     ACTIONS_PER_TURN,
     BUILDERS,
     LAST_STEP,
@@ -21,7 +21,7 @@ from meeplezoo.envs.basilica.pieces import (
     SLOTS,
     STARTING_COINS,
 )
-from meeplezoo.envs.basilica.state import NUM_PHASES
+from meeplezoo.envs.basilica.rules.state import NUM_PHASES
 
 _GRID = (ROWS, COLUMNS)
 _SHOWN = 2 * SLOTS + 1

@@ -6,15 +6,8 @@ from meeplezoo.core.compiling import inline_kernel, kernel
 from meeplezoo.core.jit import bits
 from meeplezoo.core.layout import Field
 from meeplezoo.core.state import NO_ACTION, State, next_legal
-from meeplezoo.envs.basilica import actions as do
-from meeplezoo.envs.basilica import gains
-from meeplezoo.envs.basilica.cathedral import CELLS_REMOVED, empty_cells, free_vaults
-from meeplezoo.envs.basilica.grid import CELLS, neighbours, only
-from meeplezoo.envs.basilica.pieces import NONE, NUM_COLOURS, NUM_ORDERS, NUM_RANKS, SLOTS
-from meeplezoo.envs.basilica.rules import current_order
-from meeplezoo.envs.basilica.scoring import area_value
-from meeplezoo.envs.basilica.state import DESTINATION
-from meeplezoo.envs.basilica.survey import (
+from meeplezoo.envs.basilica.features import score_deltas
+from meeplezoo.envs.basilica.features.feature_cache import (
     ALONE,
     AREA_SCALES,
     FOR_RIVAL,
@@ -26,6 +19,13 @@ from meeplezoo.envs.basilica.survey import (
     tile_gain,
     tiles_showing,
 )
+from meeplezoo.envs.basilica.rules import actions as do
+from meeplezoo.envs.basilica.rules.cathedral import CELLS_REMOVED, empty_cells, free_vaults
+from meeplezoo.envs.basilica.rules.grid import CELLS, neighbours, only
+from meeplezoo.envs.basilica.rules.pieces import NONE, NUM_COLOURS, NUM_ORDERS, NUM_RANKS, SLOTS
+from meeplezoo.envs.basilica.rules.scoring import area_value
+from meeplezoo.envs.basilica.rules.state import DESTINATION
+from meeplezoo.envs.basilica.rules.turns import current_order
 
 _FEATURES = 26
 _KIND, _GAIN, _FOLLOW_UP, _THREAT, _CROWN, _LASTS, _SUPPLY, _BLOCKS, _BRIDGES = range(9)
@@ -140,7 +140,7 @@ def _preview_other(state: State, action: int, survey: Survey, preview: Any) -> N
     if do.EXECUTE_ORDER <= action < do.DISCARD_ORDER:
         cell = _preview_order(state, action - do.EXECUTE_ORDER, survey, preview)
     else:
-        preview[_GAIN] = clipped(gains.action_gain(state, action))
+        preview[_GAIN] = clipped(score_deltas.action_gain(state, action))
         if action == do.PLACE_BUILDER:
             preview[_KIND], cell = _BUILDER, state.fresh_vault
         elif action == do.PAY:

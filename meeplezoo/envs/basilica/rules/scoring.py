@@ -2,8 +2,8 @@
 
 from meeplezoo.core.compiling import inline_kernel, kernel
 from meeplezoo.core.jit import bits
-from meeplezoo.envs.basilica.grid import area_from
-from meeplezoo.envs.basilica.pieces import (
+from meeplezoo.envs.basilica.rules.grid import area_from
+from meeplezoo.envs.basilica.rules.pieces import (
     ARCHITECT,
     CARPENTER,
     MASON,
@@ -13,7 +13,7 @@ from meeplezoo.envs.basilica.pieces import (
     SQUIRE_POINTS,
     WINDOW_POINTS,
 )
-from meeplezoo.envs.basilica.state import Cathedral
+from meeplezoo.envs.basilica.rules.state import Cathedral
 
 
 @inline_kernel

@@ -1,13 +1,13 @@
 """A position of Basilica as plain text."""
 
 from meeplezoo.core.state import RUNNING, STATUSES, State
-from meeplezoo.envs.basilica.cathedral import builders_in_hand
-from meeplezoo.envs.basilica.grid import COLUMN_NAMES, COLUMNS
-from meeplezoo.envs.basilica.pieces import NONE, ORDERS, SEATS, SLOTS
-from meeplezoo.envs.basilica.positions import write_cell
-from meeplezoo.envs.basilica.rules import current_order
-from meeplezoo.envs.basilica.state import ACTION, OFFER, PHASES
-from meeplezoo.envs.basilica.tiles import TileFace
+from meeplezoo.envs.basilica.rules.cathedral import builders_in_hand
+from meeplezoo.envs.basilica.rules.grid import COLUMN_NAMES, COLUMNS
+from meeplezoo.envs.basilica.rules.pieces import NONE, ORDERS, SEATS, SLOTS
+from meeplezoo.envs.basilica.rules.positions import write_cell
+from meeplezoo.envs.basilica.rules.state import ACTION, OFFER, PHASES
+from meeplezoo.envs.basilica.rules.tiles import TileFace
+from meeplezoo.envs.basilica.rules.turns import current_order
 
 _CELL_WIDTH = 7
 _LEGEND = "Y B R G colours, 0 1 builders, a m c s ranks, * window, ## scaffold"

@@ -1,0 +1,1 @@
+"""Basilica's rule-based players, and the evaluation and priors that search uses."""

@@ -1,0 +1,1 @@
+"""Basilica for people: pictures, text and narration."""

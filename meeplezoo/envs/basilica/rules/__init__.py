@@ -1,0 +1,1 @@
+"""The rules of Basilica. They import nothing from the game's other folders."""
