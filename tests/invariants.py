@@ -7,8 +7,8 @@ from meeplezoo.core.jit import bits
 from meeplezoo.core.memory import as_record, clear, spare_array
 from meeplezoo.core.state import RUNNING
 from meeplezoo.envs.basilica.rules.grid import neighbours
-from meeplezoo.envs.istanbul import pieces
-from meeplezoo.envs.istanbul.state import GIVING
+from meeplezoo.envs.istanbul.rules import pieces
+from meeplezoo.envs.istanbul.rules.state import GIVING
 
 
 @kernel

@@ -2,21 +2,15 @@
 
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.looks import Looks
-from meeplezoo.envs.istanbul import (
-    heuristics,
-    legal,
-    observation,
-    options,
-    positions,
-    rules,
-    text,
-    wording,
-)
-from meeplezoo.envs.istanbul.actions import ACTIONS
-from meeplezoo.envs.istanbul.drawing import draw
-from meeplezoo.envs.istanbul.hints import HINTS
-from meeplezoo.envs.istanbul.state import STATE
-from meeplezoo.envs.istanbul.symmetries import symmetries
+from meeplezoo.envs.istanbul.bots import players
+from meeplezoo.envs.istanbul.features import observation
+from meeplezoo.envs.istanbul.features.hints import HINTS
+from meeplezoo.envs.istanbul.features.symmetries import symmetries
+from meeplezoo.envs.istanbul.render import narration, text
+from meeplezoo.envs.istanbul.render.drawing import draw
+from meeplezoo.envs.istanbul.rules import legal, options, positions, turns
+from meeplezoo.envs.istanbul.rules.actions import ACTIONS
+from meeplezoo.envs.istanbul.rules.state import STATE
 
 ISTANBUL = Rules(
     name="istanbul_v0",
@@ -24,24 +18,24 @@ ISTANBUL = Rules(
     actions=ACTIONS,
     observation=observation.OBSERVATION,
     configure=options.configure,
-    start=rules.start,
-    play=rules.play,
+    start=turns.start,
+    play=turns.play,
     list_legal=legal.list_legal,
     observe=observation.observe,
-    redraw=rules.redraw,
-    potential=heuristics.potential,
+    redraw=turns.redraw,
+    potential=players.potential,
     write_position=positions.write_position,
     read_position=positions.read_position,
     position_options=options.position_options,
     as_text=text.as_text,
     secrets=(observation.SECRETS, observation.reveal),
     hints=HINTS,
-    policies={"greedy": heuristics.greedy, "expert": heuristics.expert},
-    appraise=heuristics.appraise,
-    weigh=heuristics.weigh,
-    habits=(tuple(f"{source} rubies" for source in rules.RUBY_SOURCES), rules.habit),
+    policies={"greedy": players.greedy, "expert": players.expert},
+    appraise=players.appraise,
+    weigh=players.weigh,
+    habits=(tuple(f"{source} rubies" for source in turns.RUBY_SOURCES), turns.habit),
     symmetries=symmetries,
-    looks=Looks(draw, wording.choice, wording.consequences, wording.SUMMARY, "rubies"),
+    looks=Looks(draw, narration.choice, narration.consequences, narration.SUMMARY, "rubies"),
     training={
         "network": "previews",
         "network_options": {

@@ -1,7 +1,7 @@
 """Positions of Istanbul, written as one would describe the table."""
 
 from meeplezoo import istanbul_v0
-from meeplezoo.envs.istanbul.pieces import GOODS, PLACE_NAMES
+from meeplezoo.envs.istanbul.rules.pieces import GOODS, PLACE_NAMES
 
 NUMBERS = {name: number for number, name in PLACE_NAMES.items()}
 _OWN = ("family", "assistants", "lira", "rubies", "capacity", "cards", "known_cards", "tiles")

@@ -1,6 +1,6 @@
 import pytest
 
-from meeplezoo.envs.istanbul.pieces import CARD_COPIES, CARDS
+from meeplezoo.envs.istanbul.rules.pieces import CARD_COPIES, CARDS
 from tests.envs.istanbul.table import goods, seat, table
 from tests.playing import legal, play
 

@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import chisquare
 
 from meeplezoo import istanbul_v0
-from meeplezoo.envs.istanbul.pieces import GOODS
+from meeplezoo.envs.istanbul.rules.pieces import GOODS
 from tests.envs.istanbul.table import goods, seat, table
 from tests.playing import legal, play
 

@@ -6,7 +6,7 @@ from scipy.stats import chisquare
 
 from meeplezoo import istanbul_v0
 from meeplezoo.core.errors import InputError
-from meeplezoo.envs.istanbul.pieces import CARD_COPIES
+from meeplezoo.envs.istanbul.rules.pieces import CARD_COPIES
 
 ROLLS = np.array([1, 2, 3, 4, 5, 6, 5, 4, 3, 2, 1]) / 36
 

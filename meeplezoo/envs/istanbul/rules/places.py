@@ -3,8 +3,8 @@
 from meeplezoo.core.compiling import inline_kernel, kernel
 from meeplezoo.core.jit import bits
 from meeplezoo.core.state import State
-from meeplezoo.envs.istanbul.bazaar import count_goods, gain_goods, has_tile, roll_die
-from meeplezoo.envs.istanbul.pieces import (
+from meeplezoo.envs.istanbul.rules.bazaar import count_goods, gain_goods, has_tile, roll_die
+from meeplezoo.envs.istanbul.rules.pieces import (
     ANY_GOOD,
     DEMAND_TILES,
     DEMANDS,
@@ -32,7 +32,7 @@ from meeplezoo.envs.istanbul.pieces import (
     SULTANS_PALACE,
     TEA_HOUSE_CONSOLATION,
 )
-from meeplezoo.envs.istanbul.state import Player
+from meeplezoo.envs.istanbul.rules.state import Player
 
 
 @inline_kernel

@@ -3,7 +3,7 @@
 from meeplezoo.core.compiling import inline_kernel, kernel
 from meeplezoo.core.state import State
 from meeplezoo.core.streams import below, shuffle
-from meeplezoo.envs.istanbul.pieces import (
+from meeplezoo.envs.istanbul.rules.pieces import (
     BLACK_MARKET,
     FOUNTAIN,
     NEUTRALS,
@@ -13,7 +13,7 @@ from meeplezoo.envs.istanbul.pieces import (
     SIDE,
     TEA_HOUSE,
 )
-from meeplezoo.envs.istanbul.state import Player
+from meeplezoo.envs.istanbul.rules.state import Player
 
 
 @inline_kernel

@@ -6,8 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from meeplezoo.envs.istanbul.pieces import HIGHEST_CALL, JEWELRY_FOR_ROLL, TURNED_DIE
-from meeplezoo.envs.istanbul.places import tea_house_prize
+from meeplezoo.envs.istanbul.rules.pieces import HIGHEST_CALL, JEWELRY_FOR_ROLL, TURNED_DIE
+from meeplezoo.envs.istanbul.rules.places import tea_house_prize
 
 _ROLLS = list(itertools.product(range(1, 7), repeat=2))
 

@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 
 from meeplezoo.core.state import State
-from meeplezoo.envs.istanbul import artwork, pieces, places
-from meeplezoo.envs.istanbul.pieces import NUM_GOODS
-from meeplezoo.envs.istanbul.wording import CARD_NAMES
+from meeplezoo.envs.istanbul.render import artwork
+from meeplezoo.envs.istanbul.render.narration import CARD_NAMES
+from meeplezoo.envs.istanbul.rules import pieces, places
+from meeplezoo.envs.istanbul.rules.pieces import NUM_GOODS
 from meeplezoo.render import svg
 from meeplezoo.render.svg import FAINT
 

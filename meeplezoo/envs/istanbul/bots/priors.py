@@ -4,12 +4,13 @@ from meeplezoo.core.compiling import inline_kernel, kernel
 from meeplezoo.core.jit import bits
 from meeplezoo.core.state import NO_ACTION, State, next_legal
 from meeplezoo.core.streams import fraction
-from meeplezoo.envs.istanbul import actions as do
-from meeplezoo.envs.istanbul import bazaar, odds, pieces, places
-from meeplezoo.envs.istanbul import state as phases
-from meeplezoo.envs.istanbul.bazaar import has_tile, mover, steps_between
-from meeplezoo.envs.istanbul.state import Player
-from meeplezoo.envs.istanbul.values import Values, game_left, goods_value, tile_value
+from meeplezoo.envs.istanbul.bots.evaluation import Values, game_left, goods_value, tile_value
+from meeplezoo.envs.istanbul.features import odds
+from meeplezoo.envs.istanbul.rules import actions as do
+from meeplezoo.envs.istanbul.rules import bazaar, pieces, places
+from meeplezoo.envs.istanbul.rules import state as phases
+from meeplezoo.envs.istanbul.rules.bazaar import has_tile, mover, steps_between
+from meeplezoo.envs.istanbul.rules.state import Player
 
 _POINTLESS = -8.0
 _TIE_BREAK = 0.3

@@ -7,12 +7,13 @@ from meeplezoo.core.contract import Hints
 from meeplezoo.core.jit import bits
 from meeplezoo.core.layout import Field, Layout
 from meeplezoo.core.state import NO_ACTION, State, next_legal
-from meeplezoo.envs.istanbul import actions as do
-from meeplezoo.envs.istanbul import bazaar, odds, pieces, places
-from meeplezoo.envs.istanbul.appeal import dice_outcome
-from meeplezoo.envs.istanbul.observation import seat_after
-from meeplezoo.envs.istanbul.pieces import MAX_PLAYERS, NUM_GOODS, PLACES
-from meeplezoo.envs.istanbul.state import Player
+from meeplezoo.envs.istanbul.bots.priors import dice_outcome
+from meeplezoo.envs.istanbul.features import odds
+from meeplezoo.envs.istanbul.features.observation import seat_after
+from meeplezoo.envs.istanbul.rules import actions as do
+from meeplezoo.envs.istanbul.rules import bazaar, pieces, places
+from meeplezoo.envs.istanbul.rules.pieces import MAX_PLAYERS, NUM_GOODS, PLACES
+from meeplezoo.envs.istanbul.rules.state import Player
 
 _FEATURES = 16
 (_KIND, _POSSIBLE, _LIRA, _GOODS, _RUBY, _FEES, _COSTS_CARD, _STACK, _FAMILIES, _GOVERNOR) = range(

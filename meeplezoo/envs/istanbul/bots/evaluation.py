@@ -5,9 +5,9 @@ from typing import NamedTuple
 from meeplezoo.core.compiling import inline_kernel, kernel
 from meeplezoo.core.jit import bits
 from meeplezoo.core.state import State
-from meeplezoo.envs.istanbul import pieces, places
-from meeplezoo.envs.istanbul.bazaar import has_tile, steps_between
-from meeplezoo.envs.istanbul.state import Player
+from meeplezoo.envs.istanbul.rules import pieces, places
+from meeplezoo.envs.istanbul.rules.bazaar import has_tile, steps_between
+from meeplezoo.envs.istanbul.rules.state import Player
 
 
 class Values(NamedTuple):

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 
 from meeplezoo.core.state import RUNNING, STATUSES, State
-from meeplezoo.envs.istanbul import pieces
-from meeplezoo.envs.istanbul.pieces import CARDS, GOODS, PLACE_NAMES, SIDE
-from meeplezoo.envs.istanbul.places import demand, tile_on_top
-from meeplezoo.envs.istanbul.positions import write_player
-from meeplezoo.envs.istanbul.state import ADJUSTING_DICE, PHASES
+from meeplezoo.envs.istanbul.rules import pieces
+from meeplezoo.envs.istanbul.rules.pieces import CARDS, GOODS, PLACE_NAMES, SIDE
+from meeplezoo.envs.istanbul.rules.places import demand, tile_on_top
+from meeplezoo.envs.istanbul.rules.positions import write_player
+from meeplezoo.envs.istanbul.rules.state import ADJUSTING_DICE, PHASES
 
 _PLACE_WIDTH = 22
 _LEGEND = "M merchant, a assistant, f family member, N neutral, G governor, S smuggler"

@@ -2,8 +2,8 @@
 
 from meeplezoo.core.state import State
 from meeplezoo.core.symmetry import Symmetry
-from meeplezoo.envs.istanbul.actions import NUM_ACTIONS
-from meeplezoo.envs.istanbul.observation import OBSERVATION
+from meeplezoo.envs.istanbul.features.observation import OBSERVATION
+from meeplezoo.envs.istanbul.rules.actions import NUM_ACTIONS
 
 
 def symmetries(state: State) -> list[Symmetry]:

@@ -8,12 +8,12 @@ import numpy as np
 from meeplezoo.core.documents import Document
 from meeplezoo.core.jit import bits
 from meeplezoo.core.state import State
-from meeplezoo.envs.istanbul import pieces
-from meeplezoo.envs.istanbul import state as phases
-from meeplezoo.envs.istanbul.bazaar import merchants_to_pay
-from meeplezoo.envs.istanbul.pieces import CARDS, DECK_SIZE, DEMAND_TILES, GOODS, PLACES
-from meeplezoo.envs.istanbul.places import demand
-from meeplezoo.envs.istanbul.state import MOST_LOADED_DICE, PHASES, Player
+from meeplezoo.envs.istanbul.rules import pieces
+from meeplezoo.envs.istanbul.rules import state as phases
+from meeplezoo.envs.istanbul.rules.bazaar import merchants_to_pay
+from meeplezoo.envs.istanbul.rules.pieces import CARDS, DECK_SIZE, DEMAND_TILES, GOODS, PLACES
+from meeplezoo.envs.istanbul.rules.places import demand
+from meeplezoo.envs.istanbul.rules.state import MOST_LOADED_DICE, PHASES, Player
 
 _MOST_LIRA = 1_000_000
 _MOST_RUBIES = 15

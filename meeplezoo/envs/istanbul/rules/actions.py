@@ -4,7 +4,7 @@ Each constant is the number of the first action of its kind. Those that name a p
 lower, so that `MOVE_TO + place` is the action.
 """
 
-from meeplezoo.envs.istanbul.pieces import (
+from meeplezoo.envs.istanbul.rules.pieces import (
     CARDS,
     FOUNTAIN,
     GOODS,

@@ -6,14 +6,14 @@ from typing import Any
 from meeplezoo.core.compiling import inline_kernel, kernel
 from meeplezoo.core.memory import copy_into, spare_array, spare_record
 from meeplezoo.core.state import NO_ACTION, RUNNING, State, count_legal, next_legal, reward
-from meeplezoo.envs.istanbul import actions as do
-from meeplezoo.envs.istanbul import pieces
-from meeplezoo.envs.istanbul import state as phases
-from meeplezoo.envs.istanbul.appeal import appeal, favourite
-from meeplezoo.envs.istanbul.bazaar import has_tile, mover
-from meeplezoo.envs.istanbul.legal import list_legal
-from meeplezoo.envs.istanbul.rules import play
-from meeplezoo.envs.istanbul.values import EXPERT, MONEY, Values, worth
+from meeplezoo.envs.istanbul.bots.evaluation import EXPERT, MONEY, Values, worth
+from meeplezoo.envs.istanbul.bots.priors import appeal, favourite
+from meeplezoo.envs.istanbul.rules import actions as do
+from meeplezoo.envs.istanbul.rules import pieces
+from meeplezoo.envs.istanbul.rules import state as phases
+from meeplezoo.envs.istanbul.rules.bazaar import has_tile, mover
+from meeplezoo.envs.istanbul.rules.legal import list_legal
+from meeplezoo.envs.istanbul.rules.turns import play
 
 _LIRA_PER_REWARD = 100.0
 _ROUTE_TURNS, _ROUTE_WIDTH = 5, 10

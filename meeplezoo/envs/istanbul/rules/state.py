@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from meeplezoo.core.state import state_dtype
-from meeplezoo.envs.istanbul.actions import NUM_ACTIONS
-from meeplezoo.envs.istanbul.pieces import (
+from meeplezoo.envs.istanbul.rules.actions import NUM_ACTIONS
+from meeplezoo.envs.istanbul.rules.pieces import (
     CARD_KINDS,
     DECK_SIZE,
     DEMAND_TILES,

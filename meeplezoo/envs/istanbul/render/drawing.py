@@ -2,10 +2,11 @@
 
 from meeplezoo.core.jit import bits
 from meeplezoo.core.state import NO_ACTION, State
-from meeplezoo.envs.istanbul import artwork, pieces, wording
-from meeplezoo.envs.istanbul.pieces import GOODS, SIDE
-from meeplezoo.envs.istanbul.signs import sign
-from meeplezoo.envs.istanbul.state import Player
+from meeplezoo.envs.istanbul.render import artwork, narration
+from meeplezoo.envs.istanbul.render.labels import sign
+from meeplezoo.envs.istanbul.rules import pieces
+from meeplezoo.envs.istanbul.rules.pieces import GOODS, SIDE
+from meeplezoo.envs.istanbul.rules.state import Player
 from meeplezoo.render import svg
 from meeplezoo.render.captions import counted, heading, seat_panel
 from meeplezoo.render.svg import CARD, EDGE, FAINT
@@ -26,7 +27,7 @@ _TINTS = {
 
 def draw(state: State, viewer: int | None) -> str:
     title = f"Istanbul, round {state.round_number}"
-    parts = heading(state, title, wording.asked(state), wording.last_move(state), _WIDTH)
+    parts = heading(state, title, narration.asked(state), narration.last_move(state), _WIDTH)
     piles = f"Deck {state.deck_size}, pile {state.discard_count}"
     parts.append(svg.text(_WIDTH - 16, 57, piles, 14, FAINT, "end"))
     moved = state.last_action != NO_ACTION
@@ -50,7 +51,7 @@ def _place(state: State, place: int) -> str:
     return (
         svg.rect(0, 0, _PLACE_WIDTH, _PLACE_HEIGHT, CARD, stroke=EDGE)
         + svg.rect(1, 1, _PLACE_WIDTH - 2, 24, _TINTS[place], 5)
-        + svg.text(8, 19, wording.place_title(place), 16, bold=True)
+        + svg.text(8, 19, narration.place_title(place), 16, bold=True)
         + svg.text(_PLACE_WIDTH - 7, 18, place, 13, FAINT, "end")
         + svg.at(8, 40, sign(state, place))
     )
@@ -104,7 +105,7 @@ def _hand(player: Player, open_to_viewer: bool) -> str:
     counts = player["cards" if open_to_viewer else "known_cards"].tolist()
     names = [
         name + f" ×{count}" * (count > 1)
-        for name, count in zip(wording.CARD_NAMES, counts, strict=True)
+        for name, count in zip(narration.CARD_NAMES, counts, strict=True)
         if count
     ]
     if unseen := player["hand_size"] - sum(counts):

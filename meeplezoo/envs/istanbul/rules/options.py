@@ -9,7 +9,7 @@ import numpy as np
 from meeplezoo.core.documents import Document
 from meeplezoo.core.errors import InputError, one_of, shown, whole_number
 from meeplezoo.core.state import State
-from meeplezoo.envs.istanbul.pieces import (
+from meeplezoo.envs.istanbul.rules.pieces import (
     DEFAULT_MAX_ROUNDS,
     LAYOUTS,
     MAX_PLAYERS,

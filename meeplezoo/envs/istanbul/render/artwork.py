@@ -1,6 +1,6 @@
 """Istanbul's pieces as SVG, each centred on the origin."""
 
-from meeplezoo.envs.istanbul.pieces import ANY_GOOD
+from meeplezoo.envs.istanbul.rules.pieces import ANY_GOOD
 from meeplezoo.render import svg
 from meeplezoo.render.svg import INK
 

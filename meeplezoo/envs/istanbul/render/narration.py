@@ -2,10 +2,10 @@
 
 from meeplezoo.core.looks import Choice
 from meeplezoo.core.state import State
-from meeplezoo.envs.istanbul import actions as do
-from meeplezoo.envs.istanbul import bazaar, pieces, places
-from meeplezoo.envs.istanbul import state as phases
-from meeplezoo.envs.istanbul.pieces import FEE, GOODS, PLACE_NAMES, PLACES
+from meeplezoo.envs.istanbul.rules import actions as do
+from meeplezoo.envs.istanbul.rules import bazaar, pieces, places
+from meeplezoo.envs.istanbul.rules import state as phases
+from meeplezoo.envs.istanbul.rules.pieces import FEE, GOODS, PLACE_NAMES, PLACES
 from meeplezoo.render.captions import counted
 
 CARD_NAMES = (

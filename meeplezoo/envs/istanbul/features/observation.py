@@ -10,8 +10,8 @@ from meeplezoo.core.compiling import inline_kernel, kernel
 from meeplezoo.core.jit.bits import write_flags
 from meeplezoo.core.layout import Field, Layout
 from meeplezoo.core.state import State
-from meeplezoo.envs.istanbul import pieces
-from meeplezoo.envs.istanbul.pieces import (
+from meeplezoo.envs.istanbul.rules import pieces
+from meeplezoo.envs.istanbul.rules.pieces import (
     CARD_KINDS,
     DECK_SIZE,
     DEMAND_TILES,
@@ -20,8 +20,8 @@ from meeplezoo.envs.istanbul.pieces import (
     NUM_GOODS,
     PLACES,
 )
-from meeplezoo.envs.istanbul.places import tile_on_top
-from meeplezoo.envs.istanbul.state import FETCHING, MEETING, NUM_PHASES, Player
+from meeplezoo.envs.istanbul.rules.places import tile_on_top
+from meeplezoo.envs.istanbul.rules.state import FETCHING, MEETING, NUM_PHASES, Player
 
 _SEATS = MAX_PLAYERS
 _BASE = 100

@@ -2,10 +2,10 @@
 
 from meeplezoo.core.compiling import inline_kernel, kernel
 from meeplezoo.core.state import State
-from meeplezoo.envs.istanbul import actions as do
-from meeplezoo.envs.istanbul import pieces, places
-from meeplezoo.envs.istanbul import state as phases
-from meeplezoo.envs.istanbul.bazaar import (
+from meeplezoo.envs.istanbul.rules import actions as do
+from meeplezoo.envs.istanbul.rules import pieces, places
+from meeplezoo.envs.istanbul.rules import state as phases
+from meeplezoo.envs.istanbul.rules.bazaar import (
     bring_back,
     draw_from_deck,
     draw_from_pile,
@@ -13,7 +13,7 @@ from meeplezoo.envs.istanbul.bazaar import (
     has_tile,
     spend_card,
 )
-from meeplezoo.envs.istanbul.state import Player
+from meeplezoo.envs.istanbul.rules.state import Player
 
 
 @kernel

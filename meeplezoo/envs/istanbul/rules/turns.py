@@ -13,13 +13,13 @@ from meeplezoo.core.state import (
     next_legal,
 )
 from meeplezoo.core.streams import shuffle, shuffle_afresh
-from meeplezoo.envs.istanbul import actions as do
-from meeplezoo.envs.istanbul import bazaar, pieces, places
-from meeplezoo.envs.istanbul import state as phases
-from meeplezoo.envs.istanbul.acting import act
-from meeplezoo.envs.istanbul.bazaar import draw_from_deck, gain_goods, mover, roll, spend_card
-from meeplezoo.envs.istanbul.legal import could_reveal_hand, list_legal
-from meeplezoo.envs.istanbul.state import Player
+from meeplezoo.envs.istanbul.rules import actions as do
+from meeplezoo.envs.istanbul.rules import bazaar, pieces, places
+from meeplezoo.envs.istanbul.rules import state as phases
+from meeplezoo.envs.istanbul.rules.acting import act
+from meeplezoo.envs.istanbul.rules.bazaar import draw_from_deck, gain_goods, mover, roll, spend_card
+from meeplezoo.envs.istanbul.rules.legal import could_reveal_hand, list_legal
+from meeplezoo.envs.istanbul.rules.state import Player
 
 
 @kernel

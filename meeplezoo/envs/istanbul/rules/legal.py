@@ -2,10 +2,10 @@
 
 from meeplezoo.core.compiling import inline_kernel, kernel
 from meeplezoo.core.state import State, allow, allow_each, allow_nothing
-from meeplezoo.envs.istanbul import actions as do
-from meeplezoo.envs.istanbul import pieces, places
-from meeplezoo.envs.istanbul import state as phases
-from meeplezoo.envs.istanbul.bazaar import (
+from meeplezoo.envs.istanbul.rules import actions as do
+from meeplezoo.envs.istanbul.rules import pieces, places
+from meeplezoo.envs.istanbul.rules import state as phases
+from meeplezoo.envs.istanbul.rules.bazaar import (
     cards_on_table,
     count_goods,
     family_to_catch,
@@ -14,7 +14,7 @@ from meeplezoo.envs.istanbul.bazaar import (
     merchants_to_pay,
     mover,
 )
-from meeplezoo.envs.istanbul.state import Player
+from meeplezoo.envs.istanbul.rules.state import Player
 
 _ANY_GOOD = (1 << pieces.NUM_GOODS) - 1
 _ANY_CALL = (1 << pieces.HIGHEST_CALL - pieces.LOWEST_CALL + 1) - 1

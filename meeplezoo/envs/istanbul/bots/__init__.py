@@ -1,0 +1,1 @@
+"""Istanbul's rule-based players, and the evaluation and priors that search uses."""

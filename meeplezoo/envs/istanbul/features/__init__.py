@@ -1,0 +1,1 @@
+"""What a network reads of Istanbul: the observation, engineered features and symmetries."""

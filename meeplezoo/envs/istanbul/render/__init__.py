@@ -1,0 +1,1 @@
+"""Istanbul for people: pictures, text and narration."""

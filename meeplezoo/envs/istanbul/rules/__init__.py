@@ -1,0 +1,1 @@
+"""The rules of Istanbul. They import nothing from the game's other folders."""
