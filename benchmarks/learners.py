@@ -15,7 +15,7 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from meeplezoo.evaluate.speed import Work, measure
 from meeplezoo.train import train
-from meeplezoo.train.ppo import SelfPlayPPO
+from meeplezoo.train.ppo.learner import SelfPlayPPO
 from meeplezoo.wrappers import SingleSeatEnv
 
 WIDTHS, MINIBATCH, STOCK_ROLLOUT = (256, 128), 1024, 8192

@@ -11,8 +11,8 @@ from stock_ppo import REPORTING_SEED
 
 from meeplezoo import basilica_v0, istanbul_v0
 from meeplezoo.agents import make_agent
+from meeplezoo.agents.seating import Seating
 from meeplezoo.core.batch import Batch
-from meeplezoo.core.seating import Seating
 from meeplezoo.evaluate.intervals import mean_interval
 from meeplezoo.evaluate.matches import deal_seeds
 

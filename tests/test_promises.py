@@ -15,7 +15,7 @@ from meeplezoo.core.registry import find_game
 from meeplezoo.evaluate import evaluate
 from meeplezoo.train import train
 from meeplezoo.view.server import make_app
-from meeplezoo.view.table import Table
+from meeplezoo.view.session import Table
 
 STORED = Path(__file__).with_name("stored")
 PACKAGES = ("basilica_v0", "istanbul_v0", "agents", "evaluate", "models", "train", "wrappers")

@@ -5,10 +5,10 @@ import re
 from pathlib import Path
 from typing import Any
 
+from meeplezoo.agents.base import Agent
 from meeplezoo.agents.compiled import RANDOM, CompiledAgent
-from meeplezoo.agents.mcts import SearchAgent, checked_simulations
+from meeplezoo.agents.search.ismcts import SearchAgent, checked_simulations
 from meeplezoo.agents.users import UserAgent, import_player, is_player
-from meeplezoo.core.agent import Agent
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.errors import InputError, shown, unknown
 from meeplezoo.core.registry import find_game
@@ -63,8 +63,8 @@ def _network(
     path: str | Path, name: str, rules: Rules, best_move: bool, simulations: int = 0
 ) -> Agent:
     # Imported here, so that other agents do not load torch.
-    from meeplezoo.agents.guided import GuidedSearchAgent
     from meeplezoo.agents.network import NetworkAgent
+    from meeplezoo.agents.search.guided import GuidedSearchAgent
     from meeplezoo.models.checkpoint import load_checkpoint
 
     checkpoint = load_checkpoint(path, rules)

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from meeplezoo.core.agent import Agent, Decisions
+from meeplezoo.agents.base import Agent, Decisions
 from meeplezoo.core.batch import Indices
 from meeplezoo.core.compiling import entry
 from meeplezoo.core.streams import scaled

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from meeplezoo.core.agent import Agent, Decisions
+from meeplezoo.agents.base import Agent, Decisions
 from meeplezoo.core.batch import Indices
 from meeplezoo.core.errors import IllegalActionError, InputError, shown
 

@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     options = flags.game_options(arguments)
     from meeplezoo.view.server import make_server
-    from meeplezoo.view.table import Table
+    from meeplezoo.view.session import Table
 
     table = Table(
         arguments.game, arguments.against, arguments.hint, arguments.seat, arguments.seed, **options

@@ -13,13 +13,13 @@ import numpy as np
 from tqdm import tqdm
 
 from meeplezoo.agents import make_agent
-from meeplezoo.core.agent import Agent
+from meeplezoo.agents.base import Agent
+from meeplezoo.agents.seating import Seating
 from meeplezoo.core.batch import Batch, Indices
 from meeplezoo.core.contract import Rules, Setup
 from meeplezoo.core.errors import InputError, shown
 from meeplezoo.core.files import PathLike
 from meeplezoo.core.registry import find_game, optional
-from meeplezoo.core.seating import Seating
 from meeplezoo.envs.aec import GameEnv
 from meeplezoo.evaluate.matches import deal_seeds, deals_for
 

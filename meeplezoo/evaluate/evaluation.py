@@ -7,7 +7,7 @@ from typing import Any
 from tqdm import tqdm
 
 from meeplezoo.agents import make_agent
-from meeplezoo.core.agent import Agent
+from meeplezoo.agents.base import Agent
 from meeplezoo.core.contract import Rules, Setup
 from meeplezoo.core.errors import InputError
 from meeplezoo.core.files import PathLike

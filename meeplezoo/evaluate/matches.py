@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from meeplezoo.core.agent import Agent
+from meeplezoo.agents.base import Agent
+from meeplezoo.agents.seating import Seating
 from meeplezoo.core.batch import Batch, Indices
 from meeplezoo.core.compiling import kernel
 from meeplezoo.core.contract import Rules, Setup
@@ -18,7 +19,6 @@ from meeplezoo.core.game import Game
 from meeplezoo.core.jit.threads import Sweep
 from meeplezoo.core.memory import as_record
 from meeplezoo.core.records import Record
-from meeplezoo.core.seating import Seating
 from meeplezoo.core.state import TRUNCATED, is_legal
 from meeplezoo.core.streams import FIRST_EVALUATION_SEED, checked_seed, derive_all
 from meeplezoo.evaluate.results import DRAW, LOSS, UNFINISHED, WIN, Match

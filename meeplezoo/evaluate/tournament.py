@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from meeplezoo.agents import make_agent
-from meeplezoo.core.agent import Agent
+from meeplezoo.agents.base import Agent
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.errors import InputError
 from meeplezoo.core.files import PathLike

@@ -9,7 +9,7 @@ _HOMES = {
     "Settings": "settings",
     "exploit": "exploiting",
     "train": "run",
-    "turn_aware_advantages": "advantages",
+    "turn_aware_advantages": "ppo.gae",
 }
 
 

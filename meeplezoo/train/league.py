@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from meeplezoo.core.agent import Agent
+from meeplezoo.agents.base import Agent
 from meeplezoo.core.documents import Document
 from meeplezoo.core.errors import real_number
 

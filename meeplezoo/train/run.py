@@ -24,12 +24,12 @@ from meeplezoo.core.registry import find_game
 from meeplezoo.core.streams import derive_all
 from meeplezoo.models.checkpoint import load_checkpoint
 from meeplezoo.models.networks import Network, build_network
-from meeplezoo.train import ranks
-from meeplezoo.train.arena import Arena
+from meeplezoo.train import distributed
+from meeplezoo.train.checkpointing import Keeper, Milestone
 from meeplezoo.train.folder import RunFolder
-from meeplezoo.train.keeper import Keeper, Milestone
 from meeplezoo.train.league import League
-from meeplezoo.train.ppo import SelfPlayPPO
+from meeplezoo.train.ppo.learner import SelfPlayPPO
+from meeplezoo.train.self_play import Arena
 from meeplezoo.train.settings import Settings, read_config
 
 _FREE_ON_RESUME = ("threads", "device", "save_seconds")
@@ -68,12 +68,14 @@ def train(
     asked = [read_config(config) if config is not None else {}, settings]
     chosen = _resumed(rules, folder, asked) if resume else _fresh(rules, folder, asked)
     theirs = [callback] if isinstance(callback, BaseCallback) else list(callback or ())
-    with ranks.joined(), _torch_threads(chosen), contextlib.ExitStack() as held:
+    with distributed.joined(), _torch_threads(chosen), contextlib.ExitStack() as held:
         keeper = _assemble(rules, chosen, folder, progress_bar)
-        learner, leads = keeper.learner, ranks.rank() == 0
+        learner, leads = keeper.learner, distributed.rank() == 0
         if not folder.resume.exists():
             _inherit_weights(learner.network, chosen)
-        ranks.gathered(None)  # Every rank has seen the folder before the first one writes to it.
+        distributed.gathered(
+            None
+        )  # Every rank has seen the folder before the first one writes to it.
         if leads:
             held.enter_context(folder.locked())
         if resume and folder.resume.exists():
@@ -166,7 +168,7 @@ def _assemble(rules: Rules, settings: Settings, folder: RunFolder, progress_bar:
     league = League(settings.opponents, lambda name: make_agent(name, rules))
     for member in range(len(settings.opponents)):
         league.agent(member)
-    seeds = derive_all(derive_all(settings.seed, ranks.rank()), np.arange(len(setups)))
+    seeds = derive_all(derive_all(settings.seed, distributed.rank()), np.arange(len(setups)))
     arenas = [
         Arena(
             setup,

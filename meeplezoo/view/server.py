@@ -13,7 +13,7 @@ from meeplezoo.core.documents import Document
 from meeplezoo.core.errors import InputError, whole_number
 from meeplezoo.core.files import parse_json
 from meeplezoo.render.pages import fill_template
-from meeplezoo.view.table import Table
+from meeplezoo.view.session import Table
 
 _LOOPBACK = "127.0.0.1"
 MAX_REQUEST_BYTES = 16_384

@@ -8,12 +8,12 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike, NDArray
 
+from meeplezoo.agents.seating import CALLER, Seating
 from meeplezoo.core.batch import Batch, Indices
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.errors import InputError, real_number, shown, whole_number
 from meeplezoo.core.game import Game
 from meeplezoo.core.registry import find_game, service
-from meeplezoo.core.seating import CALLER, Seating
 from meeplezoo.core.state import FORFEITED, RUNNING, TRUNCATED
 from meeplezoo.core.streams import derive_all, scaled
 

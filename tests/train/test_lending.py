@@ -5,7 +5,7 @@ import threading
 import pytest
 import torch
 
-from meeplezoo.train.lending import on_torch_threads
+from meeplezoo.train.openmp_bridge import on_torch_threads
 
 
 @pytest.fixture(autouse=True)

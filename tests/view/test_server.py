@@ -4,7 +4,7 @@ import pytest
 
 from meeplezoo.core.records import Record
 from meeplezoo.view.server import make_app, make_server
-from meeplezoo.view.table import Table
+from meeplezoo.view.session import Table
 
 SEED = 123_456_789_012_345
 

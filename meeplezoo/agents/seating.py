@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from meeplezoo.core.agent import Agent, Decisions
+from meeplezoo.agents.base import Agent, Decisions
 from meeplezoo.core.batch import Batch, Indices
 from meeplezoo.core.state import RUNNING
 from meeplezoo.core.streams import derive

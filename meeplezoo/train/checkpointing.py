@@ -8,19 +8,19 @@ import torch
 from stable_baselines3.common.callbacks import BaseCallback
 from tqdm import tqdm
 
+from meeplezoo.agents.base import Agent
 from meeplezoo.agents.network import NetworkAgent
-from meeplezoo.core.agent import Agent
 from meeplezoo.core.documents import Document
 from meeplezoo.core.errors import real_number
 from meeplezoo.evaluate.matches import play_match
 from meeplezoo.models.checkpoint import Checkpoint, check_weights, save_checkpoint
 from meeplezoo.models.tensors import read_tensors, write_tensors
-from meeplezoo.train import ranks
-from meeplezoo.train.arena import Tally
+from meeplezoo.train import distributed
 from meeplezoo.train.folder import RunFolder
 from meeplezoo.train.league import League
 from meeplezoo.train.optimizers import optimizer_tensors, wind_forward
-from meeplezoo.train.ppo import SelfPlayPPO
+from meeplezoo.train.ppo.learner import SelfPlayPPO
+from meeplezoo.train.self_play import Tally
 
 RESUME_FORMAT = 1
 _ITERATIONS_PER_OPPONENT = 8
@@ -51,7 +51,7 @@ class Keeper(BaseCallback):
         self.seconds = 0.0
         self.stop_requested = False
         self._settings, self._judge = learner.settings, judge
-        self._leads = ranks.rank() == 0
+        self._leads = distributed.rank() == 0
         self._shows_bar = progress_bar and self._leads
         self._going = True
         self._lap = self._saved_at = self._ticked = 0.0
@@ -76,7 +76,7 @@ class Keeper(BaseCallback):
         now = time.monotonic()
         lap = now - self._ticked if self._ticked else 0.0
         self._ticked = now
-        laps, stops = zip(*ranks.gathered((lap, self.stop_requested)), strict=True)
+        laps, stops = zip(*distributed.gathered((lap, self.stop_requested)), strict=True)
         self.seconds += laps[0]
         self._lap = min(laps[0], 2 * self._lap) or laps[0]
         if settings.steps:
@@ -127,7 +127,7 @@ class Keeper(BaseCallback):
             self._save_network(self.folder.checkpoint(steps))
             if win_rate >= max((milestone.win_rate for milestone in self.milestones), default=0):
                 self._save_network(self.folder.best)
-        self._add_milestone(Milestone(steps, self.seconds, ranks.gathered(win_rate)[0]))
+        self._add_milestone(Milestone(steps, self.seconds, distributed.gathered(win_rate)[0]))
 
     def _add_milestone(self, milestone: Milestone) -> None:
         self.milestones.append(milestone)
@@ -166,7 +166,7 @@ class Keeper(BaseCallback):
         """All that resuming needs is one file, so it is always of one moment."""
         learner, self._saved_at = self.learner, self.seconds
         own = {"league": self.league.to_json(), "arenas": [a.to_json() for a in learner.arenas]}
-        everyone = ranks.gathered(own)
+        everyone = distributed.gathered(own)
         if not self._leads:
             return
         header = {
@@ -210,10 +210,10 @@ class Keeper(BaseCallback):
 
         everyone = header.entries("ranks", 1, 100_000)
         header.require(
-            len(everyone) == ranks.world_size(),
+            len(everyone) == distributed.world_size(),
             f"resume it with {len(everyone)} ranks, as it began",
         )
-        own = Document(everyone[ranks.rank()], header.path("ranks"))
+        own = Document(everyone[distributed.rank()], header.path("ranks"))
         self.league.restore(own.part("league"))
         count = len(learner.arenas)
         for arena, fields in zip(learner.arenas, own.entries("arenas", count, count), strict=True):

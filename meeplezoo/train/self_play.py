@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from meeplezoo.agents.seating import CALLER, Seating
 from meeplezoo.core.batch import Batch, Indices
 from meeplezoo.core.contract import Setup
 from meeplezoo.core.documents import Document
 from meeplezoo.core.game import Game
 from meeplezoo.core.jit.batch_kernels import sweeps_of
-from meeplezoo.core.seating import CALLER, Seating
 from meeplezoo.core.state import RUNNING, TRUNCATED
 from meeplezoo.core.streams import derive_all, episode_seed, scaled
 from meeplezoo.train.league import League

@@ -17,11 +17,11 @@ from meeplezoo.agents.network import ask, sample
 from meeplezoo.core.state import RUNNING, TRUNCATED
 from meeplezoo.models.networks import Network
 from meeplezoo.models.policy import NetworkPolicy
-from meeplezoo.train import ranks
-from meeplezoo.train.advantages import turn_aware_advantages
-from meeplezoo.train.arena import Arena
-from meeplezoo.train.lending import on_torch_threads
+from meeplezoo.train import distributed
+from meeplezoo.train.openmp_bridge import on_torch_threads
 from meeplezoo.train.optimizers import make_optimizer
+from meeplezoo.train.ppo.gae import turn_aware_advantages
+from meeplezoo.train.self_play import Arena
 from meeplezoo.train.settings import Settings
 
 _ILLEGAL_LOGIT = -1e4
@@ -105,7 +105,9 @@ class SelfPlayPPO(MaskablePPO):
 
     def random(self, purpose: int) -> np.random.Generator:
         """Seeded by the iteration, so that a resumed run draws what an unbroken one would."""
-        return np.random.default_rng([self.settings.seed, ranks.rank(), self.iteration, purpose])
+        return np.random.default_rng(
+            [self.settings.seed, distributed.rank(), self.iteration, purpose]
+        )
 
     @property
     def shaping(self) -> float:
@@ -139,7 +141,7 @@ class SelfPlayPPO(MaskablePPO):
                 paid, statuses[step, part] = arena.step(actions[part], self.shaping)
                 rewards[step, part, : paid.shape[1]] = paid
             self.seconds["simulation"] += time.perf_counter() - started
-            self.num_timesteps += self.n_envs * ranks.world_size()
+            self.num_timesteps += self.n_envs * distributed.world_size()
             callback.update_locals(
                 {"actions": actions, "rewards": rewards[step], "dones": statuses[step] != RUNNING}
             )
@@ -247,7 +249,7 @@ class SelfPlayPPO(MaskablePPO):
         optimizer = self.policy.optimizer
         optimizer.zero_grad(set_to_none=False)
         (policy_loss + self.vf_coef * value_loss + entropy_weight * entropy_loss).backward()
-        ranks.average_gradients(self.network)
+        distributed.average_gradients(self.network)
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), self.max_grad_norm, foreach=True)
         optimizer.param_groups[0]["lr"] = self._learning_rate()
         optimizer.step()

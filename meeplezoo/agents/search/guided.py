@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from meeplezoo.agents.mcts import MOST_SEATS, checked_simulations, groves
+from meeplezoo.agents.base import Agent, Decisions
 from meeplezoo.agents.network import ask, thinking
-from meeplezoo.agents.tree import back_up, descender, grow, most_visited
-from meeplezoo.core.agent import Agent, Decisions
+from meeplezoo.agents.search.ismcts import MOST_SEATS, checked_simulations, groves
+from meeplezoo.agents.search.tree import back_up, descender, grow, most_visited
 from meeplezoo.core.batch import Batch, Indices
 from meeplezoo.core.compiling import kernel
 from meeplezoo.core.contract import Rules

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from meeplezoo.agents.tree import back_up, descender, grow, most_visited, plant, tree_bytes
-from meeplezoo.core.agent import Agent, Decisions
+from meeplezoo.agents.base import Agent, Decisions
+from meeplezoo.agents.search.tree import back_up, descender, grow, most_visited, plant, tree_bytes
 from meeplezoo.core.batch import Indices
 from meeplezoo.core.compiling import kernel
 from meeplezoo.core.contract import Rules

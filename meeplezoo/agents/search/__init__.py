@@ -1,0 +1,1 @@
+"""Tree search: information-set MCTS (ISMCTS), alone or guided by a network."""

@@ -1,0 +1,1 @@
+"""Proximal policy optimisation (PPO) in self-play."""
