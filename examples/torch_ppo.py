@@ -46,8 +46,8 @@ def main(steps: int = 60_000) -> float:
         seen, mask, action, old_log_prob, values, real = map(torch.stack, zip(*taken, strict=True))
         advantages, later = torch.zeros_like(values), 0.0
         for step, (reward, terminated, over) in reversed(list(enumerate(outcomes))):
-            surprise = reward + GAMMA * value * ~terminated - values[step]
-            advantages[step] = later = surprise + GAMMA * LAMBDA * later * ~over
+            td_error = reward + GAMMA * value * ~terminated - values[step]
+            advantages[step] = later = td_error + GAMMA * LAMBDA * later * ~over
             value = values[step]
 
         for _ in range(EPOCHS):

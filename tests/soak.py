@@ -12,7 +12,7 @@ import numpy as np
 
 from meeplezoo.core.batch import Batch
 from meeplezoo.core.compiling import entry
-from meeplezoo.core.jit.game_kernels import steps_of
+from meeplezoo.core.jit.game_kernels import transitions_of
 from meeplezoo.core.memory import as_record, copy_into, spare_record
 from meeplezoo.core.registry import find_game
 from meeplezoo.core.state import FINISHED, RUNNING, count_legal, is_legal, random_legal
@@ -25,7 +25,7 @@ RANDOM_IN_EIGHT = {"random": 8, "greedy": 0, "mixed": 2}
 
 @functools.cache
 def _player(rules):
-    dtype, decide = rules.state, steps_of(rules).decide
+    dtype, decide = rules.state, transitions_of(rules).decide
     greedy, broken = rules.policies["greedy"], INVARIANTS[rules.name]
 
     @entry

@@ -15,7 +15,7 @@ from meeplezoo.core.registry import find_game
 from meeplezoo.evaluate import evaluate
 from meeplezoo.train import train
 from meeplezoo.view.server import make_app
-from meeplezoo.view.session import Table
+from meeplezoo.view.session import Session
 
 STORED = Path(__file__).with_name("stored")
 PACKAGES = ("basilica_v0", "istanbul_v0", "agents", "evaluate", "models", "train", "wrappers")
@@ -69,7 +69,7 @@ def offered():
     for game in ("basilica_v0", "istanbul_v0"):
         yield from (f"{game} option {name}" for name in find_game(game).option_names)
     yield from (
-        f"route {rule}" for rule in make_app(Table("basilica", ["random"])).url_map.iter_rules()
+        f"route {rule}" for rule in make_app(Session("basilica", ["random"])).url_map.iter_rules()
     )
 
 

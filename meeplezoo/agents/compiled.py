@@ -9,8 +9,8 @@ from meeplezoo.agents.base import Agent, Decisions
 from meeplezoo.core.batch import Indices
 from meeplezoo.core.compiling import kernel
 from meeplezoo.core.contract import Rules
-from meeplezoo.core.jit.game_kernels import steps_of
-from meeplezoo.core.jit.threads import Sweep
+from meeplezoo.core.jit.game_kernels import transitions_of
+from meeplezoo.core.jit.threads import ParallelKernel
 from meeplezoo.core.memory import as_record, copy_into, spare_record
 from meeplezoo.core.state import random_legal
 
@@ -24,14 +24,14 @@ class CompiledAgent(Agent):
     def act(self, decisions: Decisions) -> Indices:
         batch, count = decisions.batch, len(decisions.games)
         actions = np.empty(count, np.int64)
-        sweep = _sweep(batch.rules, self._policy)
-        sweep(batch.threads, count, batch.states, decisions.games, decisions.noise, actions)
+        choose = _kernel(batch.rules, self._policy)
+        choose(batch.threads, count, batch.states, decisions.games, decisions.noise, actions)
         return actions
 
 
 @functools.cache
-def _sweep(rules: Rules, name: str) -> Sweep:
-    dtype, resample, policy = rules.state, steps_of(rules).resample, rules.policies.get(name)
+def _kernel(rules: Rules, name: str) -> ParallelKernel:
+    dtype, resample, policy = rules.state, transitions_of(rules).resample, rules.policies.get(name)
 
     @kernel
     def choose_at_random(
@@ -52,4 +52,4 @@ def _sweep(rules: Rules, name: str) -> Sweep:
             resample(guess, state.player, noise[index])
             actions[index] = policy(guess)  # type: ignore[misc]
 
-    return Sweep(choose_by_policy, 2) if policy else Sweep(choose_at_random, 1024)
+    return ParallelKernel(choose_by_policy, 2) if policy else ParallelKernel(choose_at_random, 1024)

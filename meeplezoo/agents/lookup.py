@@ -7,7 +7,7 @@ from typing import Any
 
 from meeplezoo.agents.base import Agent
 from meeplezoo.agents.compiled import RANDOM, CompiledAgent
-from meeplezoo.agents.search.ismcts import SearchAgent, checked_simulations
+from meeplezoo.agents.search.ismcts import ISMCTSAgent, checked_simulations
 from meeplezoo.agents.users import UserAgent, import_player, is_player
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.errors import InputError, shown, unknown
@@ -32,7 +32,7 @@ def make_agent(agent: Any, game: str | Rules, best_move: bool = False) -> Agent:
     if agent == RANDOM or agent in rules.policies:
         return CompiledAgent(agent)
     if agent == "mcts" or agent.startswith("mcts:"):
-        return SearchAgent(_simulations(agent.partition(":")[2]))
+        return ISMCTSAgent(_simulations(agent.partition(":")[2]))
     if agent.startswith("py:"):
         return _own(import_player(agent), agent, best_move)
     source, searches, count = agent.rpartition(_SEARCH) if _SEARCH in agent else (agent, "", "")

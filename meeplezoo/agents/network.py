@@ -26,13 +26,13 @@ class NetworkAgent(Agent):
 
     def act(self, decisions: Decisions) -> Indices:
         observations, masks = decisions.observe(self.network.hints)
-        with thinking():
-            logits, _ = ask(self.network, observations, masks)
+        with inference_mode():
+            logits, _ = infer(self.network, observations, masks)
         return pick(logits, masks, decisions.noise, self.best_move)
 
 
 @contextlib.contextmanager
-def thinking() -> Iterator[None]:
+def inference_mode() -> Iterator[None]:
     """One torch thread: sums do not depend on the cores, and the batch keeps them."""
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
@@ -43,7 +43,7 @@ def thinking() -> Iterator[None]:
         torch.set_num_threads(threads)
 
 
-def ask(
+def infer(
     network: Network, observations: NDArray[np.int8], masks: NDArray[np.int8]
 ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
     """A network's logits and values, as arrays."""

@@ -42,7 +42,7 @@ class UserAgent(Agent):
         return self._checked(decisions, answer, masks)
 
     def _ask_model(self, decisions: Decisions) -> tuple[Any, Any]:
-        from meeplezoo.agents.network import pick, thinking
+        from meeplezoo.agents.network import inference_mode, pick
 
         rules, policy = decisions.batch.rules, getattr(self._player, "policy", self._player)
         sizes = {(rules.layout(hints).size,): hints for hints in (True, False)}
@@ -52,7 +52,7 @@ class UserAgent(Agent):
             raise InputError(f"agent {self.name} was not trained on {rules.name}")
         hints = sizes[policy.observation_space.shape]
         observations, masks = decisions.observe(hints)
-        with thinking():
+        with inference_mode():
             tensor, _ = policy.obs_to_tensor(rules.layout(hints).scaled(observations))
             logits = policy.get_distribution(tensor, masks.astype(bool)).distribution.logits
         return pick(logits.cpu().numpy(), masks, decisions.noise, self._best_move), masks

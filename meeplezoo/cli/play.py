@@ -27,12 +27,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     options = flags.game_options(arguments)
     from meeplezoo.view.server import make_server
-    from meeplezoo.view.session import Table
+    from meeplezoo.view.session import Session
 
-    table = Table(
+    session = Session(
         arguments.game, arguments.against, arguments.hint, arguments.seat, arguments.seed, **options
     )
-    server = make_server(table, arguments.port)
+    server = make_server(session, arguments.port)
     address = f"http://{server.effective_host}:{server.effective_port}/"
     print(address, flush=True)
     print("Ctrl-C stops the server.", file=sys.stderr)

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from meeplezoo.core.contract import Setup
 from meeplezoo.core.errors import IllegalActionError, InputError, one_of, truth, whole_number
 from meeplezoo.core.game import Game
-from meeplezoo.core.jit.batch_kernels import Sweeps, sweeps_of
+from meeplezoo.core.jit.batch_kernels import BatchKernels, batch_kernels_of
 from meeplezoo.core.jit.buffer_pool import Recycler
 from meeplezoo.core.jit.threads import checked_threads
 from meeplezoo.core.state import RUNNING, TRUNCATED
@@ -70,8 +70,8 @@ class Batch:
         return self.num_games
 
     @property
-    def _sweeps(self) -> Sweeps:
-        return sweeps_of(self.rules)
+    def _kernels(self) -> BatchKernels:
+        return batch_kernels_of(self.rules)
 
     def read(self, field: str) -> NDArray[Any]:
         """A copy of one field of every state, such as "player", "scores" or "seed"."""
@@ -134,7 +134,7 @@ class Batch:
             *(self.restart, self.skip_forced),
         )
         results = (observations, masks, players, endings, rewards)
-        self._sweeps.step[self.hints](self.threads, count, table, checked, results)
+        self._kernels.step[self.hints](self.threads, count, table, checked, results)
         ended = endings[2].nonzero()[0]
         finals = self._finals.take(ended, axis=0)
         return Step(
@@ -147,7 +147,9 @@ class Batch:
         chosen = self._distinct(games)
         checked = self._checked_actions(chosen, actions)
         self._untouched = False
-        self._sweeps.play(self.threads, len(chosen), self.states, chosen, checked, self.skip_forced)
+        self._kernels.play(
+            self.threads, len(chosen), self.states, chosen, checked, self.skip_forced
+        )
 
     def deal(self, games: ArrayLike | None = None, seeds: ArrayLike | None = None) -> None:
         """Start new games in some slots: their next episodes, or the games with these seeds."""
@@ -158,7 +160,7 @@ class Batch:
         else:
             words = _seed_words(seeds, len(chosen))
         self._untouched = False
-        self._sweeps.deal(self.threads, len(chosen), self.states, chosen, self.setup.blank, words)
+        self._kernels.deal(self.threads, len(chosen), self.states, chosen, self.setup.blank, words)
 
     def observe(
         self,
@@ -172,27 +174,27 @@ class Batch:
         hints = self.hints if hints is None else hints
         seen = np.empty((len(chosen), self.rules.layout(hints).size), np.int8)
         masks = np.empty((len(chosen), len(self.rules.actions)), np.int8)
-        observe = self._sweeps.observe[hints]
+        observe = self._kernels.observe[hints]
         observe(self.threads, len(chosen), self.states, chosen, seats, seen, masks)
         return seen, masks
 
     def returns(self) -> NDArray[np.float32]:
         """(games, seats): the rewards of the games that are over, and zero for the rest."""
         rewards = np.empty((self.num_games, self.num_players), np.float32)
-        self._sweeps.rewards(self.threads, self.num_games, self.states, rewards)
+        self._kernels.rewards(self.threads, self.num_games, self.states, rewards)
         return rewards
 
     def potentials(self) -> NDArray[np.float32]:
         """(games, seats): how far each seat's potential is above the mean of the others'."""
         own = np.empty((self.num_games, self.num_players), np.float32)
-        self._sweeps.potentials(self.threads, self.num_games, self.states, own)
+        self._kernels.potentials(self.threads, self.num_games, self.states, own)
         return relative(own)
 
     def random_actions(self) -> Indices:
         """A uniformly random legal action for each game, from a stream of its own."""
         actions = np.empty(self.num_games, np.int64)
         self._picking[0] += 1
-        self._sweeps.pick_at_random(
+        self._kernels.pick_at_random(
             self.threads, self.num_games, self.states, self._picking, actions
         )
         return actions
@@ -202,7 +204,7 @@ class Batch:
         before = self.read("decisions").sum()
         self._untouched = False
         self._picking[0] += 1
-        self._sweeps.play_out(self.threads, self.num_games, self.states, self._picking)
+        self._kernels.play_out(self.threads, self.num_games, self.states, self._picking)
         return int(self.read("decisions").sum() - before)
 
     def game(self, index: int) -> Game:
@@ -228,14 +230,14 @@ class Batch:
         seeds = derive_all(checked_seed(seed), self._all)
         twin = self.clone()
         twin._untouched = False
-        self._sweeps.resample(self.threads, self.num_games, twin.states, seats, seeds)
+        self._kernels.resample(self.threads, self.num_games, twin.states, seats, seeds)
         return twin
 
     def _checked_actions(self, games: Indices, actions: ArrayLike) -> Indices:
         checked = _integers("actions", actions, len(games))
         if self.illegal == "raise":
             found = np.zeros(1, np.int64)
-            self._sweeps.find_illegal(self.threads, len(games), self.states, games, checked, found)
+            self._kernels.find_illegal(self.threads, len(games), self.states, games, checked, found)
             if found[0]:
                 raise self._first_refusal(games, checked)
         return checked

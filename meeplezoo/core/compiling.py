@@ -75,5 +75,5 @@ def inline_kernel(function: Function) -> Function:
 
 def entry(function: Function) -> Function:
     dispatcher = CPUDispatcher(_uniquely_named(function), targetoptions={**_OPTIONS, "nogil": True})
-    dispatcher._cache = KernelCache(function)
+    dispatcher._cache = KernelCache(function, __name__)
     return cast(Function, dispatcher)

@@ -1,6 +1,7 @@
 """The errors that bad input raises, and the checks that most callers share."""
 
 import difflib
+import importlib
 import numbers
 import reprlib
 from collections.abc import Iterable
@@ -70,3 +71,12 @@ def one_of(kind: str, value: Any, known: Iterable[str]) -> str:
     if not isinstance(value, str) or value not in names:
         raise unknown(kind, value, names)
     return value
+
+
+def optional(module: str, extra: str) -> Any:
+    """A library that only one of the package's extras installs."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        advice = f"this needs {module}, from the extra {extra!r}: install meeplezoo[{extra}]"
+        raise MissingExtraError(advice) from error

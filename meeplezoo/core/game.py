@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from meeplezoo.core.contract import Rules, Setup
 from meeplezoo.core.errors import IllegalActionError, is_integer, shown, whole_number
-from meeplezoo.core.jit.game_kernels import REFUSED, engine_of
+from meeplezoo.core.jit.game_kernels import REFUSED, game_kernels_of
 from meeplezoo.core.positions import read_position, write_position
 from meeplezoo.core.state import RUNNING, TRUNCATED, State
 from meeplezoo.core.streams import checked_seed
@@ -26,7 +26,7 @@ class Game:
         self.rules = setup.rules
         self.num_players = setup.num_players
         self.state_bytes = state_bytes
-        self._engine = engine_of(self.rules)
+        self._kernels = game_kernels_of(self.rules)
         # Reading a byte is many times faster than reading a field of a NumPy record.
         self._bytes = state_bytes.data
         fields: Any = self.rules.state.fields
@@ -35,7 +35,7 @@ class Game:
     @classmethod
     def new(cls, setup: Setup, seed: int | None = None) -> "Game":
         game = cls(setup, np.empty_like(setup.blank))
-        game._engine.deal(game.state_bytes, setup.blank, np.uint64(checked_seed(seed)))
+        game._kernels.deal(game.state_bytes, setup.blank, np.uint64(checked_seed(seed)))
         return game
 
     @classmethod
@@ -79,11 +79,11 @@ class Game:
 
     def returns(self) -> list[float]:
         """Each seat's reward for the whole game: all zero until it is over."""
-        return [self._engine.reward(self.state_bytes, seat) for seat in range(self.num_players)]
+        return [self._kernels.reward(self.state_bytes, seat) for seat in range(self.num_players)]
 
     def potential(self, player: int) -> float:
         """How well a seat stands, for reward shaping."""
-        return self._engine.potential(self.state_bytes, self._seat(player))
+        return self._kernels.potential(self.state_bytes, self._seat(player))
 
     def legal_actions(self) -> list[int]:
         flags = np.unpackbits(self.state.legal.astype("<i8").view(np.uint8), bitorder="little")
@@ -96,7 +96,7 @@ class Game:
         """Make an action, given as its number or its text. An illegal one changes nothing."""
         number = action if type(action) is int else self._number(action)
         if not 0 <= number < len(self.rules.actions) or (
-            self._engine.play(self.state_bytes, number) == REFUSED
+            self._kernels.play(self.state_bytes, number) == REFUSED
         ):
             raise self.refusal(action)
 
@@ -104,18 +104,18 @@ class Game:
         """End the game as a loss for the deciding seat."""
         if self.is_over:
             raise IllegalActionError("the game is over and cannot be forfeited")
-        self._engine.forfeit(self.state_bytes)
+        self._kernels.forfeit(self.state_bytes)
 
     def observe(self, player: int, hints: bool = False) -> Observation:
         observation = np.empty(self.rules.layout(hints).size, np.int8)
         mask = np.empty(len(self.rules.actions), np.int8)
-        self._engine.observe[hints](self.state_bytes, self._seat(player), observation, mask)
+        self._kernels.observe[hints](self.state_bytes, self._seat(player), observation, mask)
         return {"observation": observation, "action_mask": mask}
 
     def full_state(self) -> NDArray[np.int8]:
         """Seat 0's observation, followed by all that it does not show."""
         secrets = np.zeros(self.rules.secrets[0].size if self.rules.secrets else 0, np.int8)
-        self._engine.reveal(self.state_bytes, secrets)
+        self._kernels.reveal(self.state_bytes, secrets)
         return np.concatenate([self.observe(0)["observation"], secrets])
 
     def clone(self) -> "Game":
@@ -124,7 +124,7 @@ class Game:
     def resample(self, player: int, seed: int | None = None) -> "Game":
         """A copy with all that `player` cannot see, future dice included, drawn afresh."""
         copy = self.clone()
-        self._engine.resample(copy.state_bytes, self._seat(player), np.uint64(checked_seed(seed)))
+        self._kernels.resample(copy.state_bytes, self._seat(player), np.uint64(checked_seed(seed)))
         return copy
 
     def position(self) -> dict[str, Any]:

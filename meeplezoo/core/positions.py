@@ -10,7 +10,7 @@ from meeplezoo.core.contract import Rules, Setup
 from meeplezoo.core.documents import Document
 from meeplezoo.core.errors import shown
 from meeplezoo.core.jit import bits
-from meeplezoo.core.jit.game_kernels import engine_of
+from meeplezoo.core.jit.game_kernels import game_kernels_of
 from meeplezoo.core.state import FINISHED, FORFEITED, NO_ACTION, RUNNING, STATUSES, State
 
 POSITION_FORMAT = 1
@@ -52,8 +52,8 @@ def read_position(rules: Rules, fields: Any) -> tuple[Setup, NDArray[np.uint8]]:
 
     # What the position leaves out is as in a new game with its seed.
     state_bytes = np.empty_like(setup.blank)
-    engine = engine_of(rules)
-    engine.deal(state_bytes, setup.blank, _word(random, "seed", 0))
+    kernels = game_kernels_of(rules)
+    kernels.deal(state_bytes, setup.blank, _word(random, "seed", 0))
     state = rules.record(state_bytes)
 
     last_seat = setup.num_players - 1
@@ -81,7 +81,7 @@ def read_position(rules: Rules, fields: Any) -> tuple[Setup, NDArray[np.uint8]]:
 
     rules.read_position(position, state)
     position.refuse_other_fields()
-    engine.relist(state_bytes)
+    kernels.relist(state_bytes)
     position.require(
         state.status != RUNNING or state.legal.any(), "the deciding seat has no legal action"
     )

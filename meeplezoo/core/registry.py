@@ -1,28 +1,15 @@
-"""Names that are imported on first use, so that a lower layer can reach a higher one."""
+"""The games that are known by name."""
 
 import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from meeplezoo.core.errors import MissingExtraError, unknown
+from meeplezoo.core.errors import unknown
 
 if TYPE_CHECKING:
     from meeplezoo.core.contract import Rules
 
-_GAMES: dict[str, Any] = {
-    "basilica_v0": "meeplezoo.envs.basilica.game:BASILICA",
-    "istanbul_v0": "meeplezoo.envs.istanbul.game:ISTANBUL",
-}
-_SERVICES = {
-    "make_agent": "meeplezoo.agents.lookup:make_agent",
-    "to_pixels": "meeplezoo.render.pixels:to_pixels",
-    "show": "meeplezoo.render.window:show",
-    "close_window": "meeplezoo.render.window:close",
-}
-
-
-def _imported(reference: str) -> Any:
-    module, _, name = reference.partition(":")
-    return getattr(importlib.import_module(module), name)
+#: None until a game of this package is first asked for: importing one loads the compiler.
+_GAMES: dict[str, "Rules | None"] = dict.fromkeys(("basilica_v0", "istanbul_v0"))
 
 
 def register_game(rules: "Rules") -> None:
@@ -43,18 +30,5 @@ def find_game(name: "str | Rules") -> "Rules":
     newest = {versioned.rpartition("_v")[0]: versioned for versioned in sorted(_GAMES)}
     if not isinstance(name, str) or (name not in _GAMES and name not in newest):
         raise unknown("game", name, [*newest, *_GAMES])
-    found = _GAMES[newest.get(name, name)]
-    return _imported(found) if isinstance(found, str) else found
-
-
-def optional(module: str, extra: str) -> Any:
-    """A library that only one of the package's extras installs."""
-    try:
-        return importlib.import_module(module)
-    except ImportError as error:
-        advice = f"this needs {module}, from the extra {extra!r}: install meeplezoo[{extra}]"
-        raise MissingExtraError(advice) from error
-
-
-def service(name: str) -> Any:
-    return _imported(_SERVICES[name])
+    versioned = newest.get(name, name)
+    return _GAMES[versioned] or importlib.import_module(f"meeplezoo.{versioned}").rules

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from meeplezoo.core.contract import Setup
-from meeplezoo.core.jit.batch_kernels import sweeps_of
+from meeplezoo.core.jit.batch_kernels import batch_kernels_of
 from meeplezoo.core.state import FORFEITED
 
 
@@ -62,7 +62,7 @@ class Step:
         viewers = np.tile(np.arange(seats), len(self.ended))
         seen = np.empty((len(rows), size), np.int8)
         masks = np.empty((len(rows), self.action_mask.shape[1]), np.int8)
-        observe = sweeps_of(self._setup.rules).observe[self._hints]
+        observe = batch_kernels_of(self._setup.rules).observe[self._hints]
         observe(1, len(rows), self.final_states, rows, viewers, seen, masks)
         spread = np.zeros((len(self.player), seats, size), np.int8)
         spread[self.ended] = seen.reshape(-1, seats, size)

@@ -17,9 +17,9 @@ from meeplezoo.agents.base import Agent
 from meeplezoo.agents.seating import Seating
 from meeplezoo.core.batch import Batch, Indices
 from meeplezoo.core.contract import Rules, Setup
-from meeplezoo.core.errors import InputError, shown
+from meeplezoo.core.errors import InputError, optional, shown
 from meeplezoo.core.files import PathLike
-from meeplezoo.core.registry import find_game, optional
+from meeplezoo.core.registry import find_game
 from meeplezoo.envs.aec import GameEnv
 from meeplezoo.evaluate.matches import deal_seeds, deals_for
 

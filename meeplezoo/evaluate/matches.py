@@ -16,7 +16,7 @@ from meeplezoo.core.contract import Rules, Setup
 from meeplezoo.core.errors import InputError, whole_number
 from meeplezoo.core.files import PathLike
 from meeplezoo.core.game import Game
-from meeplezoo.core.jit.threads import Sweep
+from meeplezoo.core.jit.threads import ParallelKernel
 from meeplezoo.core.memory import as_record
 from meeplezoo.core.records import Record
 from meeplezoo.core.state import TRUNCATED, is_legal
@@ -71,12 +71,14 @@ def play_match(
     done = 0
     try:
         for deals in _growing_slices(len(seeds)):
-            table = _Table(setup, agent, opponent, seeds[deals], threads, record_as is not None)
-            table.play(on_games)
-            for column, values in zip(columns, table.results(), strict=True):
+            games_of_deals = _Deals(
+                setup, agent, opponent, seeds[deals], threads, record_as is not None
+            )
+            games_of_deals.play(on_games)
+            for column, values in zip(columns, games_of_deals.results(), strict=True):
                 column[deals] = values.reshape(column[deals].shape)
             if record_as is not None:
-                for game, record in enumerate(table.records()):
+                for game, record in enumerate(games_of_deals.records()):
                     deal, seat = divmod(deals.start * seats + game, seats)
                     record.save(f"{record_as}-deal{deal:05d}-seat{seat}.json")
             done = deals.stop
@@ -99,7 +101,7 @@ def _growing_slices(deals: int) -> Iterator[slice]:
         start = stop
 
 
-class _Table:
+class _Deals:
     def __init__(
         self,
         setup: Setup,
@@ -166,7 +168,7 @@ class _Table:
 
 
 @functools.cache
-def _habit_counter(rules: Rules) -> Sweep:
+def _habit_counter(rules: Rules) -> ParallelKernel:
     assert rules.habits
     dtype, habit_of = rules.state, rules.habits[1]
 
@@ -180,4 +182,4 @@ def _habit_counter(rules: Rules) -> Sweep:
             if habit >= 0:
                 counts[games[index], state.player, habit] += 1
 
-    return Sweep(count_habits, 1024)
+    return ParallelKernel(count_habits, 1024)

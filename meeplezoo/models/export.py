@@ -15,8 +15,9 @@ from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
 from meeplezoo.core.batch import Batch
+from meeplezoo.core.errors import optional
 from meeplezoo.core.files import PathLike, write_whole
-from meeplezoo.core.registry import find_game, optional
+from meeplezoo.core.registry import find_game
 from meeplezoo.models.checkpoint import Checkpoint
 from meeplezoo.models.networks import Network, build_network
 from meeplezoo.models.policy import NetworkPolicy

@@ -6,7 +6,8 @@ import gymnasium
 
 from meeplezoo.core.errors import one_of
 from meeplezoo.core.game import Game
-from meeplezoo.core.registry import service
+from meeplezoo.render import window
+from meeplezoo.render.pixels import to_pixels
 
 RENDER_METADATA: dict[str, Any] = {"render_modes": ["ansi", "human", "rgb_array"], "render_fps": 2}
 
@@ -22,12 +23,12 @@ def render_game(game: Game, mode: str | None, viewer: int | None = None) -> Any:
         return None
     if mode == "ansi":
         return game.text(viewer)
-    pixels = service("to_pixels")(game.svg(viewer))
+    pixels = to_pixels(game.svg(viewer))
     if mode == "human":
-        return service("show")(pixels, game.rules.name, RENDER_METADATA["render_fps"])
+        return window.show(pixels, game.rules.name, RENDER_METADATA["render_fps"])
     return pixels
 
 
 def close_rendering(mode: str | None) -> None:
     if mode == "human":
-        service("close_window")()
+        window.close()

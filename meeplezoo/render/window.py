@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from meeplezoo.core.registry import optional
+from meeplezoo.core.errors import optional
 
 
 @functools.cache

@@ -13,7 +13,7 @@ from meeplezoo.core.batch import Batch, Indices
 from meeplezoo.core.contract import Setup
 from meeplezoo.core.documents import Document
 from meeplezoo.core.game import Game
-from meeplezoo.core.jit.batch_kernels import sweeps_of
+from meeplezoo.core.jit.batch_kernels import batch_kernels_of
 from meeplezoo.core.state import RUNNING, TRUNCATED
 from meeplezoo.core.streams import derive_all, episode_seed, scaled
 from meeplezoo.train.league import League
@@ -77,7 +77,7 @@ class Arena:
     ) -> list[Callable[[], None]]:
         """Jobs that each write the deciding seats' views in a share of the games."""
         batch = self.batch
-        observe = sweeps_of(batch.rules).observe[batch.hints]
+        observe = batch_kernels_of(batch.rules).observe[batch.hints]
         columns = (self._everywhere, batch.player, observations, masks)
         size = -(-len(batch) // shares)
         parts = (

@@ -62,7 +62,7 @@ def _check_length(record: Record, most: int) -> None:
 
 def _opinions(agent: Any, games: list[Game], seat: int | None) -> list[dict[str, Any] | None]:
     """With a seat, only at its own decisions: another's favourite moves would show a hand."""
-    from meeplezoo.agents.network import ask, thinking  # Loads torch.
+    from meeplezoo.agents.network import infer, inference_mode  # Loads torch.
 
     network = getattr(make_agent(agent, games[0].rules), "network", None)
     if network is None:
@@ -70,7 +70,7 @@ def _opinions(agent: Any, games: list[Game], seat: int | None) -> list[dict[str,
 
     def opinion(game: Game) -> dict[str, Any]:
         seen, legal = game.observe(game.player, network.hints), np.array(game.legal_actions())
-        logits, values = ask(network, seen["observation"][None], seen["action_mask"][None])
+        logits, values = infer(network, seen["observation"][None], seen["action_mask"][None])
         odds = np.exp(logits[0, legal] - logits[0, legal].max())
         favourites = [
             (
@@ -81,5 +81,5 @@ def _opinions(agent: Any, games: list[Game], seat: int | None) -> list[dict[str,
         ]
         return {"seat": game.player, "value": float(values[0]), "favourites": favourites}
 
-    with thinking():
+    with inference_mode():
         return [None if g.is_over or seat not in (None, g.player) else opinion(g) for g in games]

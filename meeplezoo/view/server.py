@@ -13,23 +13,26 @@ from meeplezoo.core.documents import Document
 from meeplezoo.core.errors import InputError, whole_number
 from meeplezoo.core.files import parse_json
 from meeplezoo.render.pages import fill_template
-from meeplezoo.view.session import Table
+from meeplezoo.view.session import Session
 
 _LOOPBACK = "127.0.0.1"
 MAX_REQUEST_BYTES = 16_384
 
 
-def make_server(table: Table, port: int = 0) -> Any:
+def make_server(session: Session, port: int = 0) -> Any:
     port = whole_number("port", port, 0, 65_535)
     try:
         return waitress.create_server(
-            make_app(table), host=_LOOPBACK, port=port, max_request_body_size=64 * MAX_REQUEST_BYTES
+            make_app(session),
+            host=_LOOPBACK,
+            port=port,
+            max_request_body_size=64 * MAX_REQUEST_BYTES,
         )
     except OSError as error:
         raise InputError(f"cannot listen on port {port}: {error.strerror}") from None
 
 
-def make_app(table: Table) -> flask.Flask:
+def make_app(session: Session) -> flask.Flask:
     app, lock = flask.Flask(__name__, static_folder=None), threading.Lock()
     app.config["MAX_CONTENT_LENGTH"] = MAX_REQUEST_BYTES
     nonce = secrets.token_urlsafe(16)
@@ -58,22 +61,22 @@ def make_app(table: Table) -> flask.Flask:
         return fill_template(
             "meeplezoo.view",
             "play.html",
-            title=f"Play {table.setup.rules.name}",
+            title=f"Play {session.setup.rules.name}",
             nonce=nonce,
-            summary=table.looks.summary,
-            agents=list(table.agents),
-            seats=table.setup.num_players,
+            summary=session.looks.summary,
+            agents=list(session.agents),
+            seats=session.setup.num_players,
         )
 
     @app.get("/api/view")
     def view() -> Any:
         with lock:
-            return table.view()
+            return session.view()
 
     @app.get("/api/record")
     def record() -> Any:
         with lock:
-            return table.record().to_json(), {
+            return session.record().to_json(), {
                 "Content-Disposition": "attachment; filename=game.json"
             }
 
@@ -82,28 +85,28 @@ def make_app(table: Table) -> flask.Flask:
         if not flask.request.is_json:
             raise UnsupportedMediaType("send the request as application/json")
         request = Document(parse_json(flask.request.get_data(), "the request"), "request")
-        version, obey = request.integer("version", 0, 2**53), _command(table, command, request)
+        version, obey = request.integer("version", 0, 2**53), _command(session, command, request)
         request.refuse_other_fields()
         with lock:
-            if version != table.version:
+            if version != session.version:
                 raise Conflict("the game has moved on since this request was made")
             hint = obey()
-            return table.view() | {"hint": hint}
+            return session.view() | {"hint": hint}
 
     return app
 
 
-def _command(table: Table, name: str, request: Document) -> Callable[[], int | None]:
+def _command(session: Session, name: str, request: Document) -> Callable[[], int | None]:
     if name == "play":
-        action = request.integer("action", 0, len(table.setup.rules.actions) - 1)
-        return lambda: table.play(action)
+        action = request.integer("action", 0, len(session.setup.rules.actions) - 1)
+        return lambda: session.play(action)
     if name == "new":
-        others = table.setup.num_players - 1
+        others = session.setup.num_players - 1
         seat, opponents = request.get("seat"), request.entries("opponents", others, others)
-        return lambda: table.begin(seat, opponents)
+        return lambda: session.begin(seat, opponents)
     if name not in ("advance", "undo", "hint"):
         raise NotFound("there is no such command")
-    return getattr(table, name)
+    return getattr(session, name)
 
 
 def _refuse_strangers() -> None:

@@ -16,7 +16,7 @@ from meeplezoo.view.narration import Told, tell
 PERSON = "person"
 
 
-class Table:
+class Session:
     """
     :param against: the agents on offer. In the first game they take the other seats in turn.
         By default the game's own are on offer, and the strongest takes every seat.

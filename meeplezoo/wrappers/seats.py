@@ -8,12 +8,13 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike, NDArray
 
+from meeplezoo.agents import make_agent
 from meeplezoo.agents.seating import CALLER, Seating
 from meeplezoo.core.batch import Batch, Indices
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.errors import InputError, real_number, shown, whole_number
 from meeplezoo.core.game import Game
-from meeplezoo.core.registry import find_game, service
+from meeplezoo.core.registry import find_game
 from meeplezoo.core.state import FORFEITED, RUNNING, TRUNCATED
 from meeplezoo.core.streams import derive_all, scaled
 
@@ -80,7 +81,7 @@ class SeatBatch:
                 raise InputError(f"a list of opponents needs one for each other seat: {others}")
         else:
             players, shares = ["random" if opponent is None else opponent], None
-        agents = [service("make_agent")(player, self.batch.rules) for player in players]
+        agents = [make_agent(player, self.batch.rules) for player in players]
         seated = set(self._seating.seats.ravel().tolist())
         first_key = max(seated) + 1
         kept = {key: agent for key, agent in self._seating.agents.items() if key in seated}

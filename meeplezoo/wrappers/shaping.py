@@ -17,7 +17,7 @@ from pettingzoo.utils import BaseWrapper
 
 from meeplezoo.core.batch import Batch, relative
 from meeplezoo.core.errors import InputError, real_number, shown
-from meeplezoo.core.jit.batch_kernels import sweeps_of
+from meeplezoo.core.jit.batch_kernels import batch_kernels_of
 from meeplezoo.core.step import Step
 
 
@@ -68,7 +68,7 @@ class ShapedBatch(_Shaping):
         step = batch.step(actions)
         after = batch.potentials()
         final = np.empty((len(step.ended), batch.num_players), np.float32)
-        sweeps_of(batch.rules).potentials(1, len(final), step.final_states, final)
+        batch_kernels_of(batch.rules).potentials(1, len(final), step.final_states, final)
         after[step.ended] = relative(final)
         bonus = self._bonus(before, after, step.terminated[:, None]) * was_running[:, None]
         return dataclasses.replace(step, rewards=step.rewards + bonus)

@@ -31,51 +31,51 @@ class SingleSeatEnv(gymnasium.Env[NDArray[np.float32], Any]):
 
     def __init__(self, game: str | Rules, render_mode: str | None = None, **settings: Any) -> None:
         self.render_mode = checked_render_mode(render_mode)
-        self._table = SeatBatch(game, 1, **settings)
-        self.layout = self._table.batch.layout
-        self.observation_space = self._table.observation_space
-        self.action_space = self._table.action_space
+        self._seats = SeatBatch(game, 1, **settings)
+        self.layout = self._seats.batch.layout
+        self.observation_space = self._seats.observation_space
+        self.action_space = self._seats.action_space
         self._mask = np.zeros(self.action_space.n, np.int8)
         self._running = False
 
     @property
     def game(self) -> Game:
         """A copy of the game in progress."""
-        return self._table.batch.game(0)
+        return self._seats.batch.game(0)
 
     @property
     def seat(self) -> int:
-        return int(self._table.seats[0])
+        return int(self._seats.seats[0])
 
     def set_opponent(self, opponent: Any = None, pool: Any = None) -> None:
         """Takes effect at the next reset."""
-        self._table.set_opponent(opponent, pool)
+        self._seats.set_opponent(opponent, pool)
 
     def action_masks(self) -> NDArray[np.bool_]:
         return self._mask.astype(np.bool_)
 
     def potential(self) -> float:
-        return float(self._table.potentials()[0])
+        return float(self._seats.potentials()[0])
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[NDArray[np.float32], dict[str, Any]]:
         position = options.get("position") if options else None
-        game = None if position is None else game_to_resume(self._table.batch.setup, position)
+        game = None if position is None else game_to_resume(self._seats.batch.setup, position)
         if seed is not None:
-            self._table.reseed(seed)
+            self._seats.reseed(seed)
         super().reset(seed=seed if seed is None else int(seed))
         if game is None:
-            self._table.deal(_ONLY_GAME, None if seed is None else [seed])
+            self._seats.deal(_ONLY_GAME, None if seed is None else [seed])
         else:
-            self._table.resume(_ONLY_GAME, game)
+            self._seats.resume(_ONLY_GAME, game)
         self._running = True
         return self._observe()
 
     def step(self, action: Any) -> tuple[NDArray[np.float32], float, bool, bool, dict[str, Any]]:
         if not self._running:
             raise gymnasium.error.ResetNeeded("no game is in progress; call reset()")
-        outcome = self._table.step(np.reshape(action, -1))
+        outcome = self._seats.step(np.reshape(action, -1))
         terminated, truncated = bool(outcome.terminated[0]), bool(outcome.truncated[0])
         observation, info = self._observe()
         if terminated or truncated:
@@ -91,7 +91,7 @@ class SingleSeatEnv(gymnasium.Env[NDArray[np.float32], Any]):
         close_rendering(self.render_mode)
 
     def _observe(self) -> tuple[NDArray[np.float32], dict[str, Any]]:
-        observations, masks = self._table.observe()
+        observations, masks = self._seats.observe()
         self._mask = masks[0]
         if self.render_mode == "human":
             self.render()

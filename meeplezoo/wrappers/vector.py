@@ -41,7 +41,7 @@ class SeatVectorEnv(VectorEnv):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         **settings: Any,
     ) -> None:
-        self._table = SeatBatch(game, num_envs, **settings)
+        self._seats = SeatBatch(game, num_envs, **settings)
         self.num_envs = num_envs
         self.render_mode = checked_render_mode(render_mode)
         mode = getattr(autoreset_mode, "value", autoreset_mode)
@@ -49,9 +49,9 @@ class SeatVectorEnv(VectorEnv):
             one_of("autoreset mode", mode, (m.value for m in AutoresetMode))
         )
         self.metadata = {**RENDER_METADATA, "autoreset_mode": self.autoreset_mode}
-        self.layout = self._table.batch.layout
-        self.single_observation_space = self._table.observation_space
-        self.single_action_space = self._table.action_space
+        self.layout = self._seats.batch.layout
+        self.single_observation_space = self._seats.observation_space
+        self.single_action_space = self._seats.action_space
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
         self._masks: NDArray[np.int8] | None = None
@@ -61,11 +61,11 @@ class SeatVectorEnv(VectorEnv):
 
     def game(self, index: int) -> Game:
         """A copy of one game in progress."""
-        return self._table.batch.game(index)
+        return self._seats.batch.game(index)
 
     def set_opponent(self, opponent: Any = None, pool: Any = None) -> None:
         """Takes effect in each slot when its next game begins."""
-        self._table.set_opponent(opponent, pool)
+        self._seats.set_opponent(opponent, pool)
 
     def action_masks(self) -> NDArray[np.bool_]:
         if self._masks is None:
@@ -83,7 +83,7 @@ class SeatVectorEnv(VectorEnv):
     get_attr = call
 
     def potentials(self) -> NDArray[np.float32]:
-        return self._table.potentials()
+        return self._seats.potentials()
 
     def reset(
         self, *, seed: int | Sequence[int] | None = None, options: dict[str, Any] | None = None
@@ -102,15 +102,15 @@ class SeatVectorEnv(VectorEnv):
                 raise InputError(f"a list of seeds needs one for each of the {self.num_envs} games")
             first_seeds = [seed[game] for game in games.tolist()]
         position = (options or {}).get("position")
-        start = None if position is None else game_to_resume(self._table.batch.setup, position)
+        start = None if position is None else game_to_resume(self._seats.batch.setup, position)
         series: Any = seed if first_seeds is None else next(iter(first_seeds), None)
         if series is not None:
-            self._table.reseed(series)
+            self._seats.reseed(series)
             super().reset(seed=int(series))
         if start is None:
-            self._table.deal(games, first_seeds)
+            self._seats.deal(games, first_seeds)
         else:
-            self._table.resume(games, start)
+            self._seats.resume(games, start)
         self.awaiting_restart[games] = False
         return self._observe()
 
@@ -119,7 +119,7 @@ class SeatVectorEnv(VectorEnv):
             self.autoreset_mode == AutoresetMode.DISABLED and self.awaiting_restart.any()
         ):
             raise gymnasium.error.ResetNeeded("a game is not in progress; call reset()")
-        outcome = self._table.step(actions)
+        outcome = self._seats.step(actions)
         ended = outcome.terminated | outcome.truncated
         results: Infos = {}
         if ended.any():
@@ -130,13 +130,13 @@ class SeatVectorEnv(VectorEnv):
             results = self._restart_now(ended, results) if ended.any() else {}
         else:
             if self.awaiting_restart.any():
-                self._table.deal(np.flatnonzero(self.awaiting_restart))
+                self._seats.deal(np.flatnonzero(self.awaiting_restart))
             self.awaiting_restart = ended.copy()
         observations, infos = self._observe()
         return observations, outcome.rewards, outcome.terminated, outcome.truncated, infos | results
 
     def render(self) -> Any:
-        seats = self._table.seats.tolist()
+        seats = self._seats.seats.tolist()
         return tuple(
             render_game(self.game(i), self.render_mode, seat) for i, seat in enumerate(seats)
         )
@@ -147,19 +147,19 @@ class SeatVectorEnv(VectorEnv):
     def _restart_now(self, ended: NDArray[np.bool_], results: Infos) -> Infos:
         games = np.flatnonzero(ended)
         last = np.full(self.num_envs, None, object)
-        for game, observation in zip(games, self._table.observe(games)[0], strict=True):
+        for game, observation in zip(games, self._seats.observe(games)[0], strict=True):
             last[game] = observation
-        results |= _where(ended, seat=self._table.seats.copy())
+        results |= _where(ended, seat=self._seats.seats.copy())
         self.final_potentials = self.potentials()
-        self._table.deal(games)
+        self._seats.deal(games)
         return _where(ended, final_obs=last, final_info=results)
 
     def _observe(self) -> tuple[NDArray[np.float32], Infos]:
-        observations, self._masks = self._table.observe()
+        observations, self._masks = self._seats.observe()
         self._masks[self.awaiting_restart, 0] = 1
         everywhere = np.ones(self.num_envs, np.bool_)
         return observations, _where(
-            everywhere, action_mask=self._masks.copy(), seat=self._table.seats.copy()
+            everywhere, action_mask=self._masks.copy(), seat=self._seats.seats.copy()
         )
 
 

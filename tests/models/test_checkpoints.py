@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from sb3_contrib import MaskablePPO
 
 from meeplezoo import basilica_v0, istanbul_v0
-from meeplezoo.agents.network import ask
+from meeplezoo.agents.network import infer
 from meeplezoo.core.batch import Batch
 from meeplezoo.core.errors import InputError
 from meeplezoo.evaluate import evaluate
@@ -95,8 +95,8 @@ def test_bfloat16_agrees_with_float32(rules):
     network = load_checkpoint("pretrained", rules).network
     seen = Batch(rules.setup(), 50, 0, hints=True).observe()
     with torch.autocast("cpu"):
-        rough = ask(network, *seen)
-    for approximate, exact in zip(rough, ask(network, *seen), strict=True):
+        rough = infer(network, *seen)
+    for approximate, exact in zip(rough, infer(network, *seen), strict=True):
         assert np.abs(approximate - exact).max() < 0.05 * max(1, np.abs(exact).max())
 
 
@@ -114,7 +114,7 @@ def test_exports_choose_the_same_moves(game, source, path, tmp_path):
     batch = Batch(rules.setup(), 7, 0, hints=hints)
     for _ in range(150):
         seen, masks = batch.observe()
-        logits = np.where(masks, ask(checkpoint.network, seen, masks)[0], -np.inf)
+        logits = np.where(masks, infer(checkpoint.network, seen, masks)[0], -np.inf)
         stock = model.predict(batch.layout.scaled(seen), action_masks=masks, deterministic=True)[0]
         (onnx,) = session.run(["action"], {"observation": seen, "action_mask": masks})
         for actions in (stock, onnx):  # Twin moves tie, up to rounding.

@@ -4,19 +4,19 @@ import pytest
 
 from meeplezoo.core.records import Record
 from meeplezoo.view.server import make_app, make_server
-from meeplezoo.view.session import Table
+from meeplezoo.view.session import Session
 
 SEED = 123_456_789_012_345
 
 
 @pytest.fixture
-def table():
-    return Table("istanbul", ["greedy", "random"], seed=SEED, num_players=3, max_rounds=4)
+def session():
+    return Session("istanbul", ["greedy", "random"], seed=SEED, num_players=3, max_rounds=4)
 
 
 @pytest.fixture
-def client(table):
-    return make_app(table).test_client()
+def client(session):
+    return make_app(session).test_client()
 
 
 def send(client, command, **fields):
@@ -25,19 +25,19 @@ def send(client, command, **fields):
     )
 
 
-def test_it_listens_on_loopback_only(table):
-    server = make_server(table)
+def test_it_listens_on_loopback_only(session):
+    server = make_server(session)
     assert server.socket.getsockname()[0] == "127.0.0.1"
     server.close()
 
 
-def test_nothing_hidden_is_sent_until_the_game_is_over(table, client):
+def test_nothing_hidden_is_sent_until_the_game_is_over(session, client):
     while not (view := client.get("/api/view").json)["result"]:
         assert client.get("/api/record").status_code == 400
         assert all(seed not in json.dumps(view) for seed in (str(SEED), f"{SEED:x}"))
-        real, table._games[-1] = table.game, table.game.resample(table.seat)
+        real, session._games[-1] = session.game, session.game.resample(session.seat)
         assert client.get("/api/view").json == view
-        table._games[-1] = real
+        session._games[-1] = real
         if view["choices"]:
             send(client, "play", action=send(client, "hint").json["hint"])
         else:

@@ -1,4 +1,4 @@
-"""`NETWORK+search:N`: tree search in which a network judges one leaf of every game at once."""
+"""`NETWORK+search:N`: ISMCTS in which a network evaluates one leaf of every game at once."""
 
 import functools
 from typing import Any
@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from meeplezoo.agents.base import Agent, Decisions
-from meeplezoo.agents.network import ask, thinking
-from meeplezoo.agents.search.ismcts import MOST_SEATS, checked_simulations, groves
-from meeplezoo.agents.search.tree import back_up, descender, grow, most_visited
+from meeplezoo.agents.network import infer, inference_mode
+from meeplezoo.agents.search.ismcts import MOST_SEATS, checked_simulations, tree_batches
+from meeplezoo.agents.search.tree import backpropagate, expand, most_visited, selection_kernel
 from meeplezoo.core.batch import Batch, Indices
 from meeplezoo.core.compiling import kernel
 from meeplezoo.core.contract import Rules
-from meeplezoo.core.jit.threads import Sweep
+from meeplezoo.core.jit.threads import ParallelKernel
 from meeplezoo.core.memory import as_record, spare_array
 from meeplezoo.core.state import RUNNING, reward
 from meeplezoo.core.streams import derive_all
@@ -31,65 +31,65 @@ class GuidedSearchAgent(Agent):
 
     def act(self, decisions: Decisions) -> Indices:
         batch = decisions.batch
-        descend, learn = _sweeps(batch.rules)
+        select, update = _kernels(batch.rules)
         actions = np.empty(len(decisions.games), np.int64)
-        for part, forest in groves(decisions, self.simulations):
+        for part, trees in tree_batches(decisions, self.simulations):
             games, count = decisions.games[part], len(actions[part])
             leaves = Batch(batch.setup, count, 0, hints=self.network.hints, threads=batch.threads)
             for simulation in range(self.simulations + 1):  # The first only makes the root.
                 noise = derive_all(decisions.noise[part], simulation)
-                descend(
+                select(
                     batch.threads,
                     count,
                     batch.states,
                     games,
                     noise,
-                    forest,
+                    trees,
                     leaves.states,
                     _EXPLORATION,
                 )
-                with thinking():
-                    logits, values = ask(self.network, *leaves.observe())
-                judged = logits / _PRIOR_TEMPERATURE, values
-                learn(batch.threads, count, forest, leaves.states, judged, actions[part])
+                with inference_mode():
+                    logits, values = infer(self.network, *leaves.observe())
+                outputs = logits / _PRIOR_TEMPERATURE, values
+                update(batch.threads, count, trees, leaves.states, outputs, actions[part])
         return actions
 
 
 @functools.cache
-def _sweeps(rules: Rules) -> tuple[Sweep, Sweep]:
-    dtype, descend = rules.state, descender(rules)
+def _kernels(rules: Rules) -> tuple[ParallelKernel, ParallelKernel]:
+    dtype, select = rules.state, selection_kernel(rules)
 
     @kernel
-    def descend_trees(
+    def select_leaves(
         start: int,
         stop: int,
         states: Any,
         games: Any,
         noise: Any,
-        forest: Any,
+        trees: Any,
         leaves: Any,
         exploration: float,
     ) -> None:
         for index in range(start, stop):
-            tree = forest[0][index], forest[1][index], forest[2][index]
+            tree = trees[0][index], trees[1][index], trees[2][index]
             root, leaf = as_record(states[games[index]], dtype), as_record(leaves[index], dtype)
-            descend(tree, root, leaf, noise[index], exploration)
+            select(tree, root, leaf, noise[index], exploration)
 
     @kernel
-    def learn_from_leaves(
-        start: int, stop: int, forest: Any, leaves: Any, judged: Any, actions: Any
+    def expand_leaves(
+        start: int, stop: int, trees: Any, leaves: Any, outputs: Any, actions: Any
     ) -> None:
         values = spare_array(MOST_SEATS, 0.0)
         for index in range(start, stop):
-            tree = forest[0][index], forest[1][index], forest[2][index]
-            leaf, value = as_record(leaves[index], dtype), min(1.0, max(-1.0, judged[1][index]))
+            tree = trees[0][index], trees[1][index], trees[2][index]
+            leaf, value = as_record(leaves[index], dtype), min(1.0, max(-1.0, outputs[1][index]))
             for seat in range(leaf.num_players):
                 if leaf.status != RUNNING:
                     values[seat] = reward(leaf, seat)
                 else:  # The network judges the deciding seat; the others share the rest.
                     values[seat] = value if seat == leaf.player else -value / (leaf.num_players - 1)
-            grow(tree, leaf, judged[0][index])
-            back_up(tree, values)
+            expand(tree, leaf, outputs[0][index])
+            backpropagate(tree, values)
             actions[index] = most_visited(tree)
 
-    return Sweep(descend_trees, 64), Sweep(learn_from_leaves, 64)
+    return ParallelKernel(select_leaves, 64), ParallelKernel(expand_leaves, 64)

@@ -1,4 +1,4 @@
-"""`mcts:N`: tree search guided by a game's own quick judgements."""
+"""`mcts:N`: information-set MCTS (ISMCTS), with a game's own priors and evaluation."""
 
 import functools
 from collections.abc import Callable, Iterator
@@ -7,13 +7,20 @@ from typing import Any
 import numpy as np
 
 from meeplezoo.agents.base import Agent, Decisions
-from meeplezoo.agents.search.tree import back_up, descender, grow, most_visited, plant, tree_bytes
+from meeplezoo.agents.search.tree import (
+    allocate_trees,
+    backpropagate,
+    expand,
+    most_visited,
+    selection_kernel,
+    tree_bytes,
+)
 from meeplezoo.core.batch import Indices
 from meeplezoo.core.compiling import kernel
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.errors import whole_number
-from meeplezoo.core.jit.game_kernels import steps_of
-from meeplezoo.core.jit.threads import Sweep
+from meeplezoo.core.jit.game_kernels import transitions_of
+from meeplezoo.core.jit.threads import ParallelKernel
 from meeplezoo.core.memory import as_record, clear, spare_array, spare_record
 from meeplezoo.core.state import (
     NO_ACTION,
@@ -29,7 +36,7 @@ from meeplezoo.core.streams import derive, next_word
 MAX_SIMULATIONS = 1_000_000
 _EXPLORATION = 0.4
 _EXPLORATION_WITH_RANDOM_PLAYOUTS = 2.0
-_FOREST_BYTES = 128 << 20
+_BYTES_OF_TREES = 128 << 20
 MOST_SEATS = 16
 
 
@@ -37,15 +44,18 @@ def checked_simulations(simulations: Any) -> int:
     return whole_number("the number of simulations", simulations, 1, MAX_SIMULATIONS)
 
 
-def groves(decisions: Decisions, simulations: int) -> Iterator[tuple[slice, tuple[Any, ...]]]:
+def tree_batches(decisions: Decisions, simulations: int) -> Iterator[tuple[slice, tuple[Any, ...]]]:
     """The decisions in parts, each with empty trees, so that memory stays bounded."""
     rules, count = decisions.batch.rules, len(decisions.games)
-    size = max(decisions.batch.threads, _FOREST_BYTES // tree_bytes(rules, simulations))
+    size = max(decisions.batch.threads, _BYTES_OF_TREES // tree_bytes(rules, simulations))
     for start in range(0, count, size):
-        yield slice(start, start + size), plant(rules, min(size, count - start), simulations)
+        yield (
+            slice(start, start + size),
+            allocate_trees(rules, min(size, count - start), simulations),
+        )
 
 
-class SearchAgent(Agent):
+class ISMCTSAgent(Agent):
     def __init__(self, simulations: int) -> None:
         self.simulations = checked_simulations(simulations)
         self.name = f"mcts:{simulations}"
@@ -54,12 +64,12 @@ class SearchAgent(Agent):
         batch = decisions.batch
         exploration = _EXPLORATION if batch.rules.appraise else _EXPLORATION_WITH_RANDOM_PLAYOUTS
         actions = np.empty(len(decisions.games), np.int64)
-        for part, forest in groves(decisions, self.simulations):
+        for part, trees in tree_batches(decisions, self.simulations):
             games, noise = decisions.games[part], decisions.noise[part]
             budget = (self.simulations, exploration)
-            search = _sweep(batch.rules)
+            search = _kernel(batch.rules)
             search(
-                batch.threads, len(games), batch.states, games, noise, forest, budget, actions[part]
+                batch.threads, len(games), batch.states, games, noise, trees, budget, actions[part]
             )
         return actions
 
@@ -70,7 +80,7 @@ def _weigh_evenly(state: State, out: Any) -> None:
 
 
 def _random_playout(rules: Rules) -> Callable[..., None]:
-    decide = steps_of(rules).decide
+    decide = transitions_of(rules).decide
 
     @kernel
     def play_out(state: State, out: Any) -> None:
@@ -83,8 +93,8 @@ def _random_playout(rules: Rules) -> Callable[..., None]:
 
 
 @functools.cache
-def _sweep(rules: Rules) -> Sweep:
-    dtype, descend, num_actions = rules.state, descender(rules), len(rules.actions)
+def _kernel(rules: Rules) -> ParallelKernel:
+    dtype, select, num_actions = rules.state, selection_kernel(rules), len(rules.actions)
     weigh, appraise = rules.weigh or _weigh_evenly, rules.appraise or _random_playout(rules)
 
     @kernel
@@ -94,7 +104,7 @@ def _sweep(rules: Rules) -> Sweep:
         states: Any,
         games: Any,
         noise: Any,
-        forest: Any,
+        trees: Any,
         budget: Any,
         actions: Any,
     ) -> None:
@@ -105,13 +115,13 @@ def _sweep(rules: Rules) -> Sweep:
             if count_legal(root) == 1:
                 actions[index] = next_legal(root, NO_ACTION)
                 continue
-            tree, leaf = (forest[0][index], forest[1][index], forest[2][index]), spare_record(root)
+            tree, leaf = (trees[0][index], trees[1][index], trees[2][index]), spare_record(root)
             for simulation in range(simulations + 1):  # The first only makes the root.
-                descend(tree, root, leaf, derive(noise[index], simulation), exploration)
+                select(tree, root, leaf, derive(noise[index], simulation), exploration)
                 weigh(leaf, logits)
-                grow(tree, leaf, logits)
+                expand(tree, leaf, logits)
                 appraise(leaf, values)
-                back_up(tree, values)
+                backpropagate(tree, values)
             actions[index] = most_visited(tree)
 
-    return Sweep(search, 1)
+    return ParallelKernel(search, 1)

@@ -1,9 +1,9 @@
-"""An information-set search tree, as kernels over flat arrays.
+"""The tree of information-set MCTS (ISMCTS), as kernels over flat arrays.
 
-Each simulation redraws what the searching seat cannot see, and walks down from the root. A node
-stands for a sequence of actions together with the seat to decide and its legal actions. So one
-action can lead to several nodes, as dice and hidden cards fall, and every seat picks what is
-best for itself, in whatever order the seats decide.
+Each simulation takes a determinization, in which all that the searching seat cannot see is
+redrawn, and walks down from the root. A node stands for a sequence of actions together with the
+seat to decide and its legal actions. So one action can lead to several nodes, as dice and hidden
+cards fall, and every seat picks what is best for itself, in whatever order the seats decide.
 """
 
 import math
@@ -14,7 +14,7 @@ import numpy as np
 
 from meeplezoo.core.compiling import inline_kernel, kernel
 from meeplezoo.core.contract import Rules
-from meeplezoo.core.jit.game_kernels import steps_of
+from meeplezoo.core.jit.game_kernels import transitions_of
 from meeplezoo.core.memory import copy_into
 from meeplezoo.core.state import NO_ACTION, RUNNING, State, count_legal, next_legal
 from meeplezoo.core.streams import derive
@@ -22,7 +22,7 @@ from meeplezoo.core.streams import derive
 _NOTHING = -1
 _EDGES_PER_NODE = 40
 _DEEPEST = 256
-_UNTRIED_PENALTY = 0.02
+_FIRST_PLAY_REDUCTION = 0.02
 
 _NODE = np.dtype(
     [
@@ -69,21 +69,21 @@ def tree_bytes(rules: Rules, simulations: int) -> int:
     return _edge_room(rules, simulations) * _EDGE.itemsize + (simulations + 1) * _NODE.itemsize
 
 
-def plant(rules: Rules, trees: int, simulations: int) -> tuple[Any, ...]:
+def allocate_trees(rules: Rules, count: int, simulations: int) -> tuple[Any, ...]:
     """Room for some empty trees: their nodes, edges and walks."""
     return (
-        np.empty((trees, simulations + 1), _NODE),
-        np.empty((trees, _edge_room(rules, simulations)), _EDGE),
-        np.zeros(trees, _WALK),
+        np.empty((count, simulations + 1), _NODE),
+        np.empty((count, _edge_room(rules, simulations)), _EDGE),
+        np.zeros(count, _WALK),
     )
 
 
-def descender(rules: Rules) -> Callable[..., None]:
-    steps = steps_of(rules)
-    resample, decide = steps.resample, steps.decide
+def selection_kernel(rules: Rules) -> Callable[..., None]:
+    transitions = transitions_of(rules)
+    resample, decide = transitions.resample, transitions.decide
 
     @kernel
-    def descend(tree: Tree, root: State, leaf: State, noise: Any, exploration: float) -> None:
+    def select(tree: Tree, root: State, leaf: State, noise: Any, exploration: float) -> None:
         """Walk to a position that the tree does not hold, and leave it in `leaf`."""
         nodes, edges, walk = tree
         copy_into(leaf, root)
@@ -91,7 +91,7 @@ def descender(rules: Rules) -> Callable[..., None]:
         walk.depth = 0
         node = 0 if walk.node_count else _NOTHING
         while node != _NOTHING:
-            edge = _most_promising(nodes[node], edges, exploration)
+            edge = _puct_choice(nodes[node], edges, exploration)
             walk.nodes[walk.depth], walk.edges[walk.depth] = node, edge
             walk.depth += 1
             decide(leaf, edges[edge].action)
@@ -103,7 +103,7 @@ def descender(rules: Rules) -> Callable[..., None]:
             while node != _NOTHING and nodes[node].signature != signature:
                 node = nodes[node].sibling
 
-    return descend
+    return select
 
 
 @inline_kernel
@@ -115,22 +115,21 @@ def _signature(state: State) -> Any:
 
 
 @inline_kernel
-def _most_promising(node: Any, edges: Any, exploration: float) -> int:
-    """The PUCT rule."""
-    curiosity = exploration * math.sqrt(node.visits + 1)
-    untried = node.total / max(node.visits, 1) - _UNTRIED_PENALTY
-    best, best_promise = node.first_edge, -math.inf
+def _puct_choice(node: Any, edges: Any, exploration: float) -> int:
+    exploration_scale = exploration * math.sqrt(node.visits + 1)
+    untried = node.total / max(node.visits, 1) - _FIRST_PLAY_REDUCTION
+    best, best_score = node.first_edge, -math.inf
     for index in range(node.first_edge, node.first_edge + node.edge_count):
         edge = edges[index]
-        promise = edge.total / edge.visits if edge.visits else untried
-        promise += curiosity * edge.prior / (1 + edge.visits)
-        if promise > best_promise:
-            best, best_promise = index, promise
+        score = edge.total / edge.visits if edge.visits else untried
+        score += exploration_scale * edge.prior / (1 + edge.visits)
+        if score > best_score:
+            best, best_score = index, score
     return best
 
 
 @kernel
-def grow(tree: Tree, leaf: State, logits: Any) -> None:
+def expand(tree: Tree, leaf: State, logits: Any) -> None:
     """Add the end of the current walk as a node, if it is a decision and there is room."""
     nodes, edges, walk = tree
     width = count_legal(leaf)
@@ -159,7 +158,7 @@ def grow(tree: Tree, leaf: State, logits: Any) -> None:
 
 
 @kernel
-def back_up(tree: Tree, values: Any) -> None:
+def backpropagate(tree: Tree, values: Any) -> None:
     """Credit each decision of the current walk with the value for the seat that made it."""
     nodes, edges, walk = tree
     for depth in range(walk.depth):

@@ -6,8 +6,8 @@ from typing import Any
 
 from meeplezoo.core.compiling import kernel
 from meeplezoo.core.contract import Rules
-from meeplezoo.core.jit.game_kernels import steps_of
-from meeplezoo.core.jit.threads import Sweep
+from meeplezoo.core.jit.game_kernels import transitions_of
+from meeplezoo.core.jit.threads import ParallelKernel
 from meeplezoo.core.memory import as_record, copy_into
 from meeplezoo.core.state import (
     NO_ACTION,
@@ -26,10 +26,15 @@ from meeplezoo.core.streams import derive, episode_seed
 _GRAIN = 128
 
 
-class Sweeps:
+class BatchKernels:
     def __init__(self, rules: Rules) -> None:
-        steps = steps_of(rules)
-        dtype, deal, decide, resample = rules.state, steps.deal, steps.decide, steps.resample
+        transitions = transitions_of(rules)
+        dtype, deal, decide, resample = (
+            rules.state,
+            transitions.deal,
+            transitions.decide,
+            transitions.resample,
+        )
         potential = rules.potential
 
         @kernel
@@ -85,46 +90,53 @@ class Sweeps:
             for game in range(start, stop):
                 resample(as_record(states[game], dtype), seats[game], seeds[game])
 
-        self.deal = Sweep(deal_games, _GRAIN)
-        self.find_illegal = Sweep(find_illegal, _GRAIN)
-        self.play = Sweep(play_games, _GRAIN)
-        self.pick_at_random = Sweep(pick_at_random, _GRAIN)
-        self.play_out = Sweep(play_out_games, 4)
-        self.resample = Sweep(resample_games, _GRAIN)
+        self.deal = ParallelKernel(deal_games, _GRAIN)
+        self.find_illegal = ParallelKernel(find_illegal, _GRAIN)
+        self.play = ParallelKernel(play_games, _GRAIN)
+        self.pick_at_random = ParallelKernel(pick_at_random, _GRAIN)
+        self.play_out = ParallelKernel(play_out_games, 4)
+        self.resample = ParallelKernel(resample_games, _GRAIN)
         self.rewards = _for_each_seat(dtype, reward)
         self.potentials = _for_each_seat(dtype, potential)
-        self.observe = {hints: _observing(dtype, look) for hints, look in steps.look.items()}
+        self.observe = {
+            hints: _observing(dtype, write_observation)
+            for hints, write_observation in transitions.observe.items()
+        }
         self.step = {
-            hints: _stepping(dtype, advance, deal, look) for hints, look in steps.look.items()
+            hints: _stepping(dtype, advance, deal, write_observation)
+            for hints, write_observation in transitions.observe.items()
         }
 
 
-def _for_each_seat(dtype: Any, measure: Callable[..., float]) -> Sweep:
+def _for_each_seat(dtype: Any, measure: Callable[..., float]) -> ParallelKernel:
     @kernel
     def measure_seats(start: int, stop: int, states: Any, out: Any) -> None:
         for game in range(start, stop):
             for seat in range(out.shape[1]):
                 out[game, seat] = measure(as_record(states[game], dtype), seat)
 
-    return Sweep(measure_seats, _GRAIN)
+    return ParallelKernel(measure_seats, _GRAIN)
 
 
-def _observing(dtype: Any, look: Callable[..., None]) -> Sweep:
+def _observing(dtype: Any, write_observation: Callable[..., None]) -> ParallelKernel:
     @kernel
     def observe_games(
         start: int, stop: int, states: Any, games: Any, seats: Any, out: Any, masks: Any
     ) -> None:
         for index in range(start, stop):
             state = as_record(states[games[index]], dtype)
-            look(state, seats[index], out[index])
+            write_observation(state, seats[index], out[index])
             write_mask(state, seats[index], masks[index])
 
-    return Sweep(observe_games, _GRAIN)
+    return ParallelKernel(observe_games, _GRAIN)
 
 
 def _stepping(
-    dtype: Any, advance: Callable[..., None], deal: Callable[..., None], look: Callable[..., None]
-) -> Sweep:
+    dtype: Any,
+    advance: Callable[..., None],
+    deal: Callable[..., None],
+    write_observation: Callable[..., None],
+) -> ParallelKernel:
     @kernel
     def step_games(start: int, stop: int, table: Any, actions: Any, results: Any) -> None:
         states, finals, blank, seed, episodes, restart, skip_forced = table
@@ -147,12 +159,12 @@ def _stepping(
                         state, as_record(blank, dtype), episode_seed(seed[0], game, episodes[game])
                     )
             players[game] = state.player
-            look(state, state.player, observations[game])
+            write_observation(state, state.player, observations[game])
             write_mask(state, state.player, masks[game])
 
-    return Sweep(step_games, _GRAIN)
+    return ParallelKernel(step_games, _GRAIN)
 
 
 @functools.cache
-def sweeps_of(rules: Rules) -> Sweeps:
-    return Sweeps(rules)
+def batch_kernels_of(rules: Rules) -> BatchKernels:
+    return BatchKernels(rules)

@@ -38,8 +38,8 @@ def cache_folder() -> Path:
 
 
 class KernelCache(NullCache):
-    def __init__(self, function: Any) -> None:
-        self._function = function
+    def __init__(self, function: Any, compiled_by: str) -> None:
+        self._function, self._compiled_by = function, compiled_by
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         path = self._path(signature, context.codegen())
@@ -72,7 +72,7 @@ class KernelCache(NullCache):
     def _path(self, signature: Any, codegen: Any) -> Path:
         inputs = (
             fingerprint(self._function),
-            [source_hash(f"meeplezoo.core.{name}") for name in ("compiling", "jit.cache")],
+            [source_hash(module) for module in (self._compiled_by, __name__)],
             str(signature),
             codegen.magic_tuple(),
             (sys.version, np.__version__, numba.__version__, llvmlite.__version__),

@@ -24,7 +24,10 @@ def fingerprint(function: types.FunctionType) -> str:
 
 @functools.cache
 def source_hash(module_name: str) -> str:
-    path = getattr(sys.modules.get(module_name), "__file__", None)
+    """A module without a file, such as a notebook, has only its name to go by."""
+    if module_name not in sys.modules:
+        raise LookupError(f"the compile cache cannot hash {module_name}, which is not imported")
+    path = getattr(sys.modules[module_name], "__file__", None)
     return hashlib.sha256(Path(path).read_bytes()).hexdigest() if path else module_name
 
 

@@ -29,7 +29,7 @@ REFUSED = -1
 _REDRAW_LABEL = 3
 
 
-class Steps:
+class Transitions:
     """The kernels that single games, batches and search are all built from."""
 
     def __init__(self, rules: Rules) -> None:
@@ -59,25 +59,33 @@ class Steps:
                 list_legal(state)
 
         @inline_kernel
-        def look(state: State, seat: int, out: Any) -> None:
+        def write_observation(state: State, seat: int, out: Any) -> None:
             clear(out)
             observe(state, seat, out)
 
         @inline_kernel
-        def look_with_hints(state: State, seat: int, out: Any) -> None:
-            look(state, seat, out)
+        def write_with_hints(state: State, seat: int, out: Any) -> None:
+            write_observation(state, seat, out)
             write_hints(state, seat, out[plain_size:])  # type: ignore[misc]
 
         self.deal, self.decide, self.resample = deal, decide, resample
-        self.look = {False: look, True: look_with_hints if write_hints else look}
+        self.observe = {
+            False: write_observation,
+            True: write_with_hints if write_hints else write_observation,
+        }
 
 
-class Engine:
+class GameKernels:
     """Entries for one game, held as a vector of bytes."""
 
     def __init__(self, rules: Rules) -> None:
-        steps = steps_of(rules)
-        dtype, deal, decide, resample = rules.state, steps.deal, steps.decide, steps.resample
+        transitions = transitions_of(rules)
+        dtype, deal, decide, resample = (
+            rules.state,
+            transitions.deal,
+            transitions.decide,
+            transitions.resample,
+        )
         list_legal, potential = rules.list_legal, rules.potential
         write_secrets = rules.secrets[1] if rules.secrets else _no_secrets
 
@@ -124,14 +132,17 @@ class Engine:
         self.deal, self.play, self.forfeit = deal_one, play_one, forfeit_one
         self.relist, self.resample, self.reveal = relist_one, resample_one, reveal_one
         self.reward, self.potential = reward_one, potential_one
-        self.observe = {hints: _observer(dtype, look) for hints, look in steps.look.items()}
+        self.observe = {
+            hints: _observer(dtype, write_observation)
+            for hints, write_observation in transitions.observe.items()
+        }
 
 
-def _observer(dtype: Any, look: Callable[..., None]) -> Callable[..., None]:
+def _observer(dtype: Any, write_observation: Callable[..., None]) -> Callable[..., None]:
     @entry
     def observe_one(state_bytes: Any, seat: int, out: Any, mask: Any) -> None:
         state = as_record(state_bytes, dtype)
-        look(state, seat, out)
+        write_observation(state, seat, out)
         write_mask(state, seat, mask)
 
     return observe_one
@@ -143,10 +154,10 @@ def _no_secrets(state: State, out: Any) -> None:
 
 
 @functools.cache
-def steps_of(rules: Rules) -> Steps:
-    return Steps(rules)
+def transitions_of(rules: Rules) -> Transitions:
+    return Transitions(rules)
 
 
 @functools.cache
-def engine_of(rules: Rules) -> Engine:
-    return Engine(rules)
+def game_kernels_of(rules: Rules) -> GameKernels:
+    return GameKernels(rules)

@@ -34,7 +34,7 @@ def checked_threads(threads: int | None) -> int:
     return os.cpu_count() or 1
 
 
-class Sweep:
+class ParallelKernel:
     """`work(start, stop, *arguments)`, a kernel over a range of games, callable from Python.
 
     `grain` is the fewest games that are worth a thread of their own.

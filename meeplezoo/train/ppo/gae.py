@@ -1,4 +1,4 @@
-"""Generalised advantage estimation for games in which the seats do not alternate."""
+"""Generalised advantage estimation (GAE) for games in which the seats do not alternate."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -17,7 +17,7 @@ def turn_aware_advantages(
     gamma: float = 1.0,
     gae_lambda: float = 0.95,
 ) -> NDArray[np.float32]:
-    """The advantage of each decision, along the decisions of the seat that made it.
+    """GAE: the advantage of each decision, along the decisions of the seat that made it.
 
     A decision earns all that its seat is paid until that seat decides again, and is discounted
     once however many of the others' decisions lie between.
@@ -47,8 +47,8 @@ def turn_aware_advantages(
         earned[ending] = next_advantage[ending] = 0
         next_value[ending] = finals[step, ending]
         earned += paid[step]
-        surprise = earned[decider] + gamma * next_value[decider] - estimates[step]
-        advantages[step] = surprise + gamma * gae_lambda * next_advantage[decider]
+        td_error = earned[decider] + gamma * next_value[decider] - estimates[step]
+        advantages[step] = td_error + gamma * gae_lambda * next_advantage[decider]
         next_advantage[decider] = np.where(np.isnan(advantages[step]), 0, advantages[step])
         next_value[decider], earned[decider] = estimates[step], 0
     return advantages

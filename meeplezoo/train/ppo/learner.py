@@ -13,7 +13,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.utils import explained_variance
 from torch import Tensor
 
-from meeplezoo.agents.network import ask, sample
+from meeplezoo.agents.network import infer, sample
 from meeplezoo.core.state import RUNNING, TRUNCATED
 from meeplezoo.models.networks import Network
 from meeplezoo.models.policy import NetworkPolicy
@@ -161,7 +161,7 @@ class SelfPlayPPO(MaskablePPO):
         on_torch_threads(jobs)
         self.seconds["simulation"] += time.perf_counter() - started
         with self._arithmetic():
-            logits, buffer.values[step] = ask(self.network, observations, masks)
+            logits, buffer.values[step] = infer(self.network, observations, masks)
         return logits
 
     def _arithmetic(self) -> torch.autocast:

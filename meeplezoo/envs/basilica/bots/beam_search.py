@@ -1,4 +1,4 @@
-"""A search over the rest of one seat's turn.
+"""Beam search over the rest of one seat's turn.
 
 A turn has tens of thousands of endings, so the search is a beam: after each action it keeps
 the best few positions. A vault and its builder count as one step, so that a vault which only
@@ -17,15 +17,15 @@ from meeplezoo.envs.basilica.rules.pieces import ACTIONS_PER_TURN
 from meeplezoo.envs.basilica.rules.state import ACTION, OFFER
 from meeplezoo.envs.basilica.rules.turns import play
 
-#: `judge(state, seat, weights)`: how good a position is for a seat.
-Judge = Callable[[State, int, Any], float]
+#: `evaluate(state, seat, weights)`: how good a position is for a seat.
+Evaluate = Callable[[State, int, Any], float]
 
 UNFILLED = -1e9
 _TIE_BREAK = 1e-4
 _DEEPEST_ORDER = 4  # The position, and one for each of slot, target and second choice.
 
 
-def turn_planner(judge: Judge, width: int, endings: int) -> Callable[..., None]:
+def beam_search(evaluate: Evaluate, width: int, endings: int) -> Callable[..., None]:
     """A kernel `plan(state, weights, ends, values, first_actions)` that finds the best endings.
 
     The opponent is taken to decline paid orders. A seat that is deciding out of turn plans only
@@ -70,7 +70,7 @@ def turn_planner(judge: Judge, width: int, endings: int) -> Callable[..., None]:
                     tried[depth] = NO_ACTION
                     break
                 opening = tried[0] if first == NO_ACTION else first
-                value = judge(state, seat, weights) + _TIE_BREAK * fraction(ties)
+                value = evaluate(state, seat, weights) + _TIE_BREAK * fraction(ties)
                 if not in_turn or state.status != RUNNING or state.turn_owner != seat:
                     keep(state, value, opening, ends, 0, endings)
                     break

@@ -1,4 +1,4 @@
-"""How a position of Basilica promises to turn out, in points."""
+"""The expert's static evaluation of a position of Basilica, in points."""
 
 from typing import NamedTuple
 
@@ -20,7 +20,13 @@ from meeplezoo.envs.basilica.rules.pieces import (
     SQUIRE,
     STEPS_PER_SCORING,
 )
-from meeplezoo.envs.basilica.rules.scoring import area_points, area_value, claim, stronger_seat
+from meeplezoo.envs.basilica.rules.scoring import (
+    area_points,
+    area_value,
+    claim,
+    steps_to_scoring,
+    stronger_seat,
+)
 
 _WIN_BONUS = 30.0
 
@@ -73,13 +79,8 @@ EXPERT = Weights(
 )
 
 
-@inline_kernel
-def steps_to_scoring(state: State) -> int:
-    return STEPS_PER_SCORING - state.king % STEPS_PER_SCORING
-
-
 @kernel
-def outlook(state: State, seat: int, weights: Weights) -> float:
+def evaluate(state: State, seat: int, weights: Weights) -> float:
     """The lead that a seat can expect."""
     banked = float(state.scores[seat] - state.scores[1 - seat])
     if state.status != RUNNING:

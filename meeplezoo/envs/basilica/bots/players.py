@@ -1,4 +1,4 @@
-"""Basilica's rule-based players, and the judgements that search and shaping use."""
+"""Basilica's rule-based players, and the priors and values that search and shaping use."""
 
 import math
 from typing import Any
@@ -6,12 +6,13 @@ from typing import Any
 from meeplezoo.core.compiling import kernel
 from meeplezoo.core.memory import spare_array
 from meeplezoo.core.state import NO_ACTION, RUNNING, State, next_legal, reward
-from meeplezoo.envs.basilica.bots.beam_search import UNFILLED, turn_planner
-from meeplezoo.envs.basilica.bots.evaluation import EXPERT, outlook, steps_to_scoring
+from meeplezoo.envs.basilica.bots.beam_search import UNFILLED, beam_search
+from meeplezoo.envs.basilica.bots.evaluation import EXPERT, evaluate
 from meeplezoo.envs.basilica.features import score_deltas
 from meeplezoo.envs.basilica.rules import actions as do
 from meeplezoo.envs.basilica.rules.cathedral import builders_in_hand
 from meeplezoo.envs.basilica.rules.grid import CELLS
+from meeplezoo.envs.basilica.rules.scoring import steps_to_scoring
 from meeplezoo.envs.basilica.rules.state import ACTION
 from meeplezoo.envs.basilica.rules.turns import play
 
@@ -35,9 +36,9 @@ def potential(state: State, seat: int) -> float:
     return score_difference(state, seat, 0) / (2 * _POINTS_PER_REWARD)
 
 
-_plan_for_points = turn_planner(score_difference, _GREEDY_WIDTH, 1)
-_plan_turn = turn_planner(outlook, _EXPERT_WIDTH, _EXPERT_ENDINGS)
-_plan_reply = turn_planner(outlook, _REPLY_WIDTH, 1)
+_plan_for_points = beam_search(score_difference, _GREEDY_WIDTH, 1)
+_plan_turn = beam_search(evaluate, _EXPERT_WIDTH, _EXPERT_ENDINGS)
+_plan_reply = beam_search(evaluate, _REPLY_WIDTH, 1)
 
 
 @kernel
@@ -60,7 +61,7 @@ def expert(state: State) -> int:
     for index in range(_EXPERT_ENDINGS):
         if values[index] > UNFILLED and ends[index].status == RUNNING:
             _plan_reply(ends[index], EXPERT, reply, reply_value, spare_array(1, 0))
-            # The reply rests on one guess at the deck, so the outlook before it counts too.
+            # The reply rests on one guess at the deck, so the evaluation before it counts too.
             answered = reply_value[0] if ends[index].player == seat else -reply_value[0]
             values[index] = (values[index] + answered) / 2
         if values[index] > values[best]:
@@ -69,7 +70,7 @@ def expert(state: State) -> int:
 
 
 @kernel
-def _glance(state: State, action: int) -> float:
+def _prior(state: State, action: int) -> float:
     """The points that an action gains at once, less a little for using up a builder."""
     cathedral, seat = state.cathedral, state.player
     builder_cost = 0.15 * steps_to_scoring(state)
@@ -93,25 +94,25 @@ def weigh(state: State, out: Any) -> None:
     action = next_legal(state, NO_ACTION)
     while action != NO_ACTION:
         # There are many more vaults than other actions; this evens the odds.
-        out[action] = _glance(state, action) / _POINTS_PER_PRIOR_LOGIT - (action < do.PLACE_BUILDER)
+        out[action] = _prior(state, action) / _POINTS_PER_PRIOR_LOGIT - (action < do.PLACE_BUILDER)
         action = next_legal(state, action)
 
 
 @kernel
 def appraise(state: State, out: Any) -> None:
-    """Finish the turn by the best action at a glance, and judge the outlook there."""
+    """Finish the turn by the highest priors, and evaluate the position there."""
     owner = state.turn_owner
     begun = state.actions_left < 3 or state.phase != ACTION
     while begun and state.status == RUNNING and state.turn_owner == owner:
         best, best_gain, action = NO_ACTION, UNFILLED, next_legal(state, NO_ACTION)
         while action != NO_ACTION:
-            gain = _glance(state, action)
+            gain = _prior(state, action)
             if gain > best_gain:
                 best, best_gain = action, gain
             action = next_legal(state, action)
         play(state, best)
     if state.status == RUNNING:
-        out[0] = math.tanh(outlook(state, 0, EXPERT) / _POINTS_PER_REWARD)
+        out[0] = math.tanh(evaluate(state, 0, EXPERT) / _POINTS_PER_REWARD)
     else:
         out[0] = reward(state, 0)
     out[1] = -out[0]

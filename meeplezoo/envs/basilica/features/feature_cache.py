@@ -1,4 +1,4 @@
-"""A survey of the cathedral for one seat, made once and read by all of Basilica's hints."""
+"""Facts about the cathedral for one seat, worked out once and read by all of Basilica's hints."""
 
 from typing import Any
 
@@ -20,7 +20,7 @@ from meeplezoo.envs.basilica.rules.pieces import (
 )
 from meeplezoo.envs.basilica.rules.scoring import area_points, area_value, claim
 
-Survey = Any
+FeatureCache = Any
 
 SHOWN = 2 * SLOTS + 1  # The vault slots, the order slots and the top of the deck.
 TOP_OF_DECK = SHOWN - 1
@@ -28,7 +28,7 @@ ALONE, WITH_BUILDER, FOR_RIVAL = range(3)
 MOST = 127
 AREA_SCALES = (8, 4, 4, 3, 1)
 
-SURVEY = np.dtype(
+FEATURE_CACHE = np.dtype(
     [
         ("seat", np.int64),
         ("open", np.int64),
@@ -82,62 +82,62 @@ def describe_area(state: State, seat: int, area: int, room: int, out: Any, start
 
 
 @inline_kernel
-def tile_gain(state: State, survey: Survey, colours: int, cell: int, kind: int) -> int:
+def tile_gain(state: State, cache: FeatureCache, colours: int, cell: int, kind: int) -> int:
     gain = 0 if kind == ALONE else score_deltas.lone_vault_gain(state.cathedral, cell, colours)
     for colour in range(NUM_COLOURS):
-        gain += survey.colour_gains[colour, cell, kind] * (colours >> colour & 1)
+        gain += cache.colour_gains[colour, cell, kind] * (colours >> colour & 1)
     return gain
 
 
 @kernel
-def take_survey(state: State, seat: int, survey: Survey) -> None:
-    survey.seat, survey.open = seat, open_cells(state.cathedral)
+def fill_cache(state: State, seat: int, cache: FeatureCache) -> None:
+    cache.seat, cache.open = seat, open_cells(state.cathedral)
     for colour in range(NUM_COLOURS):
-        _survey_colour(state, colour, survey)
+        _cache_colour(state, colour, cache)
     for place in range(SHOWN):
-        _survey_tile(state, place, survey)
-    _survey_orders(state, survey)
+        _cache_tile(state, place, cache)
+    _cache_orders(state, cache)
 
 
 @inline_kernel
-def _survey_colour(state: State, colour: int, survey: Survey) -> None:
-    cathedral, seat = state.cathedral, survey.seat
+def _cache_colour(state: State, colour: int, cache: FeatureCache) -> None:
+    cathedral, seat = state.cathedral, cache.seat
     unseen = cathedral.colours[colour]
     while unseen:
         area = cells = area_from(bits.first(unseen), cathedral.colours[colour])
         unseen &= ~area
         both = area_points(cathedral, area)
         while cells:
-            survey.areas[colour, bits.first(cells)] = area
-            survey.leads[colour, bits.first(cells)] = both[seat] - both[1 - seat]
+            cache.areas[colour, bits.first(cells)] = area
+            cache.leads[colour, bits.first(cells)] = both[seat] - both[1 - seat]
             cells &= cells - 1
-    cells = survey.open
+    cells = cache.open
     while cells:
         cell = bits.first(cells)
         cells &= cells - 1
         found = score_deltas.colour_gains(cathedral, seat, cell, colour)
         for kind in range(3):
-            survey.colour_gains[colour, cell, kind] = found[kind]
+            cache.colour_gains[colour, cell, kind] = found[kind]
 
 
 @inline_kernel
-def _survey_tile(state: State, place: int, survey: Survey) -> None:
+def _cache_tile(state: State, place: int, cache: FeatureCache) -> None:
     tile = shown_tile(state, place)
     colours = 0 if tile == NONE else state.tiles[tile].colours
     for kind in range(3):
         best = runner_up = 0
         best_cell, cells = NONE, cells_for_vault(state.cathedral, colours) if colours else 0
         while cells:
-            gain = tile_gain(state, survey, colours, bits.first(cells), kind)
+            gain = tile_gain(state, cache, colours, bits.first(cells), kind)
             best_cell = bits.first(cells) if gain > best else best_cell
             best, runner_up = max(best, gain), max(runner_up, min(best, gain))
             cells &= cells - 1
-        survey.best[place, kind], survey.runner_up[place, kind] = best, runner_up
-        survey.best_cell[place, kind] = best_cell
+        cache.best[place, kind], cache.runner_up[place, kind] = best, runner_up
+        cache.best_cell[place, kind] = best_cell
 
 
 @inline_kernel
-def _survey_orders(state: State, survey: Survey) -> None:
+def _cache_orders(state: State, cache: FeatureCache) -> None:
     shown = 0
     for place in range(SLOTS, SHOWN):
         if shown_tile(state, place) != NONE:
@@ -146,7 +146,7 @@ def _survey_orders(state: State, survey: Survey) -> None:
     for order in range(NUM_ORDERS):
         own, cell, threat = 0, NONE, 0
         if shown >> order & 1:
-            own, cell = score_deltas.order_gain(state.cathedral, survey.seat, order)
-            threat = score_deltas.order_gain(state.cathedral, 1 - survey.seat, order)[0]
-        survey.order_gains[0, order], survey.order_gains[1, order] = clipped(own), clipped(threat)
-        survey.order_cell[order] = cell
+            own, cell = score_deltas.order_gain(state.cathedral, cache.seat, order)
+            threat = score_deltas.order_gain(state.cathedral, 1 - cache.seat, order)[0]
+        cache.order_gains[0, order], cache.order_gains[1, order] = clipped(own), clipped(threat)
+        cache.order_cell[order] = cell

@@ -8,19 +8,18 @@ from meeplezoo.core.jit import bits
 from meeplezoo.core.layout import Field, Layout
 from meeplezoo.core.memory import as_record, clear, spare_array
 from meeplezoo.core.state import State
-from meeplezoo.envs.basilica.bots.evaluation import steps_to_scoring
 from meeplezoo.envs.basilica.features.feature_cache import (
     AREA_SCALES,
+    FEATURE_CACHE,
     MOST,
     SHOWN,
-    SURVEY,
     TOP_OF_DECK,
     WITH_BUILDER,
-    Survey,
+    FeatureCache,
     clipped,
     describe_area,
+    fill_cache,
     shown_tile,
-    take_survey,
     tiles_showing,
 )
 from meeplezoo.envs.basilica.features.previews import PREVIEWS, write_previews
@@ -33,10 +32,10 @@ from meeplezoo.envs.basilica.rules.pieces import (
     SLOTS,
     STEPS_PER_SCORING,
 )
-from meeplezoo.envs.basilica.rules.scoring import all_points, area_value
+from meeplezoo.envs.basilica.rules.scoring import all_points, area_value, steps_to_scoring
 
 _AREAS, _AREA_FEATURES, _TILE_FEATURES = 6, 10, 8
-_SURVEY_WORDS = SURVEY.itemsize // 8
+_CACHE_WORDS = FEATURE_CACHE.itemsize // 8
 
 LAYOUT = Layout(
     [
@@ -74,8 +73,8 @@ AT = LAYOUT.starts()
 
 @kernel
 def write_hints(state: State, seat: int, out: Any) -> None:
-    survey = as_record(spare_array(_SURVEY_WORDS, 0), SURVEY)
-    take_survey(state, seat, survey)
+    cache = as_record(spare_array(_CACHE_WORDS, 0), FEATURE_CACHE)
+    fill_cache(state, seat, cache)
     both = all_points(state.cathedral)
     own, other = both[seat], both[1 - seat]
     out[AT.points_now], out[AT.points_now + 1] = clipped(own), clipped(other)
@@ -83,14 +82,14 @@ def write_hints(state: State, seat: int, out: Any) -> None:
     out[AT.steps_to_scoring + steps_to_scoring(state) - 1] = 1
     out[AT.scorings + min(2, state.king // STEPS_PER_SCORING)] = 1
     out[AT.draws_left] = min(20, state.deck_size) if state.reshuffled else 20
-    _write_areas(state, survey, out)
-    _write_offers(state, survey, out)
+    _write_areas(state, cache, out)
+    _write_offers(state, cache, out)
     if seat == state.player:
-        write_previews(state, survey, out[AT.previews :])
+        write_previews(state, cache, out[AT.previews :])
 
 
 @kernel
-def _write_areas(state: State, survey: Survey, out: Any) -> None:
+def _write_areas(state: State, cache: FeatureCache, out: Any) -> None:
     cathedral, free = state.cathedral, free_vaults(state.cathedral)
     # Each entry is an area's weight, colour and one of its cells, packed so that they sort.
     best = spare_array(_AREAS, 0)
@@ -98,7 +97,7 @@ def _write_areas(state: State, survey: Survey, out: Any) -> None:
     for colour in range(NUM_COLOURS):
         unseen = cathedral.colours[colour]
         while unseen:
-            area = survey.areas[colour, bits.first(unseen)]
+            area = cache.areas[colour, bits.first(unseen)]
             weight = area_value(cathedral, area) + 2 * bits.count(area & ~free)
             entry = (weight * NUM_COLOURS + colour) * 64 + bits.first(unseen)
             unseen &= ~area
@@ -107,39 +106,39 @@ def _write_areas(state: State, survey: Survey, out: Any) -> None:
     for place in range(_AREAS):
         if best[place]:
             colour, cell = best[place] // 64 % NUM_COLOURS, best[place] % 64
-            area, start = survey.areas[colour, cell], AT.areas + place * _AREA_FEATURES
-            describe_area(state, survey.seat, area, survey.open, out, start)
+            area, start = cache.areas[colour, cell], AT.areas + place * _AREA_FEATURES
+            describe_area(state, cache.seat, area, cache.open, out, start)
             out[start + 5] = bits.count(area & free)
             out[start + 6] = tiles_showing(state, state.vault_slots, 1 << colour)
             out[start + 7] = tiles_showing(state, state.order_slots, 1 << colour)
-            out[start + 8] = clipped(survey.leads[colour, cell])
+            out[start + 8] = clipped(cache.leads[colour, cell])
             out[start + 9] = bits.count(area >> CELLS_REMOVED)
 
 
 @kernel
-def _write_offers(state: State, survey: Survey, out: Any) -> None:
+def _write_offers(state: State, cache: FeatureCache, out: Any) -> None:
     for slot in range(SLOTS):
-        row, gain = 0, survey.best[slot, WITH_BUILDER]
+        row, gain = 0, cache.best[slot, WITH_BUILDER]
         for other in range(SLOTS):
-            row += survey.best[other, WITH_BUILDER] + (other < slot) > gain
-        _write_offer(state, survey, slot, row, out)
-        _write_offer(state, survey, SLOTS + slot, SLOTS + row, out)
-    _write_offer(state, survey, TOP_OF_DECK, TOP_OF_DECK, out)
+            row += cache.best[other, WITH_BUILDER] + (other < slot) > gain
+        _write_offer(state, cache, slot, row, out)
+        _write_offer(state, cache, SLOTS + slot, SLOTS + row, out)
+    _write_offer(state, cache, TOP_OF_DECK, TOP_OF_DECK, out)
 
 
 @inline_kernel
-def _write_offer(state: State, survey: Survey, place: int, row: int, out: Any) -> None:
+def _write_offer(state: State, cache: FeatureCache, place: int, row: int, out: Any) -> None:
     if shown_tile(state, place) == NONE:
         return
     tile, start = state.tiles[shown_tile(state, place)], AT.offers + row * _TILE_FEATURES
     for kind in range(3):
-        out[start + kind] = clipped(survey.best[place, kind])
+        out[start + kind] = clipped(cache.best[place, kind])
     out[start + 3] = tile.crown
     if place >= SLOTS:
         out[AT.orders + NUM_ORDERS * (place == TOP_OF_DECK) + tile.order] += 1
         for side in range(SEATS):
-            out[start + 4 + side] = survey.order_gains[side, tile.order]
-            out[start + 6 + side] = 0 if tile.paid == NONE else survey.order_gains[side, tile.paid]
+            out[start + 4 + side] = cache.order_gains[side, tile.order]
+            out[start + 6 + side] = 0 if tile.paid == NONE else cache.order_gains[side, tile.paid]
 
 
 HINTS = Hints(

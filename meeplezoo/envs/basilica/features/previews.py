@@ -13,7 +13,7 @@ from meeplezoo.envs.basilica.features.feature_cache import (
     FOR_RIVAL,
     MOST,
     WITH_BUILDER,
-    Survey,
+    FeatureCache,
     clipped,
     describe_area,
     tile_gain,
@@ -50,58 +50,60 @@ PREVIEWS = Field(
 
 
 @kernel
-def write_previews(state: State, survey: Survey, out: Any) -> None:
+def write_previews(state: State, cache: FeatureCache, out: Any) -> None:
     action = next_legal(state, NO_ACTION)
     while action != NO_ACTION:
         preview = out[action * _FEATURES :]
         if action < do.PLACE_BUILDER:
-            _preview_vault(state, action // CELLS, action % CELLS, survey, preview)
+            _preview_vault(state, action // CELLS, action % CELLS, cache, preview)
         else:
-            _preview_other(state, action, survey, preview)
+            _preview_other(state, action, cache, preview)
         action = next_legal(state, action)
 
 
 @inline_kernel
-def _preview_vault(state: State, slot: int, cell: int, survey: Survey, preview: Any) -> None:
+def _preview_vault(state: State, slot: int, cell: int, cache: FeatureCache, preview: Any) -> None:
     tile, above = state.tiles[state.vault_slots[slot]], state.tiles[state.order_slots[slot]]
     preview[_KIND] = _TWO_COLOUR_VAULT if bits.count(tile.colours) == 2 else _VAULT
-    preview[_GAIN] = clipped(tile_gain(state, survey, tile.colours, cell, ALONE))
-    preview[_FOLLOW_UP] = clipped(tile_gain(state, survey, tile.colours, cell, WITH_BUILDER))
-    preview[_THREAT] = clipped(tile_gain(state, survey, tile.colours, cell, FOR_RIVAL))
+    preview[_GAIN] = clipped(tile_gain(state, cache, tile.colours, cell, ALONE))
+    preview[_FOLLOW_UP] = clipped(tile_gain(state, cache, tile.colours, cell, WITH_BUILDER))
+    preview[_THREAT] = clipped(tile_gain(state, cache, tile.colours, cell, FOR_RIVAL))
     preview[_CROWN] = tile.crown
     # The tile above flips down: its vault comes on offer, and its order is lost to both seats.
     preview[_SUPPLY] = tiles_showing(state, state.vault_slots, tile.colours) - 1
     preview[_SUPPLY] += above.colours & tile.colours != 0
-    preview[_ORDER_GAIN] = survey.order_gains[0, above.order]
-    preview[_ORDER_THREAT] = survey.order_gains[1, above.order]
+    preview[_ORDER_GAIN] = cache.order_gains[0, above.order]
+    preview[_ORDER_THREAT] = cache.order_gains[1, above.order]
     gain, threat, crowns = 0, 0, above.crown - tile.crown
     for other in range(SLOTS):
         place = other + SLOTS * (other == slot)
-        gain = max(gain, _best_elsewhere(survey, place, cell, WITH_BUILDER))
-        threat = max(threat, _best_elsewhere(survey, place, cell, FOR_RIVAL))
+        gain = max(gain, _best_elsewhere(cache, place, cell, WITH_BUILDER))
+        threat = max(threat, _best_elsewhere(cache, place, cell, FOR_RIVAL))
         crowns += state.tiles[state.vault_slots[other]].crown
     preview[_NEXT_GAIN], preview[_NEXT_THREAT] = clipped(gain), clipped(threat)
     preview[_CROWNS_LEFT] = crowns
-    _preview_building(state, cell, tile.colours, survey, preview)
+    _preview_building(state, cell, tile.colours, cache, preview)
 
 
 @inline_kernel
-def _best_elsewhere(survey: Survey, place: int, cell: int, kind: int) -> int:
-    taken = survey.best_cell[place, kind] == cell
-    return survey.runner_up[place, kind] if taken else survey.best[place, kind]
+def _best_elsewhere(cache: FeatureCache, place: int, cell: int, kind: int) -> int:
+    taken = cache.best_cell[place, kind] == cell
+    return cache.runner_up[place, kind] if taken else cache.best[place, kind]
 
 
 @kernel
-def _preview_building(state: State, cell: int, colours: int, survey: Survey, preview: Any) -> None:
+def _preview_building(
+    state: State, cell: int, colours: int, cache: FeatureCache, preview: Any
+) -> None:
     """The leads in the areas that a piece here would hem in, seal off, or come near to joining."""
     cathedral, beside = state.cathedral, neighbours(only(cell))
     gaps = beside & empty_cells(cathedral)
-    room = survey.open & ~only(cell) | gaps
+    room = cache.open & ~only(cell) | gaps
     blocks = seals = bridges = joined = other = 0
     for colour in range(NUM_COLOURS):
         area, touched = only(cell), beside & cathedral.colours[colour]
         while touched:
-            part, lead = _area_at(survey, colour, bits.first(touched))
+            part, lead = _area_at(cache, colour, bits.first(touched))
             touched &= ~part
             area |= part
             if colours >> colour & 1 == 0:
@@ -111,16 +113,16 @@ def _preview_building(state: State, cell: int, colours: int, survey: Survey, pre
             larger = area_value(cathedral, area) > area_value(cathedral, joined)
             joined, other = (area, joined) if larger else (joined, area)
             near = neighbours(gaps) & cathedral.colours[colour] & ~area
-            bridges += survey.leads[colour, bits.first(near)] if near else 0
+            bridges += cache.leads[colour, bits.first(near)] if near else 0
     preview[_BLOCKS], preview[_SEALS] = clipped(blocks), clipped(seals)
     preview[_BRIDGES] = clipped(bridges)
-    preview[_OPENS] = 3 * bits.count(gaps & ~survey.open)
+    preview[_OPENS] = 3 * bits.count(gaps & ~cache.open)
     _preview_spot(state, cell, joined, other, room, preview)
 
 
 @inline_kernel
-def _area_at(survey: Survey, colour: int, cell: int) -> tuple[int, int]:
-    return survey.areas[colour, cell], survey.leads[colour, cell]
+def _area_at(cache: FeatureCache, colour: int, cell: int) -> tuple[int, int]:
+    return cache.areas[colour, cell], cache.leads[colour, cell]
 
 
 @inline_kernel
@@ -135,16 +137,16 @@ def _preview_spot(state: State, cell: int, area: int, other: int, room: int, pre
 
 
 @kernel
-def _preview_other(state: State, action: int, survey: Survey, preview: Any) -> None:
+def _preview_other(state: State, action: int, cache: FeatureCache, preview: Any) -> None:
     cell = NONE
     if do.EXECUTE_ORDER <= action < do.DISCARD_ORDER:
-        cell = _preview_order(state, action - do.EXECUTE_ORDER, survey, preview)
+        cell = _preview_order(state, action - do.EXECUTE_ORDER, cache, preview)
     else:
         preview[_GAIN] = clipped(score_deltas.action_gain(state, action))
         if action == do.PLACE_BUILDER:
             preview[_KIND], cell = _BUILDER, state.fresh_vault
         elif action == do.PAY:
-            preview[_KIND], cell = _OFFER, survey.order_cell[current_order(state)]
+            preview[_KIND], cell = _OFFER, cache.order_cell[current_order(state)]
         elif action < do.CHOOSE_RANK:
             preview[_KIND] = _OTHER
         elif action < do.CHOOSE_RANK + NUM_RANKS:
@@ -157,40 +159,40 @@ def _preview_other(state: State, action: int, survey: Survey, preview: Any) -> N
     if cell == NONE:
         return
     if state.cathedral.vaults >> cell & 1:
-        _preview_built_cell(state, cell, survey, preview)
+        _preview_built_cell(state, cell, cache, preview)
     else:
-        _preview_building(state, cell, 0, survey, preview)
+        _preview_building(state, cell, 0, cache, preview)
 
 
 @inline_kernel
-def _preview_order(state: State, slot: int, survey: Survey, preview: Any) -> int:
+def _preview_order(state: State, slot: int, cache: FeatureCache, preview: Any) -> int:
     """Returns the order's best cell."""
     tile = state.tiles[state.order_slots[slot]]
     preview[_KIND] = _ORDER + tile.order
-    preview[_GAIN] = survey.order_gains[0, tile.order]
-    preview[_THREAT] = survey.order_gains[1, tile.order]
+    preview[_GAIN] = cache.order_gains[0, tile.order]
+    preview[_THREAT] = cache.order_gains[1, tile.order]
     if tile.paid != NONE and state.coins[1 - state.player] > 0:
-        preview[_CROWN], preview[_FOLLOW_UP] = 1, survey.order_gains[1, tile.paid]
+        preview[_CROWN], preview[_FOLLOW_UP] = 1, cache.order_gains[1, tile.paid]
     # Its vault side is lost, and the other orders stay.
-    preview[_NEXT_GAIN] = clipped(survey.best[SLOTS + slot, WITH_BUILDER])
-    preview[_NEXT_THREAT] = clipped(survey.best[SLOTS + slot, FOR_RIVAL])
+    preview[_NEXT_GAIN] = clipped(cache.best[SLOTS + slot, WITH_BUILDER])
+    preview[_NEXT_THREAT] = clipped(cache.best[SLOTS + slot, FOR_RIVAL])
     for other in range(SLOTS):
         order = state.tiles[state.order_slots[other]].order
         if other != slot:
-            preview[_ORDER_GAIN] = max(preview[_ORDER_GAIN], survey.order_gains[0, order])
-            preview[_ORDER_THREAT] = max(preview[_ORDER_THREAT], survey.order_gains[1, order])
-    return survey.order_cell[tile.order]
+            preview[_ORDER_GAIN] = max(preview[_ORDER_GAIN], cache.order_gains[0, order])
+            preview[_ORDER_THREAT] = max(preview[_ORDER_THREAT], cache.order_gains[1, order])
+    return cache.order_cell[tile.order]
 
 
 @inline_kernel
-def _preview_built_cell(state: State, cell: int, survey: Survey, preview: Any) -> None:
+def _preview_built_cell(state: State, cell: int, cache: FeatureCache, preview: Any) -> None:
     cathedral, best, other, lead = state.cathedral, 0, 0, 0
     for colour in range(NUM_COLOURS):
         if cathedral.colours[colour] >> cell & 1:
-            area = survey.areas[colour, cell]
+            area = cache.areas[colour, cell]
             larger = area_value(cathedral, area) > area_value(cathedral, best)
             best, other = (area, best) if larger else (best, area)
-            lead += survey.leads[colour, cell]
+            lead += cache.leads[colour, cell]
     colours = state.tiles[state.tile_at[cell]].colours
     preview[_SUPPLY] = tiles_showing(state, state.vault_slots, colours)
     preview[_BLOCKS] = clipped(lead)
@@ -198,4 +200,4 @@ def _preview_built_cell(state: State, cell: int, survey: Survey, preview: Any) -
     preview[_OPENS] = 6 * (cathedral.windows >> cell & 1)
     for rank in range(NUM_RANKS):
         preview[_SEALS] += 6 * (cathedral.ranks[rank] >> cell & 1)
-    _preview_spot(state, cell, best, other, survey.open, preview)
+    _preview_spot(state, cell, best, other, cache.open, preview)

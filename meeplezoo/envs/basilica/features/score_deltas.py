@@ -1,4 +1,4 @@
-"""What an action would change at once in a seat's lead, if the cathedral were scored."""
+"""Score deltas, or gains: what an action changes in a seat's lead if the cathedral is scored."""
 
 from meeplezoo.core.compiling import inline_kernel, kernel
 from meeplezoo.core.jit import bits

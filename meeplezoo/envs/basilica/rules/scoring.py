@@ -2,6 +2,7 @@
 
 from meeplezoo.core.compiling import inline_kernel, kernel
 from meeplezoo.core.jit import bits
+from meeplezoo.core.state import State
 from meeplezoo.envs.basilica.rules.grid import area_from
 from meeplezoo.envs.basilica.rules.pieces import (
     ARCHITECT,
@@ -11,6 +12,7 @@ from meeplezoo.envs.basilica.rules.pieces import (
     NUM_COLOURS,
     SQUIRE,
     SQUIRE_POINTS,
+    STEPS_PER_SCORING,
     WINDOW_POINTS,
 )
 from meeplezoo.envs.basilica.rules.state import Cathedral
@@ -79,3 +81,8 @@ def points(cathedral: Cathedral, cells: int) -> tuple[int, int]:
 @inline_kernel
 def all_points(cathedral: Cathedral) -> tuple[int, int]:
     return points(cathedral, cathedral.builders[0] | cathedral.builders[1])
+
+
+@inline_kernel
+def steps_to_scoring(state: State) -> int:
+    return STEPS_PER_SCORING - state.king % STEPS_PER_SCORING

@@ -1,4 +1,4 @@
-"""What things are worth to a rule-based player, in lira."""
+"""The rule-based players' static evaluation: what things are worth, in lira."""
 
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from meeplezoo.envs.istanbul.rules.bazaar import has_tile, steps_between
 from meeplezoo.envs.istanbul.rules.state import Player
 
 
-class Values(NamedTuple):
+class Weights(NamedTuple):
     ruby: float
     good: float
     jewelry: float
@@ -41,7 +41,7 @@ class Values(NamedTuple):
 
 
 # A money player sees no point in carts or mosques.
-MONEY = Values(
+MONEY = Weights(
     ruby=45.0,
     good=1.8,
     jewelry=2.6,
@@ -64,7 +64,7 @@ MONEY = Values(
     towards_gemstone=0.0,
 )
 
-EXPERT = Values(
+EXPERT = Weights(
     ruby=32.0,
     good=2.0,
     jewelry=3.2,
@@ -89,19 +89,19 @@ EXPERT = Values(
 
 
 @inline_kernel
-def nth_good_value(values: Values, good: int, count: int) -> float:
-    value = values.jewelry if good == pieces.JEWELRY else values.good
-    return value if count <= 2 else value * values.surplus_good
+def nth_good_value(weights: Weights, good: int, count: int) -> float:
+    value = weights.jewelry if good == pieces.JEWELRY else weights.good
+    return value if count <= 2 else value * weights.surplus_good
 
 
 @kernel
-def goods_value(values: Values, player: Player, good: int, change: int) -> float:
+def goods_value(weights: Weights, player: Player, good: int, change: int) -> float:
     """The worth of gaining goods, as far as they fit, or of losing them."""
     held, value = player.goods[good], 0.0
     for count in range(held + 1, min(held + change, player.capacity) + 1):
-        value += nth_good_value(values, good, count)
+        value += nth_good_value(weights, good, count)
     for count in range(held + change + 1, held + 1):
-        value -= nth_good_value(values, good, count)
+        value -= nth_good_value(weights, good, count)
     return value
 
 
@@ -112,35 +112,35 @@ def game_left(state: State, player: Player) -> float:
 
 
 @inline_kernel
-def tile_value(values: Values, good: int) -> float:
-    return (values.fabric_tile, values.spice_tile, values.fruit_tile, values.jewelry_tile)[good]
+def tile_value(weights: Weights, good: int) -> float:
+    return (weights.fabric_tile, weights.spice_tile, weights.fruit_tile, weights.jewelry_tile)[good]
 
 
 @kernel
-def worth(state: State, seat: int, values: Values) -> float:
+def worth(state: State, seat: int, weights: Weights) -> float:
     """All that a seat owns. It counts cards, not their kinds, so any seat may know it."""
     player = state.players[seat]
     left = game_left(state, player)
     if left == 0:  # Only the tie-breaks still matter.
-        return values.ruby * (player.rubies + 2) + 0.3 * min(player.lira, 50)
+        return weights.ruby * (player.rubies + 2) + 0.3 * min(player.lira, 50)
     useful_lira = min(player.lira, 2 * state.gemstone_price)
-    total = values.ruby * player.rubies + values.card * min(player.hand_size, 6)
-    total += useful_lira + values.surplus_lira * min(player.lira - useful_lira, 40)
-    total += values.stack * player.stack
-    total += values.nearby_assistant * bits.count(player.assistants & state.near[player.merchant])
-    total += values.family_at_home * (player.family == pieces.POLICE_STATION)
-    total -= values.remoteness * steps_between(state, player.merchant, pieces.FOUNTAIN)
+    total = weights.ruby * player.rubies + weights.card * min(player.hand_size, 6)
+    total += useful_lira + weights.surplus_lira * min(player.lira - useful_lira, 40)
+    total += weights.stack * player.stack
+    total += weights.nearby_assistant * bits.count(player.assistants & state.near[player.merchant])
+    total += weights.family_at_home * (player.family == pieces.POLICE_STATION)
+    total -= weights.remoteness * steps_between(state, player.merchant, pieces.FOUNTAIN)
     extensions = player.capacity - pieces.FIRST_CAPACITY
-    total += values.extension * extensions * left
+    total += weights.extension * extensions * left
     if player.capacity < pieces.FULL_CAPACITY:
-        total += values.towards_cart * extensions
+        total += weights.towards_cart * extensions
     for good in range(pieces.NUM_GOODS):
-        total -= goods_value(values, player, good, -player.goods[good])
+        total -= goods_value(weights, player, good, -player.goods[good])
         if has_tile(player, good):
-            total += tile_value(values, good) * left
-            total += values.towards_mosque * (not places.completes_mosque(player, good))
+            total += tile_value(weights, good) * left
+            total += weights.towards_mosque * (not places.completes_mosque(player, good))
         elif 0 < places.tile_on_top(state, good) <= player.goods[good]:
-            total += values.towards_tile
+            total += weights.towards_tile
     if state.sultan_demand <= pieces.LAST_SULTAN_DEMAND:
-        total += values.towards_sultan / (1 + places.goods_short_for_sultan(state, player))
-    return total + values.towards_gemstone * places.can_buy_ruby(state, player)
+        total += weights.towards_sultan / (1 + places.goods_short_for_sultan(state, player))
+    return total + weights.towards_gemstone * places.can_buy_ruby(state, player)

@@ -1,4 +1,4 @@
-"""Istanbul's rule-based players, and the judgements that search and shaping use."""
+"""Istanbul's rule-based players, and the priors and values that search and shaping use."""
 
 import math
 from typing import Any
@@ -6,8 +6,8 @@ from typing import Any
 from meeplezoo.core.compiling import inline_kernel, kernel
 from meeplezoo.core.memory import copy_into, spare_array, spare_record
 from meeplezoo.core.state import NO_ACTION, RUNNING, State, count_legal, next_legal, reward
-from meeplezoo.envs.istanbul.bots.evaluation import EXPERT, MONEY, Values, worth
-from meeplezoo.envs.istanbul.bots.priors import appeal, favourite
+from meeplezoo.envs.istanbul.bots.evaluation import EXPERT, MONEY, Weights, worth
+from meeplezoo.envs.istanbul.bots.priors import best_by_prior, prior
 from meeplezoo.envs.istanbul.rules import actions as do
 from meeplezoo.envs.istanbul.rules import pieces
 from meeplezoo.envs.istanbul.rules import state as phases
@@ -33,8 +33,8 @@ def potential(state: State, seat: int) -> float:
 def greedy(state: State) -> int:
     """A money player, who turns to carts and mosques only when the dealer has sold out."""
     if state.gemstone_price > pieces.LAST_GEMSTONE_PRICE:
-        return favourite(state, EXPERT, state.dice)
-    return favourite(state, MONEY, state.dice)
+        return best_by_prior(state, EXPERT, state.dice)
+    return best_by_prior(state, MONEY, state.dice)
 
 
 @kernel
@@ -43,7 +43,7 @@ def expert(state: State) -> int:
 
 
 @kernel
-def plan_route(state: State, values: Values) -> int:
+def plan_route(state: State, weights: Weights) -> int:
     """The first action of the best of the routes that a beam search finds for the next turns.
 
     The others stand still meanwhile. A route counts its worth after every turn, so that of two
@@ -51,7 +51,7 @@ def plan_route(state: State, values: Values) -> int:
     """
     gambling = state.phase == phases.ACTING and state.turn.acting_at == pieces.TEA_HOUSE
     if gambling or state.phase == phases.ADJUSTING_DICE or count_legal(state) == 1:
-        return favourite(state, values, state.dice)
+        return best_by_prior(state, weights, state.dice)
     seat, trial = state.player, spare_record(state)
     routes = spare_array(_ROUTES_HELD, state)
     merits, openings = spare_array(_ROUTES_HELD, 0.0), spare_array(_ROUTES_HELD, 0)
@@ -69,8 +69,8 @@ def plan_route(state: State, values: Values) -> int:
             while action != NO_ACTION:
                 if turn == 0 or _is_worth_trying(routes[route], action):
                     copy_into(trial, routes[route])
-                    _finish_turn_alone(trial, action, values)
-                    merit = 0.35 * merits[route] + worth(trial, seat, values)
+                    _finish_turn_alone(trial, action, weights)
+                    merit = 0.35 * merits[route] + worth(trial, seat, weights)
                     worst = new
                     for index in range(new, new + _ROUTE_WIDTH):
                         worst = index if merits[index] < merits[worst] else worst
@@ -92,7 +92,7 @@ def _is_worth_trying(state: State, action: int) -> bool:
 
 
 @kernel
-def _finish_turn_alone(state: State, action: int, values: Values) -> None:
+def _finish_turn_alone(state: State, action: int, weights: Weights) -> None:
     """Play out a turn with middling dice, and then begin the same seat's next."""
     seat, this_round = state.player, state.round_number
     ties = spare_record(state.dice)
@@ -107,7 +107,7 @@ def _finish_turn_alone(state: State, action: int, values: Values) -> None:
         play(state, action)
         if state.status != RUNNING or state.player != seat or state.round_number != this_round:
             break
-        action = favourite(state, values, ties)
+        action = best_by_prior(state, weights, ties)
     state.status, state.winners, state.round_number = RUNNING, 0, this_round
     state.player = state.turn_owner = seat
     list_legal(state)
@@ -115,13 +115,13 @@ def _finish_turn_alone(state: State, action: int, values: Values) -> None:
 
 @kernel
 def appraise(state: State, out: Any) -> None:
-    """Play a short way on by appeal, and turn the seats' worth into chances of winning."""
+    """Play a short way on by the priors, and turn the seats' worth into chances of winning."""
     seats, ties = state.num_players, spare_record(state.dice)
     ties.counter = state.dice.counter + state.shuffles.counter
     # Stop between rounds, when all have had as many turns.
     last_round = state.round_number + _ROLLOUT_ROUNDS - 1
     while state.status == RUNNING and state.round_number <= last_round:
-        play(state, favourite(state, EXPERT, ties))
+        play(state, best_by_prior(state, EXPERT, ties))
     total = 0.0
     for seat in range(seats):
         out[seat] = math.exp(worth(state, seat, EXPERT) / _LIRA_PER_LOGIT)
@@ -135,5 +135,5 @@ def appraise(state: State, out: Any) -> None:
 def weigh(state: State, out: Any) -> None:
     action = next_legal(state, NO_ACTION)
     while action != NO_ACTION:
-        out[action] = min(appeal(state, action, EXPERT), 20.0) / _LIRA_PER_PRIOR_LOGIT
+        out[action] = min(prior(state, action, EXPERT), 20.0) / _LIRA_PER_PRIOR_LOGIT
         action = next_legal(state, action)

@@ -7,7 +7,6 @@ from meeplezoo.core.contract import Hints
 from meeplezoo.core.jit import bits
 from meeplezoo.core.layout import Field, Layout
 from meeplezoo.core.state import NO_ACTION, State, next_legal
-from meeplezoo.envs.istanbul.bots.priors import dice_outcome
 from meeplezoo.envs.istanbul.features import odds
 from meeplezoo.envs.istanbul.features.observation import seat_after
 from meeplezoo.envs.istanbul.rules import actions as do
@@ -103,7 +102,7 @@ def _preview(state: State, player: Player, action: int, out: Any) -> None:
             out[_COSTS_CARD] = state.near[player.merchant] >> place & 1 == 0
             out[_NEAR_FOUNTAIN] = state.near[place] >> pieces.FOUNTAIN & 1
     elif do.KEEP_DICE <= action <= do.ROLL_AGAIN:
-        out[_LIRA] = round(2 * dice_outcome(state, action))
+        out[_LIRA] = round(2 * odds.dice_outcome(state, action))
     elif do.CALL <= action < do.KEEP_DICE:
         call = pieces.LOWEST_CALL + action - do.CALL
         out[_LIRA] = round(4 * odds.AVERAGE_LIRA[call, player.tiles & 1])

@@ -6,7 +6,15 @@ from functools import partial
 
 import numpy as np
 
-from meeplezoo.envs.istanbul.rules.pieces import HIGHEST_CALL, JEWELRY_FOR_ROLL, TURNED_DIE
+from meeplezoo.core.compiling import kernel
+from meeplezoo.core.state import State
+from meeplezoo.envs.istanbul.rules import actions as do
+from meeplezoo.envs.istanbul.rules.pieces import (
+    HIGHEST_CALL,
+    JEWELRY_FOR_ROLL,
+    TEA_HOUSE,
+    TURNED_DIE,
+)
 from meeplezoo.envs.istanbul.rules.places import tea_house_prize
 
 _ROLLS = list(itertools.product(range(1, 7), repeat=2))
@@ -23,3 +31,17 @@ def _averages(prize: Callable[[int], int]) -> tuple[float, float]:
 AVERAGE_LIRA = np.array([_averages(partial(tea_house_prize, n)) for n in range(HIGHEST_CALL + 1)])
 BEST_AVERAGE_LIRA = AVERAGE_LIRA.max(axis=0)
 AVERAGE_JEWELRY = np.array(_averages(lambda rolled: JEWELRY_FOR_ROLL[rolled]))
+
+
+@kernel
+def dice_outcome(state: State, action: int) -> float:
+    """The lira or jewelry that a choice about the dice brings, on average."""
+    turn = state.turn
+    at_tea_house = turn.acting_at == TEA_HOUSE
+    if action == do.ROLL_AGAIN:
+        return AVERAGE_LIRA[turn.call, 0] if at_tea_house else AVERAGE_JEWELRY[0]
+    lower = TURNED_DIE if action == do.TURN_LOWER_DIE else turn.roll[0]
+    higher = TURNED_DIE if action == do.TURN_HIGHER_DIE else turn.roll[1]
+    if at_tea_house:
+        return float(tea_house_prize(turn.call, lower + higher))
+    return float(JEWELRY_FOR_ROLL[lower + higher])

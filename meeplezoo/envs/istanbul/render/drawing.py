@@ -3,7 +3,7 @@
 from meeplezoo.core.jit import bits
 from meeplezoo.core.state import NO_ACTION, State
 from meeplezoo.envs.istanbul.render import artwork, narration
-from meeplezoo.envs.istanbul.render.labels import sign
+from meeplezoo.envs.istanbul.render.labels import label
 from meeplezoo.envs.istanbul.rules import pieces
 from meeplezoo.envs.istanbul.rules.pieces import GOODS, SIDE
 from meeplezoo.envs.istanbul.rules.state import Player
@@ -53,7 +53,7 @@ def _place(state: State, place: int) -> str:
         + svg.rect(1, 1, _PLACE_WIDTH - 2, 24, _TINTS[place], 5)
         + svg.text(8, 19, narration.place_title(place), 16, bold=True)
         + svg.text(_PLACE_WIDTH - 7, 18, place, 13, FAINT, "end")
-        + svg.at(8, 40, sign(state, place))
+        + svg.at(8, 40, label(state, place))
     )
 
 

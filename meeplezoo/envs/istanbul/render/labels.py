@@ -1,4 +1,4 @@
-"""What each place's sign shows in a drawing: its offer as it stands."""
+"""What each place's label shows in a drawing: its offer as it stands."""
 
 from collections.abc import Iterable
 
@@ -19,7 +19,7 @@ _NOTES = {
 }
 
 
-def sign(state: State, place: int) -> str:
+def label(state: State, place: int) -> str:
     """One line, with its left end's middle on the origin."""
     turn = state.turn
     if turn.acting_at == place and turn.roll[0]:
@@ -41,10 +41,10 @@ def sign(state: State, place: int) -> str:
         prices = pieces.SALE_PRICES[place - pieces.LARGE_MARKET]
         wanted = (places.demand(state, place, good) for good in range(NUM_GOODS))
         return _row(_counted_goods(wanted), f"{prices[1]}–{prices[-1]} lira")
-    return _ruby_sign(state, place)
+    return _ruby_label(state, place)
 
 
-def _ruby_sign(state: State, place: int) -> str:
+def _ruby_label(state: State, place: int) -> str:
     if place == pieces.SULTANS_PALACE and state.sultan_demand <= pieces.LAST_SULTAN_DEMAND:
         *named, of_any_kind = pieces.SULTAN_DEMANDS[state.sultan_demand]
         return _row([*_counted_goods(named), *[artwork.good(pieces.ANY_GOOD)] * of_any_kind], "")
