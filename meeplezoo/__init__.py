@@ -8,7 +8,7 @@ from typing import Any
 
 from meeplezoo.registration import register_environments
 
-__all__ = ["basilica_v0", "istanbul_v0"]
+__all__ = ["basilica_v0", "istanbul_v0", "istanbul_v1"]
 __version__ = "0.1.0"
 
 register_environments()

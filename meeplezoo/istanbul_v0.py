@@ -1,11 +1,11 @@
-"""Istanbul, for two to five players. Its options are `num_players`, `layout` and `max_rounds`."""
+"""The first Istanbul: `istanbul_v1` with a dearer Gemstone Dealer and less exact hints."""
 
-from meeplezoo.envs.istanbul.game import ISTANBUL
+from meeplezoo.envs.istanbul.game import ISTANBUL_V0
 from meeplezoo.envs.module import GameModule
 
 __all__ = ["batch", "env", "from_position", "new_game", "raw_env", "rules", "symmetries"]
 
-rules = ISTANBUL
+rules = ISTANBUL_V0
 _module = GameModule(rules)
 env = raw_env = _module.env
 batch = _module.batch

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from meeplezoo.core.batch import Batch, Indices
+from meeplezoo.core.batch import Batch, Indices, batch_of_one
 from meeplezoo.core.errors import InputError
 from meeplezoo.core.game import Game
 from meeplezoo.core.streams import checked_seed, derive_all
@@ -33,6 +33,8 @@ class Agent(abc.ABC):
     #: For a checkpoint: the game's options in training, and the decisions it was trained on.
     trained_with: dict[str, Any] = {}  # noqa: RUF012
     trained_for: int | None = None
+    #: For a user's network: the version of the game that it was trained on.
+    trained_on: str | None = None
 
     @abc.abstractmethod
     def act(self, decisions: Decisions) -> Indices:
@@ -42,7 +44,5 @@ class Agent(abc.ABC):
         """The action for one game. `new` tells an agent with a memory to start afresh."""
         if game.is_over:
             raise InputError("the game is over, so there is nothing to choose")
-        batch = Batch(game.setup, 1, 0, restart=False, threads=1)
-        batch.set_game(0, game)
-        noise = derive_all(checked_seed(seed), 0)
+        batch, noise = batch_of_one(game), derive_all(checked_seed(seed), 0)
         return int(self.act(Decisions(batch, np.zeros(1, np.int64), noise, np.full(1, new)))[0])

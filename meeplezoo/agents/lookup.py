@@ -1,19 +1,26 @@
-"""From an agent's name, or a user's object, to an `Agent`."""
+"""From an agent's name, or a user's object, to an `Agent`.
+
+Whatever needs torch is imported only when it is asked for, so that other agents start quickly.
+"""
 
 import os
 import re
-from pathlib import Path
-from typing import Any
+import sys
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
 
 from meeplezoo.agents.base import Agent
 from meeplezoo.agents.compiled import RANDOM, CompiledAgent
 from meeplezoo.agents.search.ismcts import ISMCTSAgent, checked_simulations
-from meeplezoo.agents.users import UserAgent, import_player, is_player
+from meeplezoo.agents.users import UserAgent, import_player
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.errors import InputError, shown, unknown
-from meeplezoo.core.registry import find_game
+from meeplezoo.core.registry import bare_name, find_game, is_bare, newest_versions
+from meeplezoo.models.shipped import SHIPPED
 
-PRETRAINED = "pretrained"
+if TYPE_CHECKING:
+    from meeplezoo.models import Checkpoint
+
 _SEARCH = "+search:"
 
 
@@ -21,55 +28,96 @@ def make_agent(agent: Any, game: str | Rules, best_move: bool = False) -> Agent:
     """An agent for a game.
 
     :param agent: `random`, `greedy`, `expert`, `mcts:N`, `pretrained`, a checkpoint or run folder,
-        a network followed by `+search:N`, `py:module:object`, or a player that `UserAgent` takes.
+        a network followed by `+search:N`, or `py:module:object`. In Python also a `Network`, a
+        `Checkpoint`, what `train` returns, a `MaskablePPO`, or a player that `UserAgent` takes.
     :param best_move: a network plays its most likely action, and does not sample.
     """
     rules = find_game(game)
     if isinstance(agent, os.PathLike):
-        return _network(Path(agent), str(agent), rules, best_move)
+        return _stored(agent, os.fspath(agent), rules, best_move)
     if not isinstance(agent, str):
-        return _own(agent, getattr(agent, "__name__", type(agent).__name__), best_move)
+        return _own(agent, getattr(agent, "__name__", type(agent).__name__), rules, best_move)
     if agent == RANDOM or agent in rules.policies:
         return CompiledAgent(agent)
     if agent == "mcts" or agent.startswith("mcts:"):
         return ISMCTSAgent(_simulations(agent.partition(":")[2]))
     if agent.startswith("py:"):
-        return _own(import_player(agent), agent, best_move)
+        return _own(import_player(agent), agent, rules, best_move)
     source, searches, count = agent.rpartition(_SEARCH) if _SEARCH in agent else (agent, "", "")
     simulations = _simulations(count) if searches else 0
-    if source != PRETRAINED and not os.path.exists(source):
+    if source not in SHIPPED and not os.path.exists(source):
         if re.search(r"[/\\.]", source):
             raise InputError(f"there is no checkpoint or run folder at {source}")
         if searches:
             raise InputError(f"only a network can be followed by {_SEARCH}N, not {shown(source)}")
-        raise unknown("agent", agent, [RANDOM, *rules.policies, "mcts:1000", PRETRAINED])
-    return _network(source, agent, rules, best_move, simulations)
+        raise unknown("agent", agent, [RANDOM, *rules.policies, "mcts:1000", *SHIPPED])
+    return _stored(source, agent, rules, best_move, simulations)
+
+
+def version_for(game: str | Rules, agents: Iterable[Agent]) -> Rules:
+    """A bare name means the newest version that any of users' networks here was trained on."""
+    rules = find_game(game)
+    trained_on = newest_versions(agent.trained_on for agent in agents if agent.trained_on)
+    return find_game(trained_on.get(bare_name(rules.name), rules)) if is_bare(game) else rules
 
 
 def _simulations(text: str) -> int:
     return checked_simulations(int(text) if re.fullmatch("-?[0-9]{1,12}", text) else text)
 
 
-def _own(player: Any, name: str, best_move: bool) -> Agent:
+def _own(player: Any, name: str, rules: Rules, best_move: bool) -> Agent:
     if isinstance(player, Agent):
         return player
-    if not is_player(player):
+    if isinstance(player, os.PathLike):
+        return _stored(player, name, rules, best_move)
+    if isinstance(getattr(player, "name", None), str):
+        name = player.name
+    if "torch" in sys.modules and (checkpoint := _as_checkpoint(player)):
+        return _network(checkpoint, name, rules, best_move)
+    if hasattr(player, "predict"):
+        from meeplezoo.agents.stable_baselines import StableBaselinesAgent
+
+        return StableBaselinesAgent(player, name, rules, best_move)
+    if not callable(player) and not hasattr(player, "act"):
         raise InputError(f"{shown(player)} is not an agent: it is no name, function or model")
-    own_name = getattr(player, "name", None)
-    return UserAgent(player, own_name if isinstance(own_name, str) else name, best_move)
+    return UserAgent(player, name)
+
+
+def _as_checkpoint(player: Any) -> "Checkpoint | None":
+    from meeplezoo.models import Checkpoint, Network
+
+    if isinstance(player, Checkpoint):
+        return player
+    network = getattr(getattr(player, "policy", player), "network", None)
+    if isinstance(player, Network) and not hasattr(player, "act"):
+        return Checkpoint(player, {})
+    if hasattr(player, "predict") and isinstance(network, Network):
+        options = getattr(player, "game_options", {})
+        return Checkpoint(network, options, getattr(player, "num_timesteps", 0))
+    return None
+
+
+def _stored(path: Any, name: str, rules: Rules, best_move: bool, simulations: int = 0) -> Agent:
+    from meeplezoo.models import load_checkpoint
+
+    agent = _network(load_checkpoint(path, rules), name, rules, best_move, simulations)
+    if isinstance(path, str) and path in SHIPPED:
+        agent.trained_on = None
+    return agent
 
 
 def _network(
-    path: str | Path, name: str, rules: Rules, best_move: bool, simulations: int = 0
+    checkpoint: "Checkpoint", name: str, rules: Rules, best_move: bool, simulations: int = 0
 ) -> Agent:
-    # Imported here, so that other agents do not load torch.
     from meeplezoo.agents.network import NetworkAgent
     from meeplezoo.agents.search.guided import GuidedSearchAgent
-    from meeplezoo.models.checkpoint import load_checkpoint
+    from meeplezoo.models.networks import require_fit
 
-    checkpoint = load_checkpoint(path, rules)
-    agent: Agent = NetworkAgent(checkpoint.network, name, best_move)
+    network = checkpoint.network
+    require_fit(network, rules, f"agent {name}")
+    agent: Agent = NetworkAgent(network, name, best_move)
     if simulations:
-        agent = GuidedSearchAgent(checkpoint.network, name, simulations)
+        agent = GuidedSearchAgent(network, name, simulations)
     agent.trained_with, agent.trained_for = checkpoint.options, checkpoint.steps
+    agent.trained_on = network.rules.name
     return agent

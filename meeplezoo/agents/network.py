@@ -10,9 +10,10 @@ import torch
 from numpy.typing import NDArray
 
 from meeplezoo.agents.base import Agent, Decisions
-from meeplezoo.core.batch import Indices
+from meeplezoo.core.batch import Batch, Indices, as_version
 from meeplezoo.core.compiling import entry
 from meeplezoo.core.streams import scaled
+from meeplezoo.models.devices import torch_threads
 from meeplezoo.models.networks import Network
 
 _RESOLUTION = 1 << 30
@@ -25,30 +26,39 @@ class NetworkAgent(Agent):
         self.best_move = best_move
 
     def act(self, decisions: Decisions) -> Indices:
-        observations, masks = decisions.observe(self.network.hints)
-        with inference_mode():
-            logits, _ = infer(self.network, observations, masks)
+        logits, _, masks = infer_games(self.network, decisions.batch, decisions.games)
         return pick(logits, masks, decisions.noise, self.best_move)
 
 
 @contextlib.contextmanager
-def inference_mode() -> Iterator[None]:
-    """One torch thread: sums do not depend on the cores, and the batch keeps them."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
+def inference_mode(network: torch.nn.Module) -> Iterator[None]:
+    """No dropout, no gradients, and one torch thread, so that the batch keeps the cores."""
+    in_training = [module for module in network.modules() if module.training]
+    if in_training:
+        network.eval()
     try:
-        with torch.inference_mode():
+        with torch_threads(1), torch.inference_mode():
             yield
     finally:
-        torch.set_num_threads(threads)
+        for module in in_training:
+            module.training = True
+
+
+def infer_games(
+    network: Network, batch: Batch, games: Indices | None = None
+) -> tuple[NDArray[np.float32], NDArray[np.float32], NDArray[np.int8]]:
+    """Logits, values and masks. The observations are those of the version that it learned."""
+    observations, masks = as_version(batch, network.rules).observe(games, hints=network.hints)
+    with inference_mode(network):
+        return *infer(network, observations, masks), masks
 
 
 def infer(
-    network: Network, observations: NDArray[np.int8], masks: NDArray[np.int8]
+    network: Network, observations: Any, masks: Any
 ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-    """A network's logits and values, as arrays."""
+    """A network's logits and values, as arrays. The inputs are int8 arrays or tensors."""
     device = next(network.parameters()).device
-    inputs = torch.from_numpy(observations), torch.from_numpy(masks.view(np.bool_))
+    inputs = torch.as_tensor(observations), torch.as_tensor(masks).view(torch.bool)
     with torch.no_grad():
         logits, values = network(*(tensor.to(device) for tensor in inputs))
     return logits.float().cpu().contiguous().numpy(), values.float().cpu().contiguous().numpy()

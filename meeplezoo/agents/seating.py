@@ -6,13 +6,14 @@ import numpy as np
 
 from meeplezoo.agents.base import Agent, Decisions
 from meeplezoo.core.batch import Batch, Indices
+from meeplezoo.core.copying import OwnsArrays
 from meeplezoo.core.state import RUNNING
 from meeplezoo.core.streams import derive
 
 CALLER = -1
 
 
-class Seating:
+class Seating(OwnsArrays):
     """`seats[game, seat]` is a key of `agents`, or CALLER.
 
     An agent's chance comes from the game's seed, the agent's key and the number of the decision,

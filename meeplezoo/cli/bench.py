@@ -4,17 +4,18 @@ import argparse
 import json
 
 from meeplezoo.core.errors import real_number, whole_number
-from meeplezoo.core.registry import find_game, game_names
+from meeplezoo.core.options import integer
+from meeplezoo.core.registry import find_game, game_names, newest_versions
 
 _PEER = "connect_four_v3, AEC"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("games", nargs="*", metavar="GAME", help="default: all")
-    parser.add_argument("--batch", type=int, default=1024, metavar="N", help="default 1024")
-    parser.add_argument("--rounds", type=int, default=5, metavar="N", help="default 5")
+    parser.add_argument("--batch", type=integer, default=1024, metavar="N", help="default 1024")
+    parser.add_argument("--rounds", type=integer, default=5, metavar="N", help="default 5")
     parser.add_argument("--seconds", type=float, default=0.4, help="each round (default 0.4)")
-    parser.add_argument("--threads", type=int, metavar="N", help="default: every core")
+    parser.add_argument("--threads", type=integer, metavar="N", help="default: every core")
     parser.add_argument("--json", action="store_true", help="print JSON, not a table")
 
 
@@ -27,7 +28,7 @@ def run(arguments: argparse.Namespace) -> None:
     from meeplezoo.evaluate.tables import aligned
 
     works = {_PEER: speed.connect_four_work()}
-    for rules in map(find_game, arguments.games or game_names()):
+    for rules in map(find_game, arguments.games or newest_versions(game_names()).values()):
         batch = Batch(rules.setup(), arguments.batch, 0, threads=arguments.threads)
         works[f"{rules.name}, AEC"] = speed.aec_work(GameEnv(rules.setup()))
         works[f"{rules.name}, batch of {len(batch):,}"] = speed.batch_work(batch)

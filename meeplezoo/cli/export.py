@@ -18,12 +18,11 @@ def run(arguments: argparse.Namespace) -> None:
     rules, suffix = find_game(arguments.game), Path(arguments.out).suffix.lower()
     if suffix not in (".zip", ".onnx"):
         raise InputError("--out must end in .zip, for MaskablePPO, or in .onnx")
-    check_writable(arguments.out)
+    check_writable(arguments.out, apart_from=[arguments.agent])
     from meeplezoo.models.checkpoint import load_checkpoint
     from meeplezoo.models.export import export_onnx, export_sb3
 
     checkpoint = load_checkpoint(arguments.agent, rules)
     (export_sb3 if suffix == ".zip" else export_onnx)(checkpoint, arguments.out)
-    print(
-        f"{arguments.out}: for observations of {rules.name} with hints={checkpoint.network.hints}"
-    )
+    network = checkpoint.network
+    print(f"{arguments.out}: for observations of {network.rules.name} with hints={network.hints}")

@@ -2,17 +2,23 @@
 
 import argparse
 import json
-import re
+import os
 from typing import Any
 
 from meeplezoo.core.errors import InputError
+from meeplezoo.core.options import Flag, integer
 from meeplezoo.core.registry import find_game
+from meeplezoo.envs import DEFAULTS
 
 INTERRUPTED = 130
 AGENTS = (
     "random, greedy, expert, mcts:N, pretrained, a checkpoint or run folder, "
     "NETWORK+search:N, or py:module:object"
 )
+_GAME_FLAGS = {
+    Flag("--players", "num_players", "N", "", integer): "how many seats",
+    **{f: f"{game}: {f.meaning}" for game, defaults in DEFAULTS.items() for f in defaults.FLAGS},
+}
 
 
 def assignment(text: str) -> tuple[str, Any]:
@@ -26,18 +32,13 @@ def assignment(text: str) -> tuple[str, Any]:
         return name, value
 
 
-def _layout(text: str) -> str | list[int]:
-    numbers = re.fullmatch(r"[\d\s,/]{1,200}", text, re.ASCII)
-    return [int(number) for number in re.findall(r"\d+", text)] if numbers else text
-
-
 def add_game(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("game", help="such as basilica, istanbul or basilica_v0")
     group = parser.add_argument_group("the game's options")
-    group.add_argument("--players", dest="num_players", type=int, metavar="N")
-    group.add_argument("--layout", type=_layout, help="a name, or numbers joined by commas")
-    group.add_argument("--max-rounds", type=int, metavar="N", help="truncate after this many")
-    group.add_argument("--tiles", metavar="CSV", help="a tile set")
+    for flag, meaning in _GAME_FLAGS.items():
+        group.add_argument(
+            flag.name, dest=flag.option, type=flag.parse, metavar=flag.metavar, help=meaning
+        )
     group.add_argument(
         "--option",
         type=assignment,
@@ -51,9 +52,7 @@ def add_game(parser: argparse.ArgumentParser) -> None:
 def game_options(arguments: argparse.Namespace) -> dict[str, Any]:
     """Checked here, so that an option cannot be mistaken for an argument of a command."""
     rules = find_game(arguments.game)
-    named = {
-        name: getattr(arguments, name) for name in ("num_players", "layout", "max_rounds", "tiles")
-    }
+    named = {flag.option: getattr(arguments, flag.option) for flag in _GAME_FLAGS}
     options = {name: value for name, value in named.items() if value is not None} | dict(
         arguments.option
     )
@@ -65,12 +64,22 @@ def game_options(arguments: argparse.Namespace) -> dict[str, Any]:
     return options
 
 
+def files_read(arguments: argparse.Namespace) -> list[str]:
+    """Whatever the arguments name that might be a file, and so must not be written over."""
+    named = vars(arguments).items()
+    given = [value for name, value in named if name not in ("out", "csv", "report")]
+    words = [each for value in given for each in (value if isinstance(value, list) else [value])]
+    return [word for word in words if isinstance(word, str) and os.path.isfile(word)]
+
+
 def add_play_settings(parser: argparse.ArgumentParser, games: int, each: str) -> None:
     parser.add_argument(
-        "--games", type=int, default=games, metavar="N", help=f"{each} (default {games})"
+        "--games", type=integer, default=games, metavar="N", help=f"{each} (default {games})"
     )
-    parser.add_argument("--seed", type=int, default=0, metavar="S", help="of the deals (default 0)")
-    parser.add_argument("--threads", type=int, metavar="N", help="default: every core")
+    parser.add_argument(
+        "--seed", type=integer, default=0, metavar="S", help="of the deals (default 0)"
+    )
+    parser.add_argument("--threads", type=integer, metavar="N", help="default: every core")
     parser.add_argument("--quiet", action="store_true", help="no progress bar")
 
 

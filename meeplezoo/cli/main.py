@@ -1,28 +1,34 @@
 """The `meeplezoo` command."""
 
 import argparse
+import contextlib
 import difflib
-import importlib
-import os
+import errno
+import signal
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
 from typing import NoReturn
 
 import meeplezoo
+from meeplezoo.cli import bench, dataset, evaluate, exploit, export, play, replay, tournament, train
 from meeplezoo.cli.flags import INTERRUPTED
-from meeplezoo.core.errors import InputError, MissingExtraError, unknown
+from meeplezoo.core.errors import DivergedError, InputError, MissingExtraError, unknown
+from meeplezoo.core.terminal import remark, silence
+from meeplezoo.train.settings import USUAL_NAMES
 
-COMMANDS = (
-    "train",
-    "evaluate",
-    "tournament",
-    "exploit",
-    "play",
-    "replay",
-    "export",
-    "dataset",
-    "bench",
-)
+COMMANDS = {
+    "train": train,
+    "evaluate": evaluate,
+    "tournament": tournament,
+    "exploit": exploit,
+    "play": play,
+    "replay": replay,
+    "export": export,
+    "dataset": dataset,
+    "bench": bench,
+}
+_BAD_PATHS = (errno.ENAMETOOLONG, errno.ENOTDIR, errno.EISDIR, errno.ELOOP)
 _FAILED, _BAD_INPUT = 1, 2
 
 
@@ -36,8 +42,7 @@ def build_parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.Argumen
     parser.add_argument("--version", action="version", version=meeplezoo.__version__)
     subparsers = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     commands: dict[str, argparse.ArgumentParser] = {}
-    for name in COMMANDS:
-        module = importlib.import_module(f"meeplezoo.cli.{name}")
+    for name, module in COMMANDS.items():
         about = module.__doc__
         # An abbreviation that works today would break when a flag is added.
         commands[name] = subparsers.add_parser(
@@ -62,9 +67,10 @@ def _parse(words: Sequence[str]) -> argparse.Namespace:
     arguments, strays = parser.parse_known_args(words)
     if strays:
         command = commands[arguments.command]
-        close = difflib.get_close_matches(
-            strays[0].partition("=")[0], command._option_string_actions, 1
-        )
+        stray, known = strays[0].partition("=")[0], command._option_string_actions
+        name = stray.lstrip("-").replace("-", "_")
+        ours = "--" + USUAL_NAMES.get(name, name).replace("_", "-")
+        close = [ours] if ours in known else difflib.get_close_matches(stray, known, 1, 0.7)
         command.error(
             f"unknown argument {strays[0]!r}" + "".join(f"; did you mean {c}?" for c in close)
         )
@@ -78,16 +84,30 @@ def main(words: Sequence[str] | None = None) -> int:
             from meeplezoo.agents.users import import_users_module
 
             import_users_module(module)
-        return arguments.run(arguments) or 0
+        with _sigterm_as_ctrl_c():
+            return arguments.run(arguments) or 0
     except (InputError, MissingExtraError) as error:
-        print(f"meeplezoo: {error}", file=sys.stderr)
+        remark(f"meeplezoo: {error}")
         return _BAD_INPUT
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (DivergedError, MemoryError) as error:
+        remark(f"meeplezoo: {str(error) or 'out of memory'}")
         return _FAILED
     except OSError as error:
+        if isinstance(error, BrokenPipeError) and not error.filename:
+            silence(sys.stdout)
+            return _FAILED
         where = f"{error.filename}: " if error.filename else ""
-        print(f"meeplezoo: {where}{error.strerror or error}", file=sys.stderr)
-        return _FAILED
+        remark(f"meeplezoo: {where}{error.strerror or error}")
+        return _BAD_INPUT if error.errno in _BAD_PATHS else _FAILED
     except KeyboardInterrupt:
         return INTERRUPTED
+
+
+@contextlib.contextmanager
+def _sigterm_as_ctrl_c() -> Iterator[None]:
+    """So that a scheduler's time limit keeps the results so far, and leaves no drafts."""
+    with contextlib.ExitStack() as undo:
+        if threading.current_thread() is threading.main_thread():
+            before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+            undo.callback(signal.signal, signal.SIGTERM, before)
+        yield

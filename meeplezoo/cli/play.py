@@ -2,11 +2,12 @@
 
 import argparse
 import contextlib
-import sys
 import threading
 import webbrowser
 
 from meeplezoo.cli import flags
+from meeplezoo.core.options import integer
+from meeplezoo.core.terminal import remark
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,9 +19,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the agents that the page offers; they take the other seats in turn",
     )
     parser.add_argument("--hint", metavar="AGENT", help="gives the hints (default: the first)")
-    parser.add_argument("--seat", type=int, default=0, metavar="N", help="yours (default 0)")
-    parser.add_argument("--seed", type=int, metavar="S", help="of the first game")
-    parser.add_argument("--port", type=int, default=0, metavar="N", help="default: a free one")
+    parser.add_argument("--seat", type=integer, default=0, metavar="N", help="yours (default 0)")
+    parser.add_argument("--seed", type=integer, metavar="S", help="of the first game")
+    parser.add_argument("--port", type=integer, default=0, metavar="N", help="default: a free one")
     parser.add_argument("--no-browser", action="store_true", help="only print the address")
 
 
@@ -35,7 +36,7 @@ def run(arguments: argparse.Namespace) -> None:
     server = make_server(session, arguments.port)
     address = f"http://{server.effective_host}:{server.effective_port}/"
     print(address, flush=True)
-    print("Ctrl-C stops the server.", file=sys.stderr)
+    remark("Ctrl-C stops the server.")
     if not arguments.no_browser:
         threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
     with contextlib.closing(server):

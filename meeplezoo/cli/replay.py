@@ -3,16 +3,20 @@
 import argparse
 from pathlib import Path
 
+from meeplezoo.cli import flags
 from meeplezoo.core.errors import InputError, whole_number
 from meeplezoo.core.files import check_writable, write_whole
+from meeplezoo.core.options import integer
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("record", help="a JSON file from --record or from the page of `play`")
     parser.add_argument("--out", metavar="FILE", help=".html or .gif (default: beside the record)")
     parser.add_argument("--agent", metavar="NETWORK", help="show its favourite moves and its value")
-    parser.add_argument("--seat", type=int, metavar="N", help="show only what this seat saw")
-    parser.add_argument("--milliseconds", type=int, default=500, metavar="N", help="a GIF's frame")
+    parser.add_argument("--seat", type=integer, metavar="N", help="show only what this seat saw")
+    parser.add_argument(
+        "--milliseconds", type=integer, default=500, metavar="N", help="a GIF's frame"
+    )
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -21,9 +25,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     record = Record.load(arguments.record)
     out = Path(arguments.out or Path(arguments.record).with_suffix(".html"))
-    check_writable(out)
-    if out.resolve() == Path(arguments.record).resolve():
-        raise InputError("--out must not be the record itself")
+    check_writable(out, apart_from=flags.files_read(arguments))
     if out.suffix.lower() in (".html", ".htm"):
         write_whole(out, replay_page(record, arguments.agent, arguments.seat))
     elif out.suffix.lower() != ".gif":

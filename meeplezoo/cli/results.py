@@ -1,10 +1,13 @@
 """The flags and the output that `evaluate`, `tournament` and `exploit` share."""
 
 import argparse
+import contextlib
 import json
+import os
 from typing import TYPE_CHECKING, Any
 
 from meeplezoo.cli import flags
+from meeplezoo.core.errors import InputError
 from meeplezoo.core.files import check_writable, write_whole
 
 if TYPE_CHECKING:
@@ -36,15 +39,21 @@ def add_outputs(parser: argparse.ArgumentParser) -> None:
 
 
 def check_outputs(arguments: argparse.Namespace) -> None:
+    check_writable(arguments.csv, arguments.report, apart_from=flags.files_read(arguments))
+    folder = getattr(arguments, "record", None) or getattr(arguments, "out", None)
     for path in filter(None, (arguments.csv, arguments.report)):
-        check_writable(path)
+        if folder and os.path.realpath(path) == os.path.realpath(folder):
+            raise InputError(f"cannot write {path}: the command names it twice")
 
 
 def deliver(evaluation: "Evaluation", arguments: argparse.Namespace) -> int:
+    """Each output is tried, whatever becomes of the others."""
     from meeplezoo.evaluate import as_csv, as_html, as_text
 
-    print(json.dumps(evaluation.to_json()) if arguments.json else as_text(evaluation), flush=True)
-    for path, written in ((arguments.csv, as_csv), (arguments.report, as_html)):
-        if path:
-            write_whole(path, written(evaluation))
+    text = json.dumps(evaluation.to_json()) if arguments.json else as_text(evaluation)
+    with contextlib.ExitStack() as outputs:  # They run last to first.
+        outputs.callback(print, text, flush=True)
+        for path, written in ((arguments.report, as_html), (arguments.csv, as_csv)):
+            if path:
+                outputs.callback(write_whole, path, written(evaluation))
     return flags.INTERRUPTED if evaluation.partial else 0

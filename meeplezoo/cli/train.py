@@ -5,12 +5,20 @@ import contextlib
 import ctypes
 import dataclasses
 import json
+import os
+import shlex
 import sys
 from collections.abc import Collection
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from meeplezoo.cli import flags
-from meeplezoo.train.settings import Settings
+from meeplezoo.core.options import integer
+from meeplezoo.core.terminal import remark
+from meeplezoo.envs import DEFAULTS
+from meeplezoo.train.settings import ALGORITHMS, Settings
+
+if TYPE_CHECKING:
+    from meeplezoo.train.run import Run
 
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
 
@@ -25,10 +33,12 @@ def add_training(parser: argparse.ArgumentParser, without: Collection[str] = ())
     parser.add_argument("--config", metavar="TOML", help="settings; flags win over them")
     parser.add_argument("--resume", action="store_true", help="go on with the run in --out")
     parser.add_argument("--quiet", action="store_true", help="no progress bar")
-    group = parser.add_argument_group("settings (each game has tuned defaults)")
+    groups: dict[str | None, Any] = {None: parser.add_argument_group("settings")}
+    groups |= {name: parser.add_argument_group(f"settings of {name}") for name in ALGORITHMS}
     for field in dataclasses.fields(Settings):
         kind = field.metadata["kind"]
-        how: dict[str, Any] = {"type": kind, "metavar": {int: "N", float: "X"}.get(kind, "NAME")}
+        metavar = {int: "N", float: "X"}.get(kind, "NAME")
+        how: dict[str, Any] = {"type": integer if kind is int else kind, "metavar": metavar}
         if kind is bool:
             how = {"action": argparse.BooleanOptionalAction}
         elif field.name == "opponents":
@@ -36,9 +46,20 @@ def add_training(parser: argparse.ArgumentParser, without: Collection[str] = ())
         elif kind in (dict, list):
             how = {"type": _json, "metavar": "JSON"}
         if field.name not in ("options", *without):
-            group.add_argument(
-                f"--{field.name.replace('_', '-')}", help=field.metadata["meaning"], **how
-            )
+            default = default_in_words(field.name)
+            meaning = field.metadata["meaning"] + f" (default {default})" * bool(default)
+            flag = f"--{field.name.replace('_', '-')}"
+            groups[field.metadata["of"]].add_argument(flag, help=meaning, **how)
+
+
+def default_in_words(name: str, quote: str = "") -> str:
+    """For each game, where they differ. Empty if there is none."""
+    general = getattr(Settings(), name)
+    by_game = {game: own.TRAINING.get(name, general) for game, own in DEFAULTS.items()}
+    texts = {game: f"{quote}{json.dumps(value)}{quote}" for game, value in by_game.items()}
+    if len(set(texts.values())) > 1:
+        return "; ".join(f"{game} {text}" for game, text in texts.items())
+    return texts.popitem()[1] if by_game.popitem()[1] not in (None, {}, []) else ""
 
 
 def _json(text: str) -> Any:
@@ -77,9 +98,23 @@ def run(arguments: argparse.Namespace) -> int:
     from meeplezoo.train.run import train
 
     done = train(arguments.game, arguments.out, **settings)
-    outcome = "finished" if done.finished else "stopped; go on with --resume"
-    print(
-        f"{done.folder}: {done.steps:,} decisions in {done.seconds:.0f} s, {outcome}",
-        file=sys.stderr,
-    )
+    if os.environ.get("RANK", "0") == "0":
+        remark(_summary(done, arguments))
     return 0 if done.finished else flags.INTERRUPTED
+
+
+def _summary(done: "Run", arguments: argparse.Namespace) -> str:
+    work = f"{done.steps:,} decisions in {done.seconds:.0f} s"
+    if not done.finished:
+        lines, command = [f"{done.folder}: stopped after {work}"], ["train", arguments.game]
+        command += ["--out", str(done.folder), "--resume"]
+    else:
+        was_over = done.steps == done.resumed_at
+        outcome = "nothing to do: it had already finished" if was_over else "finished"
+        lines = [f"{done.folder}: {outcome} after {work}"]
+        command = ["evaluate", arguments.game, str(done.folder)]
+    if done.milestones and done.settings.evaluation_games:
+        rate, opponent = done.milestones[-1].win_rate, done.settings.evaluate_against
+        lines.append(f"Its last checkpoint won {rate:.0%} of its games against {opponent}.")
+    loads = [word for module in arguments.load for word in ("--load", module)]
+    return "\n".join([*lines, f"Next: {shlex.join(['meeplezoo', *command, *loads])}"])

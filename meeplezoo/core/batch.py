@@ -1,17 +1,20 @@
 """Many games, stepped together in compiled code."""
 
 import copy
+import dataclasses
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from meeplezoo.core.contract import Setup
+from meeplezoo.core.contract import Rules, Setup
+from meeplezoo.core.copying import OwnsArrays
 from meeplezoo.core.errors import IllegalActionError, InputError, one_of, truth, whole_number
 from meeplezoo.core.game import Game
 from meeplezoo.core.jit.batch_kernels import BatchKernels, batch_kernels_of
-from meeplezoo.core.jit.buffer_pool import Recycler
+from meeplezoo.core.jit.buffer_pool import BufferPool
 from meeplezoo.core.jit.threads import checked_threads
+from meeplezoo.core.limits import require_memory
 from meeplezoo.core.state import RUNNING, TRUNCATED
 from meeplezoo.core.step import Step
 from meeplezoo.core.streams import checked_seed, derive_all, episode_seed
@@ -23,15 +26,15 @@ _PICKING_LABEL = 1 << 40
 Indices = NDArray[np.int64]
 
 
-class Batch:
+class Batch(OwnsArrays):
     """`num_games` games in which the caller decides for every seat.
 
     :param restart: a game that ends starts again in the same step. Otherwise it stays over,
         with an empty mask, and its action is ignored.
     :param illegal: "raise" refuses the whole step; "forfeit" ends that game as a loss.
-    :param hints: append the game's hints to each observation.
+    :param hints: append the game's engineered features to each observation.
     :param skip_forced: make every decision that has one legal answer, without asking.
-    :param threads: None for every core. The games are the same on any number.
+    :param threads: None for every core, or OMP_NUM_THREADS. The games are the same on any number.
     """
 
     def __init__(
@@ -56,15 +59,19 @@ class Batch:
         self.skip_forced = truth("skip_forced", skip_forced)
         self.threads = checked_threads(threads)
         self.layout = self.rules.layout(hints)
+        row = 2 * self.rules.state.itemsize + self.layout.size + len(self.rules.actions)
+        require_memory(self.num_games * row, f"a batch of {self.num_games:,} games")
         #: One row of bytes for each game, hidden parts included. Do not write to it.
         self.states = np.empty((self.num_games, self.rules.state.itemsize), np.uint8)
-        self._finals = np.empty_like(self.states)
+        self._finals = np.zeros_like(self.states)
         self._all = np.arange(self.num_games)
-        self._observations = Recycler((self.num_games, self.layout.size))
-        self._masks = Recycler((self.num_games, len(self.rules.actions)))
+        self._observations = BufferPool((self.num_games, self.layout.size))
+        self._masks = BufferPool((self.num_games, len(self.rules.actions)))
         self.reseed(seed)
         self.deal()
         self._untouched = True
+        # As in Gymnasium, the first reset draws a missing seed, so that copies differ.
+        self._needs_seed = seed is None
 
     def __len__(self) -> int:
         return self.num_games
@@ -94,7 +101,7 @@ class Batch:
             if games is not None:
                 raise InputError("a seed resets the whole batch; use deal() to seed some games")
             self.reseed(seed)
-        if seed is not None or games is not None or not self._untouched:
+        if seed is not None or games is not None or not self._untouched or self._needs_seed:
             self.deal(games)
         self._untouched = False
         return self.current()
@@ -104,6 +111,7 @@ class Batch:
         self._seed = np.array([checked_seed(seed)], np.uint64)
         self._picking = derive_all(self._seed, _PICKING_LABEL) >> np.uint64(1)
         self._episodes = np.full(self.num_games, -1)
+        self._needs_seed = False
 
     def current(self) -> Step:
         """The games as they stand, with no rewards."""
@@ -155,6 +163,8 @@ class Batch:
         """Start new games in some slots: their next episodes, or the games with these seeds."""
         chosen = self._distinct(games)
         if seeds is None:
+            if self._needs_seed:
+                self.reseed(None)
             self._episodes[chosen] += 1
             words = episode_seed(self._seed, chosen, self._episodes[chosen])
         else:
@@ -225,30 +235,24 @@ class Batch:
         return copy.deepcopy(self, {id(self.setup): self.setup, id(self.layout): self.layout})
 
     def resample(self, players: ArrayLike | None = None, seed: int | None = None) -> "Batch":
-        """A copy with all that `players` (the deciding seats by default) cannot see redrawn."""
+        """A determinization: a copy with all that `players` cannot see redrawn.
+
+        By default they are the deciding seats. The games that the copy deals later are new too.
+        """
         seats = self.player if players is None else self._seats(players, self.num_games)
         seeds = derive_all(checked_seed(seed), self._all)
         twin = self.clone()
         twin._untouched = False
+        twin.reseed(int(derive_all(seeds[0], _PICKING_LABEL)[0]))
         self._kernels.resample(self.threads, self.num_games, twin.states, seats, seeds)
         return twin
 
     def _checked_actions(self, games: Indices, actions: ArrayLike) -> Indices:
         checked = _integers("actions", actions, len(games))
-        if self.illegal == "raise":
-            found = np.zeros(1, np.int64)
-            self._kernels.find_illegal(self.threads, len(games), self.states, games, checked, found)
-            if found[0]:
-                raise self._first_refusal(games, checked)
+        if self.illegal == "raise" and (row := first_illegal(self, games, checked)) is not None:
+            refusal = self.game(games[row]).refusal(int(checked[row]))
+            raise IllegalActionError(f"game {games[row]}: {refusal}")
         return checked
-
-    def _first_refusal(self, games: Indices, actions: Indices) -> IllegalActionError:
-        masks = self.observe(games, hints=False)[1]
-        inside = (actions >= 0) & (actions < masks.shape[1])
-        legal = inside & (masks[np.arange(len(games)), np.where(inside, actions, 0)] == 1)
-        first = np.flatnonzero(~legal & ~self.is_over[games])[0]
-        refusal = self.game(games[first]).refusal(int(actions[first]))
-        return IllegalActionError(f"game {games[first]}: {refusal}")
 
     def _index(self, index: int) -> int:
         return whole_number("the index of a game", index, 0, self.num_games - 1)
@@ -270,6 +274,28 @@ class Batch:
     def _seats(self, players: ArrayLike, count: int) -> Indices:
         seats = np.full(count, players) if np.ndim(players) == 0 else players
         return _within("players", _integers("players", seats, count), self.num_players)
+
+
+def batch_of_one(game: Game) -> Batch:
+    batch = Batch(game.setup, 1, 0, restart=False, threads=1)
+    batch.set_game(0, game)
+    return batch
+
+
+def as_version(batch: Batch, rules: Rules) -> Batch:
+    """The same games, not a copy, under another version whose state is laid out alike."""
+    if rules.name == batch.rules.name:
+        return batch
+    twin = copy.copy(batch)
+    twin.rules, twin.setup = rules, dataclasses.replace(batch.setup, rules=rules)
+    return twin
+
+
+def first_illegal(batch: Batch, games: Indices, actions: Indices) -> int | None:
+    """The first index at which an action is not legal in a running game."""
+    flags = np.zeros(len(games), np.bool_)
+    batch._kernels.flag_illegal(batch.threads, len(games), batch.states, games, actions, flags)
+    return int(flags.argmax()) if np.count_nonzero(flags) else None
 
 
 def relative(values: NDArray[np.float32]) -> NDArray[np.float32]:

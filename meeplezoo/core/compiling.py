@@ -10,6 +10,7 @@ counts. `meeplezoo.core.memory` gives it scratch space on the stack.
 
 import functools
 import secrets
+import sys
 import types
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -53,6 +54,13 @@ class Kernel:
 
     def __call__(self, *args: Any) -> Any:
         return self.py_func(*args)
+
+    def __reduce__(self) -> Any:
+        """By name, as a function is. One without a name needs cloudpickle, as a closure does."""
+        module, name = sys.modules.get(self.py_func.__module__), self.py_func.__qualname__
+        if self.py_func.__module__ != "__main__" and getattr(module, name, None) is self:
+            return name
+        return Kernel, (self.py_func, self.inline)
 
     @functools.cached_property
     def _dispatcher(self) -> Any:

@@ -1,5 +1,6 @@
 """What a game supplies. Everything else in the package is written once, against this."""
 
+import dataclasses
 import functools
 import hashlib
 import inspect
@@ -10,10 +11,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from meeplezoo.core.copying import OwnsArrays
 from meeplezoo.core.documents import Document
 from meeplezoo.core.errors import InputError, unknown
 from meeplezoo.core.layout import Layout
 from meeplezoo.core.looks import Looks
+from meeplezoo.core.registry import bare_name, find_game, game_names
 from meeplezoo.core.state import State
 from meeplezoo.core.symmetry import Symmetry
 
@@ -21,9 +24,13 @@ Observe = Callable[[State, int, Any], None]
 Policy = Callable[[State], int]
 
 
+def _no_options(position: Document) -> dict[str, Any]:
+    return {}
+
+
 @dataclass(frozen=True)
 class Hints:
-    """Optional fields after the observation, worked out from what the observer already sees.
+    """Engineered features: optional fields, worked out from what the observer already sees.
 
     A field named `previews`, of shape (actions, features), describes each legal action. Its
     first feature is a kind from 0 to 31, which tells a network how to read the others.
@@ -59,8 +66,8 @@ class Rules:
     list_legal: Callable[[State], None]
     #: Kernel: `observe(state, seat, out)` fills a zeroed int8 vector.
     observe: Observe
-    #: Kernel: `redraw(state, seat)` deals afresh all that the seat cannot see. The result may
-    #: depend only on what the seat sees and on the state's streams.
+    #: Kernel: `redraw(state, seat)`, the determinization: deals afresh all that the seat cannot
+    #: see. The result may depend only on what the seat sees and on the state's streams.
     redraw: Callable[[State, int], None]
     #: Kernel: how well a seat stands, at about the scale of a reward, for shaping.
     potential: Callable[[State, int], float]
@@ -73,31 +80,50 @@ class Rules:
     as_text: Callable[[State, int | None], str]
 
     #: The options that a position was played with.
-    position_options: Callable[[Document], dict[str, Any]] = lambda position: {}
+    position_options: Callable[[Document], dict[str, Any]] = _no_options
     #: What no single observation shows, for `env.state()`, and the kernel that fills it.
     secrets: tuple[Layout, Callable[[State, Any], None]] | None = None
     hints: Hints | None = None
     #: Kernels that choose an action, by agent name. They get a private, redrawn copy of the state.
     policies: Mapping[str, Policy] = field(default_factory=dict)
-    #: Kernel for tree search: `appraise(state, out)` writes each seat's expected reward. It may
-    #: play on in the state. Without it, search plays the game out at random.
+    #: Kernel, the value function of tree search: `appraise(state, out)` writes each seat's expected
+    #: reward. It may play on in the state. Without it, search plays the game out at random.
     appraise: Callable[[State, Any], None] | None = None
-    #: Kernel for tree search: `weigh(state, out)` writes a logit for each legal action.
+    #: Kernel, the prior of tree search: `weigh(state, out)` writes a logit for each legal action.
     weigh: Callable[[State, Any], None] | None = None
     #: What reports count about a player's style, and the kernel that gives an action's index
     #: among those, or -1.
     habits: tuple[tuple[str, ...], Callable[[State, int], int]] | None = None
     #: The symmetries of a configured state, the identity first.
     symmetries: Callable[[State], list[Symmetry]] | None = None
-    #: How people see the game. Without it there is text only.
+    #: The renderer. Without it there is text only.
     looks: Looks | None = None
     #: Training settings that suit this game better than the general defaults.
     training: Mapping[str, Any] = field(default_factory=dict)
+    #: The options that may name a file to read. A stored file must hold their contents instead.
+    file_options: tuple[str, ...] = ()
+
+    def __deepcopy__(self, _: Any) -> "Rules":
+        return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from meeplezoo.core.registry import find_game
+        """As the name of a registered game, and whatever differs from that game."""
+        known = find_game(self.name) if self.name in game_names() else None
+        changed = {
+            part.name: getattr(self, part.name)
+            for part in dataclasses.fields(self)
+            if known is None or getattr(self, part.name) is not getattr(known, part.name)
+        }
+        return _unpickled_rules, (known and known.name, changed)
 
-        return find_game, (self.name,)
+    @property
+    def baseline(self) -> str:
+        """The agent that others are measured against unless one is named."""
+        return "greedy" if "greedy" in self.policies else "random"
+
+    def is_version_of(self, name: object) -> bool:
+        """Whether `name` is this game's, in any version."""
+        return isinstance(name, str) and bare_name(name) == bare_name(self.name)
 
     @functools.cached_property
     def action_numbers(self) -> dict[str, int]:
@@ -136,9 +162,22 @@ class Rules:
         checked = self.configure(self.record(blank), **options)
         return Setup(self, checked, blank, int(self.record(blank).num_players))
 
+    def stored_setup(self, options: Mapping[str, Any]) -> "Setup":
+        """As `setup`, for options from a stored file, which must never make us open another."""
+        for name in self.file_options:
+            if isinstance(options.get(name), str):
+                raise InputError(f"the stored option {name} names a file, which is not opened")
+        return self.setup(**options)
+
+
+def _unpickled_rules(name: str | None, changed: dict[str, Any]) -> Rules:
+    if name is None:
+        return Rules(**changed)
+    return dataclasses.replace(find_game(name), **changed) if changed else find_game(name)
+
 
 @dataclass(frozen=True, eq=False)
-class Setup:
+class Setup(OwnsArrays):
     """A game with its options chosen."""
 
     rules: Rules

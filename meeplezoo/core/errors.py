@@ -16,6 +16,14 @@ class IllegalActionError(InputError):
     """The action is not legal now. The game has not changed."""
 
 
+class NotAnActionError(IllegalActionError):
+    """The value is of a type that no action has. It never forfeits a game."""
+
+
+class DivergedError(FloatingPointError):
+    """Training made a weight infinite or NaN. The last good save is still in the run folder."""
+
+
 class MissingExtraError(ImportError):
     """An optional library is not installed. The message names the extra that brings it."""
 

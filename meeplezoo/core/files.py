@@ -1,8 +1,11 @@
 """Reading users' files within limits, and writing files whole or not at all."""
 
+import contextlib
 import json
 import os
 import secrets
+import stat
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +14,7 @@ from meeplezoo.core.errors import InputError
 PathLike = str | os.PathLike[str]
 
 MAX_JSON_BYTES = 4 << 20
+_DRAFT_NAME = 40  # Characters of the target's name, so that the longest name has a draft too.
 
 
 def read_bytes(path: PathLike, kind: str, limit: int) -> bytes:
@@ -35,37 +39,95 @@ def parse_json(text: bytes | str, source: str) -> Any:
         raise InputError(f"{source} is not valid JSON: {error}") from None
 
 
-def read_json(path: PathLike, kind: str) -> Any:
-    return parse_json(read_bytes(path, kind, MAX_JSON_BYTES), f"{kind} {path}")
+def read_json(path: PathLike, kind: str, limit: int = MAX_JSON_BYTES) -> Any:
+    return parse_json(read_bytes(path, kind, limit), f"{kind} {path}")
 
 
 def write_whole(path: PathLike, content: bytes | str) -> None:
-    """Replace a file in one step, so that a kill or a full disk leaves the old one intact."""
-    target = Path(path)
-    draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}.part")
+    """Replace a file in one step, so that a kill or a full disk leaves the old one intact.
+
+    A link is followed, a file keeps its mode, and a pipe or a terminal is written to as it is.
+    """
+    data = content.encode(errors="replace") if isinstance(content, str) else content
     try:
-        with open(draft, "wb") as file:
-            file.write(content.encode(errors="replace") if isinstance(content, str) else content)
+        old = _status(path)
+        if old and _is_stream(old):
+            with open(path, "ab") as stream:
+                stream.write(data)
+        else:
+            _replace(Path(os.path.realpath(path)), data, old)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+
+
+def _replace(target: Path, data: bytes, old: os.stat_result | None) -> None:
+    draft = target.with_name(f".{target.name[:_DRAFT_NAME]}.{secrets.token_hex(4)}.part")
+    try:
+        with open(draft, "xb") as file:
+            if old:
+                draft.chmod(stat.S_IMODE(old.st_mode))
+            file.write(data)
             file.flush()
             os.fsync(file.fileno())
         os.replace(draft, target)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(target)) from None
     finally:
-        if draft.exists():
+        if os.path.exists(draft):
             draft.unlink()
 
 
-def check_writable(path: PathLike) -> None:
-    """Refuse a path before long work, not after it."""
-    target = Path(path)
-    if target.is_dir():
-        raise InputError(f"cannot write {path}: it is a folder")
+def _status(path: PathLike) -> os.stat_result | None:
+    try:
+        return os.stat(path)
+    except FileNotFoundError:
+        return None
+
+
+def _is_stream(status: os.stat_result) -> bool:
+    """Standard output counts even when the shell has pointed it at a file."""
+    with contextlib.suppress(OSError):
+        if os.path.samestat(status, os.fstat(1)):
+            return True
+    return not stat.S_ISREG(status.st_mode)
+
+
+def check_writable(*paths: PathLike | None, apart_from: Iterable[PathLike | None] = ()) -> None:
+    """Refuse outputs before long work, not after it.
+
+    :param apart_from: what else the command reads or writes, and must not be written over.
+    """
+    taken = {os.path.realpath(path) for path in apart_from if path and os.path.exists(path)}
+    for path in filter(None, paths):
+        try:
+            status = _status(path)
+        except OSError as error:
+            raise InputError(f"cannot write {path}: {error.strerror}") from None
+        real = os.path.realpath(path)
+        if complaint := _why_unwritable(Path(real), status, real in taken):
+            raise InputError(f"cannot write {path}: {complaint}")
+        taken.add(real)
+
+
+def _why_unwritable(target: Path, status: os.stat_result | None, is_taken: bool) -> str | None:
+    if status and stat.S_ISDIR(status.st_mode):
+        return "it is a folder"
+    if status and _is_stream(status):
+        return None
+    if is_taken:
+        return "the command names it twice"
     if not target.parent.is_dir():
-        raise InputError(f"cannot write {path}: there is no folder {target.parent}")
+        return f"there is no folder {os.path.relpath(target.parent)}"
     if not os.access(target.parent, os.W_OK):
-        raise InputError(f"cannot write {path}: its folder is read-only")
+        return "its folder is read-only"
+    return "it is read-only" if status and not os.access(target, os.W_OK) else None
 
 
 def write_json(path: PathLike, document: Any) -> None:
     write_whole(path, json.dumps(document, indent=1, allow_nan=False) + "\n")
+
+
+def is_json(value: Any) -> bool:
+    try:
+        json.dumps(value, allow_nan=False)
+    except (TypeError, ValueError):
+        return False
+    return True

@@ -1,14 +1,22 @@
 """One game in progress."""
 
+import math
 from typing import Any, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
 
 from meeplezoo.core.contract import Rules, Setup
-from meeplezoo.core.errors import IllegalActionError, is_integer, shown, whole_number
+from meeplezoo.core.copying import writable
+from meeplezoo.core.errors import (
+    IllegalActionError,
+    NotAnActionError,
+    is_integer,
+    shown,
+    whole_number,
+)
 from meeplezoo.core.jit.game_kernels import REFUSED, game_kernels_of
-from meeplezoo.core.positions import read_position, write_position
+from meeplezoo.core.positions import read_position, version_of, write_position
 from meeplezoo.core.state import RUNNING, TRUNCATED, State
 from meeplezoo.core.streams import checked_seed
 
@@ -25,10 +33,10 @@ class Game:
         self.setup = setup
         self.rules = setup.rules
         self.num_players = setup.num_players
-        self.state_bytes = state_bytes
+        self.state_bytes: NDArray[np.uint8] = writable(state_bytes)
         self._kernels = game_kernels_of(self.rules)
         # Reading a byte is many times faster than reading a field of a NumPy record.
-        self._bytes = state_bytes.data
+        self._bytes = self.state_bytes.data
         fields: Any = self.rules.state.fields
         self._player_at, self._status_at = fields["player"][1], fields["status"][1]
 
@@ -40,7 +48,8 @@ class Game:
 
     @classmethod
     def from_position(cls, rules: Rules, position: Any) -> "Game":
-        return cls(*read_position(rules, position))
+        """A position of another version of the game goes on as that version."""
+        return cls(*read_position(version_of(rules, position), position))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Game, (self.setup, self.state_bytes.copy())
@@ -95,8 +104,10 @@ class Game:
     def play(self, action: int | str) -> None:
         """Make an action, given as its number or its text. An illegal one changes nothing."""
         number = action if type(action) is int else self._number(action)
-        if not 0 <= number < len(self.rules.actions) or (
-            self._kernels.play(self.state_bytes, number) == REFUSED
+        if (
+            number is None
+            or not 0 <= number < len(self.rules.actions)
+            or (self._kernels.play(self.state_bytes, number) == REFUSED)
         ):
             raise self.refusal(action)
 
@@ -122,7 +133,7 @@ class Game:
         return Game(self.setup, self.state_bytes.copy())
 
     def resample(self, player: int, seed: int | None = None) -> "Game":
-        """A copy with all that `player` cannot see, future dice included, drawn afresh."""
+        """A determinization: a copy with all that `player` cannot see, dice too, drawn afresh."""
         copy = self.clone()
         self._kernels.resample(copy.state_bytes, self._seat(player), np.uint64(checked_seed(seed)))
         return copy
@@ -144,6 +155,8 @@ class Game:
     def refusal(self, action: object) -> IllegalActionError:
         """The error that says why `action` cannot be played."""
         number, names = self._number(action), self.rules.actions
+        if number is None:
+            return NotAnActionError(f"an action is an integer or its text, not {shown(action)}")
         named = f"{number} ({names[number]})" if 0 <= number < len(names) else shown(action)
         if self.is_over:
             return IllegalActionError(f"illegal action {named}: the game is over")
@@ -154,14 +167,14 @@ class Game:
             f"illegal action {named} for seat {self.player}; legal actions: {', '.join(legal)}"
         )
 
-    def _number(self, action: Any) -> int:
+    def _number(self, action: Any) -> int | None:
         if isinstance(action, np.integer):
             return int(action)
         if isinstance(action, str):
             return self.rules.action_numbers.get(" ".join(action.lower().split()), REFUSED)
-        if getattr(action, "shape", None) == ():
+        if hasattr(action, "item") and math.prod(action.shape) == 1:  # An array or a tensor.
             action = action.item()
-        return int(action) if is_integer(action) else REFUSED
+        return int(action) if is_integer(action) else None
 
     def _seat(self, player: int) -> int:
         if type(player) is int and 0 <= player < self.num_players:

@@ -1,4 +1,4 @@
-"""What a game supplies so that people can watch it and play it."""
+"""The renderer: what a game supplies so that people can watch it and play it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -17,7 +17,8 @@ def as_record(_: Any, row: Any, dtype: Any) -> Any:
         data = context.make_array(row)(context, builder, args[0]).data
         return builder.bitcast(data, context.get_value_type(signature.return_type))
 
-    return dtype.dtype(row, dtype), generate
+    # A record can be written to, so it must not be made of bytes that cannot.
+    return (dtype.dtype(row, dtype), generate) if row.mutable else None
 
 
 @intrinsic

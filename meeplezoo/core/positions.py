@@ -11,10 +11,18 @@ from meeplezoo.core.documents import Document
 from meeplezoo.core.errors import shown
 from meeplezoo.core.jit import bits
 from meeplezoo.core.jit.game_kernels import game_kernels_of
-from meeplezoo.core.state import FINISHED, FORFEITED, NO_ACTION, RUNNING, STATUSES, State
+from meeplezoo.core.registry import find_game, game_names
+from meeplezoo.core.state import (
+    FINISHED,
+    FORFEITED,
+    MOST_DECISIONS,
+    NO_ACTION,
+    RUNNING,
+    STATUSES,
+    State,
+)
 
 POSITION_FORMAT = 1
-_MAX_DECISIONS = 10**9
 
 
 def write_position(rules: Rules, state: State) -> dict[str, Any]:
@@ -40,7 +48,15 @@ def _last_move(rules: Rules, state: State) -> dict[str, Any] | None:
     return {"seat": int(state.last_player), "action": rules.actions[state.last_action]}
 
 
-def read_position(rules: Rules, fields: Any) -> tuple[Setup, NDArray[np.uint8]]:
+def version_of(rules: Rules, fields: Any) -> Rules:
+    """The rules that a position names, if those are another version of the same game."""
+    game = Document(fields, "position").get("game")
+    is_other = rules.is_version_of(game) and game != rules.name and game in game_names()
+    return find_game(game) if is_other else rules
+
+
+def read_position(rules: Rules, fields: Any, seed: int = 0) -> tuple[Setup, NDArray[np.uint8]]:
+    """`seed` deals what the position omits, unless the position has a seed of its own."""
     position = Document(fields, "position")
     game = position.get("game")
     position.require(
@@ -50,10 +66,9 @@ def read_position(rules: Rules, fields: Any) -> tuple[Setup, NDArray[np.uint8]]:
     setup = rules.setup(**rules.position_options(position))
     random = position.part("random")
 
-    # What the position leaves out is as in a new game with its seed.
     state_bytes = np.empty_like(setup.blank)
     kernels = game_kernels_of(rules)
-    kernels.deal(state_bytes, setup.blank, _word(random, "seed", 0))
+    kernels.deal(state_bytes, setup.blank, _word(random, "seed", seed))
     state = rules.record(state_bytes)
 
     last_seat = setup.num_players - 1
@@ -62,7 +77,7 @@ def read_position(rules: Rules, fields: Any) -> tuple[Setup, NDArray[np.uint8]]:
     )
     state.player = mover
     state.turn_owner = position.integer("turn_owner", 0, last_seat, mover)
-    state.decisions = position.integer("decisions", 0, _MAX_DECISIONS, 0)
+    state.decisions = position.integer("decisions", 0, MOST_DECISIONS, 0)
     state.status = position.choice("status", STATUSES, "running")
     winners = position.integers("winners", (0, last_seat + 1), 0, last_seat, [])
     state.winners = sum(1 << seat for seat in set(winners))

@@ -12,6 +12,7 @@ from meeplezoo.core.registry import find_game
 
 RECORD_FORMAT = 1
 _MOST_ACTIONS = 1_000_000
+_MAX_BYTES = 64 << 20  # Room for that many actions, so that whatever is saved loads.
 
 
 @dataclass(frozen=True)
@@ -78,4 +79,4 @@ class Record:
 
     @classmethod
     def load(cls, path: PathLike) -> "Record":
-        return cls.from_json(read_json(path, "record"), f"record {path}")
+        return cls.from_json(read_json(path, "record", _MAX_BYTES), f"record {path}")

@@ -13,6 +13,7 @@ State = Any
 STATUSES = ("running", "finished", "truncated", "forfeited")
 RUNNING, FINISHED, TRUNCATED, FORFEITED = range(4)
 NO_ACTION = -1
+MOST_DECISIONS = 2_000_000_000  # The count stops here.
 
 
 def state_dtype(actions: int, max_players: int, fields: list[Any]) -> np.dtype[Any]:

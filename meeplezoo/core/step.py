@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from meeplezoo.core.contract import Setup
+from meeplezoo.core.copying import OwnsArrays
 from meeplezoo.core.jit.batch_kernels import batch_kernels_of
 from meeplezoo.core.state import FORFEITED
 
 
 @dataclass
-class Step:
+class Step(OwnsArrays):
     """One row for each game.
 
     Where a game ended and restarted, `observation`, `action_mask` and `player` are of the new

@@ -1,4 +1,4 @@
-"""Random numbers that live in the state: SplitMix64 streams of one word each."""
+"""Random number generators that live in the state: SplitMix64 streams of one word each."""
 
 import secrets
 from typing import Any

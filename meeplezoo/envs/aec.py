@@ -11,9 +11,17 @@ from pettingzoo import AECEnv
 
 from meeplezoo.core.batch import ILLEGAL_MODES
 from meeplezoo.core.contract import Setup
-from meeplezoo.core.errors import IllegalActionError, InputError, one_of, truth, unknown
+from meeplezoo.core.errors import (
+    IllegalActionError,
+    InputError,
+    NotAnActionError,
+    one_of,
+    truth,
+    unknown,
+)
 from meeplezoo.core.game import Game, Observation
 from meeplezoo.core.layout import Layout
+from meeplezoo.core.positions import read_position
 from meeplezoo.core.streams import checked_seed, episode_seed
 from meeplezoo.render.modes import (
     RENDER_METADATA,
@@ -27,7 +35,7 @@ class GameEnv(AECEnv):
     """Seats do not alternate: `agent_selection` names whoever decides next.
 
     :param illegal: "raise" refuses an illegal action; "forfeit" ends the game as a loss.
-    :param hints: append the game's hints to each observation.
+    :param hints: append the game's engineered features to each observation.
     """
 
     def __init__(
@@ -60,7 +68,7 @@ class GameEnv(AECEnv):
             rules.observation + (rules.secrets[0] if rules.secrets else Layout([]))
         )
         self._game: Game | None = None
-        self._seed = checked_seed(None)
+        self._seed: int | None = None  # Drawn at the first reset, so that copies differ.
         self._episode = 0
         self._warned = False
 
@@ -80,15 +88,18 @@ class GameEnv(AECEnv):
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         """Deal the game of `seed`, or with none the next of the series that the last seed began.
 
-        `options={"position": ...}` starts from a position. Other options are ignored.
+        `options={"position": ...}` starts from a position, and the seed deals whatever that omits.
+        Other options are ignored.
         """
-        series, episode = (
-            (self._seed, self._episode + 1) if seed is None else (checked_seed(seed), 0)
-        )
-        if options and options.get("position") is not None:
-            game = game_to_resume(self.setup, options["position"])
+        if seed is None and self._seed is not None:
+            series, episode = self._seed, self._episode + 1
         else:
-            game = Game.new(self.setup, _seed_in_series(series, episode))
+            series, episode = checked_seed(seed), 0
+        dealt = _seed_in_series(series, episode)
+        if options and options.get("position") is not None:
+            game = game_to_resume(self.setup, options["position"], dealt)
+        else:
+            game = Game.new(self.setup, dealt)
         self._game, self._seed, self._episode = game, series, episode
         self.agents = self.possible_agents[:]
         self.rewards = dict.fromkeys(self.agents, 0.0)
@@ -128,7 +139,7 @@ class GameEnv(AECEnv):
         try:
             game.play(action)
         except IllegalActionError as error:
-            if self.illegal == "raise":
+            if self.illegal == "raise" or isinstance(error, NotAnActionError):
                 raise
             self._forfeit(error)
         if game.is_over:
@@ -154,7 +165,8 @@ class GameEnv(AECEnv):
     def _hand_out_results(self) -> None:
         game = self.game
         for agent, reward, score in zip(self.agents, game.returns(), game.scores(), strict=True):
-            self.rewards[agent] = self._cumulative_rewards[agent] = reward
+            self.rewards[agent] = reward
+            self._cumulative_rewards[agent] += reward
             self.truncations[agent] = game.is_truncated
             self.terminations[agent] = not game.is_truncated
             self.infos[agent]["score"] = score
@@ -170,8 +182,8 @@ class GameEnv(AECEnv):
         close_rendering(self.render_mode)
 
 
-def game_to_resume(setup: Setup, position: Any) -> Game:
-    game = Game.from_position(setup.rules, position)
+def game_to_resume(setup: Setup, position: Any, seed: int = 0) -> Game:
+    game = Game(*read_position(setup.rules, position, seed))
     if game.num_players != setup.num_players:
         raise InputError(
             f"the position has {game.num_players} players, and this environment {setup.num_players}"

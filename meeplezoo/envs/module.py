@@ -5,6 +5,7 @@ from typing import Any
 from meeplezoo.core.batch import Batch
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.game import Game
+from meeplezoo.core.positions import read_position
 from meeplezoo.core.symmetry import Symmetry
 from meeplezoo.envs.aec import GameEnv
 
@@ -62,4 +63,4 @@ class GameModule:
 
     def from_position(self, position: Any) -> Game:
         """The game that `Game.position()` wrote, or one written by hand. It is checked first."""
-        return Game.from_position(self.rules, position)
+        return Game(*read_position(self.rules, position))

@@ -1,31 +1,29 @@
 """Games between agents as a Minari dataset, for offline RL and imitation."""
 
-import contextlib
-import os
 import re
-import tempfile
-import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from tqdm import tqdm
 
 from meeplezoo.agents import make_agent
 from meeplezoo.agents.base import Agent
+from meeplezoo.agents.lookup import version_for
 from meeplezoo.agents.seating import Seating
 from meeplezoo.core.batch import Batch, Indices
 from meeplezoo.core.contract import Rules, Setup
 from meeplezoo.core.errors import InputError, optional, shown
 from meeplezoo.core.files import PathLike
+from meeplezoo.core.jit.threads import checked_threads
 from meeplezoo.core.registry import find_game
+from meeplezoo.core.terminal import ProgressBar
 from meeplezoo.envs.aec import GameEnv
 from meeplezoo.evaluate.matches import deal_seeds, deals_for
+from meeplezoo.evaluate.minari_files import writing_dataset
 
 DATASET_FORMAT = 1
 _GAMES_AT_ONCE = 64
-_ROOT = "MINARI_DATASETS_PATH"
 _DATASET_ID = re.compile(r"(\w[-\w]+/)*[-\w]+-v\d+", re.ASCII)
 
 
@@ -49,56 +47,46 @@ def make_dataset(
     :param root: the folder of datasets; by default Minari's own.
     """
     minari = optional("minari", "dataset")
-    setup = find_game(game).setup(**options)
-    if not _DATASET_ID.fullmatch(dataset_id):
-        raise InputError(f"a dataset's id looks like basilica/expert-v0, not {shown(dataset_id)}")
-    if len(agents) not in (1, setup.num_players):
-        raise InputError(f"name one agent, or one for each of the {setup.num_players} seats")
-    players = [make_agent(agent, setup.rules, best_move) for agent in agents]
-    seeds = deal_seeds(seed, deals_for(games, 1), held_out=False)
+    rules = find_game(game)
+    seats = rules.setup(**options).num_players
+    if len(agents) not in (1, seats):
+        raise InputError(f"name one agent, or one for each of the {seats} seats")
     home = Path(root or minari.storage.get_dataset_path(""))
-    if (home / dataset_id).exists():
-        raise InputError(f"{home / dataset_id} already exists; choose another id")
-    home.mkdir(parents=True, exist_ok=True)
-    env = GameEnv(setup, hints=hints)
-    # Built aside and then moved, so that an interrupted run leaves no half of a dataset.
-    with tempfile.TemporaryDirectory(prefix=".", dir=home) as draft, _datasets_in(draft):
-        dataset = minari.create_dataset_from_buffers(
-            dataset_id,
-            [],
-            observation_space=env.observation_space("player_0"),
-            action_space=env.action_space("player_0"),
-            algorithm_name=", ".join(player.name for player in players),
-            description=f"Games of {setup.rules.name}, with one episode for each seat.",
-            data_format="hdf5",
-        )
-        about = {"format": DATASET_FORMAT, "game": setup.rules.name, "options": setup.options}
-        dataset.storage.update_metadata({"meeplezoo": about | {"hints": hints}})
-        for first in tqdm(
-            range(0, len(seeds), _GAMES_AT_ONCE), disable=not progress_bar, leave=False
-        ):
-            episodes = _episodes(
-                setup, players, seeds[first : first + _GAMES_AT_ONCE], first, hints, threads
-            )
-            dataset.update_dataset_from_buffer(
-                [minari.data_collector.EpisodeBuffer(**episode) for episode in episodes]
-            )
-        (home / dataset_id).parent.mkdir(parents=True, exist_ok=True)
-        os.rename(Path(draft, dataset_id), home / dataset_id)
+    _check_id(dataset_id, home)
+    players = [make_agent(agent, rules, best_move) for agent in agents]
+    setup = version_for(game, players).setup(**options)
+    seeds = deal_seeds(seed, deals_for(games, 1), held_out=False)
+    threads, env = checked_threads(threads), GameEnv(setup, hints=hints)
+    description = {
+        "dataset_id": dataset_id,
+        "observation_space": env.observation_space("player_0"),
+        "action_space": env.action_space("player_0"),
+        "algorithm_name": ", ".join(player.name for player in players),
+        "description": f"Games of {setup.rules.name}, with one episode for each seat.",
+    }
+    about = {"format": DATASET_FORMAT, "game": setup.rules.name, "options": setup.options}
+    with (
+        writing_dataset(home, description, about | {"hints": hints}) as write,
+        ProgressBar("playing", len(seeds), progress_bar) as bar,
+    ):
+        for first in range(0, len(seeds), _GAMES_AT_ONCE):
+            chunk = seeds[first : first + _GAMES_AT_ONCE]
+            write(list(_episodes(setup, players, chunk, first, hints, threads)))
+            bar.advance(len(chunk))
     return home / dataset_id
 
 
-@contextlib.contextmanager
-def _datasets_in(folder: str) -> Iterator[None]:
-    """Minari cannot write to a relative path."""
-    before, os.environ[_ROOT] = os.environ.get(_ROOT), os.path.abspath(folder)
-    try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", module="minari")  # It asks for an author's address.
-            yield
-    finally:
-        del os.environ[_ROOT]
-        os.environ.update({} if before is None else {_ROOT: before})
+def _check_id(dataset_id: str, home: Path) -> None:
+    if not _DATASET_ID.fullmatch(dataset_id):
+        raise InputError(f"a dataset's id looks like basilica/expert-v0, not {shown(dataset_id)}")
+    # Minari takes any folder that holds one called "data" for a dataset, and looks no further.
+    if "data" in dataset_id.lower().split("/"):
+        raise InputError('no part of a dataset\'s id may be "data", which Minari keeps for itself')
+    for namespace in Path(dataset_id).parents[:-1]:
+        if (home / namespace / "data").exists():
+            raise InputError(f"{home / namespace} is a dataset, so it cannot hold another")
+    if (home / dataset_id).exists():
+        raise InputError(f"{home / dataset_id} already exists; choose another id")
 
 
 def _episodes(

@@ -1,19 +1,20 @@
 """`evaluate`: one agent against some opponents."""
 
+import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from tqdm import tqdm
-
 from meeplezoo.agents import make_agent
 from meeplezoo.agents.base import Agent
+from meeplezoo.agents.lookup import version_for
 from meeplezoo.core.contract import Rules, Setup
 from meeplezoo.core.errors import InputError
 from meeplezoo.core.files import PathLike
 from meeplezoo.core.jit.threads import checked_threads
 from meeplezoo.core.registry import find_game
 from meeplezoo.core.streams import checked_seed
+from meeplezoo.core.terminal import ProgressBar
 from meeplezoo.evaluate.matches import deals_for, new_record_folder, play_match
 from meeplezoo.evaluate.results import Match
 
@@ -25,7 +26,7 @@ class Evaluation:
     setup: Setup
     seed: int
     results: list[Match]
-    #: True if Ctrl-C cut it short.
+    #: True if Ctrl-C or SIGTERM cut it short.
     partial: bool
 
     def to_json(self) -> dict[str, Any]:
@@ -64,12 +65,13 @@ def evaluate(
     rules = find_game(game)
     rules.setup(**options)
     if against is None:
-        against = ["random", *["greedy"] * ("greedy" in rules.policies)]
+        against = list(dict.fromkeys(["random", rules.baseline]))
     opponents = against if isinstance(against, list | tuple) else [against]
     if not opponents:
         raise InputError("name at least one opponent")
     player = make_agent(agent, rules, best_move)
     pairs = [(player, make_agent(opponent, rules, best_move)) for opponent in opponents]
+    rules = version_for(game, [agent for pair in pairs for agent in pair])
     setup = rules.setup(**player.trained_with | options)
     return play_pairs(setup, pairs, games, seed, threads, record, progress_bar)
 
@@ -86,17 +88,19 @@ def play_pairs(
     seed, threads = checked_seed(seed), checked_threads(threads)
     total = len(pairs) * deals_for(games, setup.num_players) * setup.num_players
     folder = None if record is None else new_record_folder(record)
-    results, partial = [], False
-    with tqdm(total=total, unit=" games", disable=not progress_bar, delay=1, leave=False) as bar:
+    results, partial = [], True
+    with contextlib.suppress(KeyboardInterrupt), ProgressBar("playing", total, progress_bar) as bar:
         for number, (agent, opponent) in enumerate(pairs):
             match = play_match(
                 *(setup, agent, opponent, games, seed),
                 threads=threads,
                 record_as=folder and folder / f"match{number:03d}",
-                on_games=bar.update,
+                on_games=bar.advance,
             )
             if match.games:
                 results.append(match)
-            if partial := match.partial:
+            if match.partial:
                 break
+        else:
+            partial = False
     return Evaluation(setup, seed, results, partial)

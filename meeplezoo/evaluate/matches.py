@@ -17,6 +17,7 @@ from meeplezoo.core.errors import InputError, whole_number
 from meeplezoo.core.files import PathLike
 from meeplezoo.core.game import Game
 from meeplezoo.core.jit.threads import ParallelKernel
+from meeplezoo.core.limits import require_memory
 from meeplezoo.core.memory import as_record
 from meeplezoo.core.records import Record
 from meeplezoo.core.state import TRUNCATED, is_legal
@@ -64,10 +65,12 @@ def play_match(
     :param record_as: the start of the path of each game's record.
     """
     seats, rules = setup.num_players, setup.rules
-    seeds = deal_seeds(seed, deals_for(games, seats), held_out)
+    deal_count, habit_count = deals_for(games, seats), len(rules.habits[0]) if rules.habits else 0
+    require_memory(8 * games * (4 + 2 * habit_count), f"games={games}")
+    seeds = deal_seeds(seed, deal_count, held_out)
     shape = (len(seeds), seats)
     columns = [np.zeros(shape, np.int64) for _ in range(3)]
-    columns.append(np.zeros((*shape, 2, len(rules.habits[0]) if rules.habits else 0), np.int64))
+    columns.append(np.zeros((*shape, 2, habit_count), np.int64))
     done = 0
     try:
         for deals in _growing_slices(len(seeds)):

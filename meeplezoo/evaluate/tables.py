@@ -89,7 +89,8 @@ def as_csv(evaluation: Evaluation) -> str:
             row[f"{side}_elo"] = rating.elo
             row[f"{side}_elo_low"], row[f"{side}_elo_high"] = rating.interval
         rows.append(
-            {key: _inert(value) for key, value in row.items()} | {"partial": evaluation.partial}
+            {key: _inert(value) for key, value in row.items()}
+            | {"partial": evaluation.partial, "game": evaluation.setup.rules.name}
         )
     file = io.StringIO()
     writer = csv.DictWriter(file, list(rows[0] if rows else _CSV_COLUMNS))

@@ -3,6 +3,7 @@
 import copy
 import dataclasses
 import itertools
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Any
 
 from meeplezoo.agents import make_agent
 from meeplezoo.agents.base import Agent
+from meeplezoo.agents.lookup import version_for
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.errors import InputError
 from meeplezoo.core.files import PathLike
@@ -17,6 +19,7 @@ from meeplezoo.core.registry import find_game
 from meeplezoo.evaluate.evaluation import Evaluation, play_pairs
 from meeplezoo.evaluate.ratings import fit_ratings
 from meeplezoo.evaluate.results import Match
+from meeplezoo.models.shipped import checkpoints_of_run
 
 MAX_AGENTS = 200
 
@@ -70,11 +73,12 @@ def tournament(
     entrants = list(agents) if isinstance(agents, list | tuple) else [agents]
     if every_checkpoint or len(entrants) == 1:
         entrants = [each for entrant in entrants for each in _checkpoints_of(entrant)]
-    anchor = "greedy" if "greedy" in rules.policies else "random"
+    anchor = rules.baseline
     entrants += [anchor] * (anchor not in entrants)
     if not 2 <= len(entrants) <= MAX_AGENTS:
         raise InputError(f"a tournament needs 2 to {MAX_AGENTS} agents, {anchor} included")
     field = _told_apart([make_agent(entrant, rules, best_move) for entrant in entrants])
+    rules = version_for(game, field)
     setup = rules.setup(**next((a.trained_with for a in field if a.trained_with), {}) | options)
 
     # The anchor's matches come first, so that an interrupted tournament can still be rated.
@@ -88,10 +92,8 @@ def tournament(
 
 
 def _checkpoints_of(entrant: Any) -> list[Any]:
-    if not isinstance(entrant, str | Path) or not Path(entrant).is_dir():
+    if not isinstance(entrant, str | os.PathLike) or not Path(entrant).is_dir():
         return [entrant]
-    from meeplezoo.models.checkpoint import checkpoints_of_run  # Loads torch.
-
     return list(checkpoints_of_run(Path(entrant))) or [entrant]
 
 

@@ -10,15 +10,14 @@ from torch import Tensor
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.documents import Document
 from meeplezoo.core.errors import InputError, shown
-from meeplezoo.core.files import PathLike
+from meeplezoo.core.files import PathLike, write_whole
 from meeplezoo.core.registry import find_game
-from meeplezoo.models.networks import Network, build_network
-from meeplezoo.models.tensors import read_tensors, write_tensors
+from meeplezoo.models.devices import torch_threads
+from meeplezoo.models.networks import Network, build_network, outline_network, require_fit
+from meeplezoo.models.shipped import LATEST, SHIPPED, shipped_path
+from meeplezoo.models.tensors import encode_tensors, read_tensors
 
 CHECKPOINT_FORMAT = 1
-PRETRAINED = "pretrained"
-SUFFIX = ".safetensors"
-LATEST, BEST, HISTORY = f"latest{SUFFIX}", f"best{SUFFIX}", "checkpoints"
 
 
 @dataclass(frozen=True)
@@ -31,48 +30,60 @@ class Checkpoint:
 
 
 def save_checkpoint(path: PathLike, checkpoint: Checkpoint) -> None:
+    write_whole(path, checkpoint_bytes(checkpoint))
+
+
+def checkpoint_bytes(checkpoint: Checkpoint) -> bytes:
     network = checkpoint.network
     header = {
         "format": CHECKPOINT_FORMAT,
         "game": network.rules.name,
-        "options": checkpoint.options,
+        "options": network.rules.setup(**checkpoint.options).options,
         "layout": network.rules.layout_hash(network.hints),
         "network": {"kind": network.kind, "options": network.options},
         "steps": checkpoint.steps,
     }
-    write_tensors(path, network.state_dict(), header)
+    return encode_tensors(network.state_dict(), header)
 
 
 def load_checkpoint(path: PathLike, rules: Rules | None = None) -> Checkpoint:
     """Open a checkpoint, or the latest of a run folder.
 
-    With `rules` it must be of that game, and the text "pretrained" means the shipped agent.
+    With `rules` it must play that game, and a name such as "pretrained" means a shipped agent.
+    The network's `rules` are the version that it was trained on.
     """
-    if rules is not None and path == PRETRAINED:
-        path = pretrained_path(rules)
-        if not path.is_file():
-            raise InputError(f"there is no pretrained agent for {rules.name}")
+    if rules is not None and isinstance(path, str) and path in SHIPPED:
+        if (shipped := shipped_path(path, rules)) is None:
+            raise InputError(f"there is no {path} agent for {rules.name}")
+        path = shipped
     file = Path(path) / LATEST if Path(path).is_dir() else Path(path)
     weights, header = read_tensors(file, "checkpoint", CHECKPOINT_FORMAT)
-    game = header.text("game")
-    if rules is not None and game != rules.name:
-        raise InputError(f"{header.name} plays {shown(game)}, not {rules.name}")
-    rules = rules or find_game(game)
+    trained_on = _rules_of(header, rules)
     described = header.part("network")
     kind, options = described.text("kind"), _keywords(described, "options")
-    with torch.device("meta"):  # Takes no memory, however large the header says the network is.
-        outline = build_network(rules, kind, **options)
+    outline = outline_network(trained_on, kind, options)
     header.require(
-        header.text("layout") == rules.layout_hash(outline.hints),
-        f"it was trained on other observations or actions than those of {rules.name}",
+        header.text("layout") == trained_on.layout_hash(outline.hints),
+        f"it was trained on other observations or actions than those of {trained_on.name}",
     )
-    check_weights(header, weights, outline.state_dict())
+    require_fit(outline, rules or trained_on, header.name)
     game_options = _keywords(header, "options")
-    header.require(_are_checked(rules, game_options), "its game options are not valid")
-    with torch.random.fork_rng(devices=[]):  # Loading must not disturb a caller's seeded run.
-        network = build_network(rules, kind, **options)
-    network.load_state_dict(weights)
+    header.require(_are_checked(trained_on, game_options), "its game options are not valid")
+    # Loading must not disturb a caller's seeded run.
+    with torch_threads(1), torch.random.fork_rng(devices=[]):
+        check_weights(header, weights, outline.state_dict())
+        network = build_network(trained_on, kind, **options)
+        network.load_state_dict(weights)
     return Checkpoint(network.eval(), game_options, header.integer("steps", 0, 2**62))
+
+
+def _rules_of(header: Document, wanted: Rules | None) -> Rules:
+    game = header.text("game")
+    if wanted is None or (game != wanted.name and wanted.is_version_of(game)):
+        return find_game(game)
+    if game != wanted.name:
+        raise InputError(f"{header.name} plays {shown(game)}, not {wanted.name}")
+    return wanted
 
 
 def check_weights(header: Document, weights: dict[str, Tensor], wanted: dict[str, Tensor]) -> None:
@@ -88,7 +99,7 @@ def check_weights(header: Document, weights: dict[str, Tensor], wanted: dict[str
 def _are_checked(rules: Rules, options: dict[str, Any]) -> bool:
     """Whether the options are as a game returns them: in full, and with no paths."""
     try:
-        return options.items() <= rules.setup(**options).options.items()
+        return options.items() <= rules.stored_setup(options).options.items()
     except InputError:
         return False
 
@@ -96,12 +107,3 @@ def _are_checked(rules: Rules, options: dict[str, Any]) -> bool:
 def _keywords(document: Document, key: str) -> dict[str, Any]:
     document.part(key)
     return dict(document.get(key, {}))
-
-
-def checkpoints_of_run(folder: Path) -> list[Path]:
-    """Oldest first."""
-    return sorted((folder / HISTORY).glob(f"*{SUFFIX}"))
-
-
-def pretrained_path(rules: Rules) -> Path:
-    return Path(__file__).with_name(PRETRAINED) / f"{rules.name}{SUFFIX}"

@@ -3,21 +3,23 @@
 import contextlib
 import io
 import logging
+import os
 import warnings
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import torch
 from gymnasium import spaces
 from sb3_contrib import MaskablePPO
-from sb3_contrib.common.maskable.distributions import MaskableDistribution
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
 from meeplezoo.core.batch import Batch
+from meeplezoo.core.contract import Rules
 from meeplezoo.core.errors import optional
 from meeplezoo.core.files import PathLike, write_whole
-from meeplezoo.core.registry import find_game
+from meeplezoo.core.registry import find_game, game_names
 from meeplezoo.models.checkpoint import Checkpoint
 from meeplezoo.models.networks import Network, build_network
 from meeplezoo.models.policy import NetworkPolicy
@@ -26,45 +28,72 @@ EXPORT_FORMAT = 1
 
 
 class ExportedPolicy(NetworkPolicy):
-    """For the scaled observations of the single-seat environments. Saved models name this class."""
-
-    scale: Tensor
+    """Builds its network by name, since a saved model stores these arguments and this class."""
 
     def __init__(
         self,
         observation_space: spaces.Space[Any],
         action_space: spaces.Space[Any],
         lr_schedule: Schedule,
-        game: str,
+        game: str | Rules,
         kind: str,
         options: dict[str, Any],
     ) -> None:
         network = build_network(find_game(game), kind, **options)
         super().__init__(observation_space, action_space, lr_schedule, network)
-        self.register_buffer("scale", torch.from_numpy(network.layout.scale.copy()))
 
-    def _judge(self, observations: Any, masks: Any) -> tuple[MaskableDistribution, Tensor]:
-        return super()._judge((observations / self.scale).round(), masks)
+
+class NetworkModel(MaskablePPO):
+    """A `MaskablePPO` around a network, not a copy of it. `MaskablePPO.load` opens its saves."""
+
+    policy: NetworkPolicy
+    meeplezoo_format: int
+    #: The rollouts that our training has learned from.
+    iteration: int
+    game_options: dict[str, Any]
+
+    @classmethod
+    def around(cls, checkpoint: Checkpoint, **hyperparameters: Any) -> "NetworkModel":
+        network = checkpoint.network
+        rules, layout = network.rules, network.layout
+        is_registered = rules.name in game_names() and find_game(rules.name) is rules
+        game = rules.name if is_registered else rules
+        model = cls(
+            ExportedPolicy,
+            None,  # type: ignore[arg-type]
+            policy_kwargs={"game": game, "kind": network.kind, "options": network.options},
+            device=next(network.parameters()).device,
+            _init_setup_model=False,
+            **hyperparameters,
+        )
+        model.observation_space = spaces.Box(layout.scaled(layout.low), layout.scaled(layout.high))
+        model.action_space, model.n_envs = spaces.Discrete(len(rules.actions)), 1
+        with torch.random.fork_rng(devices=[]):
+            model._setup_model()
+        on_show = model.observation_space, model.action_space
+        model.policy = NetworkPolicy(*on_show, model.lr_schedule, network).to(model.device)
+        model.meeplezoo_format, model.iteration = EXPORT_FORMAT, 0
+        model.game_options, model.num_timesteps = checkpoint.options, checkpoint.steps
+        return model
+
+    @property
+    def network(self) -> Network:
+        return self.policy.network
+
+    def save(self, path: Any, exclude: Any = None, include: Any = None) -> None:
+        if not isinstance(path, str | os.PathLike):
+            super().save(path, exclude, include)
+            return
+        file, target = io.BytesIO(), Path(path)
+        super().save(file, exclude, include)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        write_whole(target if target.suffix else f"{target}.zip", file.getvalue())
 
 
 def export_sb3(checkpoint: Checkpoint, path: PathLike) -> None:
     """For `MaskablePPO.load`. Stable-Baselines3's format holds pickles: load only your own."""
-    network, layout = checkpoint.network, checkpoint.network.layout
-    blueprint = {"game": network.rules.name, "kind": network.kind, "options": network.options}
-    model: Any = MaskablePPO(
-        ExportedPolicy,
-        None,  # type: ignore[arg-type]
-        policy_kwargs=blueprint,
-        device="cpu",
-        _init_setup_model=False,
-    )
-    model.observation_space = spaces.Box(layout.scaled(layout.low), layout.scaled(layout.high))
-    model.action_space, model.n_envs = spaces.Discrete(len(network.rules.actions)), 1
-    model._setup_model()
-    model.policy.network.load_state_dict(network.state_dict())
-    model.meeplezoo_format = EXPORT_FORMAT
     file = io.BytesIO()
-    model.save(file)
+    NetworkModel.around(Checkpoint(checkpoint.network, checkpoint.options)).save(file)
     write_whole(path, file.getvalue())
 
 

@@ -10,7 +10,8 @@ import torch
 from torch import Tensor, nn
 
 from meeplezoo.core.contract import Rules
-from meeplezoo.core.errors import InputError, one_of, shown, truth, unknown, whole_number
+from meeplezoo.core.errors import InputError, shown, truth, unknown, whole_number
+from meeplezoo.core.files import is_json
 
 _KINDS_OF_ACTION = 32
 _ROWS_AT_A_TIME = 512
@@ -23,7 +24,8 @@ class Network(nn.Module):
     """`forward(observations, masks)` returns logits (games, actions) and values (games).
 
     Observations are int8, as the environment gives them, and masks are bool. The logits of
-    illegal actions are ignored. A value is the reward that the deciding seat can expect.
+    illegal actions mean nothing: `probabilities` masks them. A value is the reward that the
+    deciding seat can expect.
     """
 
     kind: ClassVar[str]
@@ -37,6 +39,41 @@ class Network(nn.Module):
         #: The keyword arguments that `build_network` made it with.
         self.options: dict[str, Any] = {}
 
+    def __call__(self, *inputs: Any, **named: Any) -> Any:
+        if inputs and isinstance(inputs[0], Tensor):
+            require_width(self, inputs[0].shape[-1])
+            if inputs[0].is_floating_point() and inputs[0].frac().any():
+                raise InputError("a network reads the game's int8 observations, not scaled ones")
+        return super().__call__(*inputs, **named)
+
+    def probabilities(self, observations: Any, masks: Any) -> Tensor:
+        """The policy, zero for illegal actions. Takes arrays or tensors, of one game or many."""
+        device = next(self.parameters()).device
+        seen, legal = (torch.as_tensor(each, device=device) for each in (observations, masks))
+        legal = legal.bool()
+        logits, _ = self(torch.atleast_2d(seen), torch.atleast_2d(legal))
+        masked = torch.where(legal, logits.view(legal.shape), torch.finfo(logits.dtype).min)
+        return masked.softmax(-1) * legal
+
+
+def require_width(network: Network, entries: int) -> None:
+    if entries != network.layout.size:
+        raise InputError(
+            f"this network reads the {network.layout.size:,} entries that {network.rules.name} "
+            f"gives with hints={network.hints}, and got {entries:,}"
+        )
+
+
+def require_fit(network: Network, rules: Rules, name: str) -> None:
+    """A network plays any version of its game that has the same state, fields and actions."""
+    own = network.rules
+    if own is not rules and not (
+        rules.is_version_of(own.name)
+        and rules.state == own.state
+        and rules.layout_hash(network.hints) == own.layout_hash(network.hints)
+    ):
+        raise InputError(f"{name} plays {shown(own.name)}, not {rules.name}")
+
 
 def register_network(kind: str, network: type[Network]) -> None:
     """Let `train(network=kind)` build a class of your own, and its checkpoints load."""
@@ -45,15 +82,28 @@ def register_network(kind: str, network: type[Network]) -> None:
 
 
 def build_network(rules: Rules, kind: str, /, **options: Any) -> Network:
-    network_class = _NETWORKS[one_of("network", kind, _NETWORKS)]
+    if not isinstance(kind, str) or kind not in _NETWORKS:
+        advice = "if it is your own, import the module that registers it, as with --load MODULE"
+        raise InputError(f"{unknown('network', kind, _NETWORKS)} ({advice})")
+    network_class = _NETWORKS[kind]
     parameters = list(inspect.signature(network_class).parameters.values())[1:]
     chosen = {p.name: p.default for p in parameters if p.default is not p.empty}
     for name in options.keys() - {parameter.name for parameter in parameters}:
         raise unknown(f"option of the {kind} network:", name, chosen)
     network = network_class(rules, **options)
     # Defaults are stored too, so that a checkpoint outlives a change in them.
-    network.options = chosen | options
+    network.options = {name: value for name, value in chosen.items() if is_json(value)} | options
     return network
+
+
+def outline_network(rules: Rules, kind: str, options: dict[str, Any]) -> Network:
+    """Its shapes alone, which take no memory however large it is."""
+    try:
+        with torch.device("meta"):
+            return build_network(rules, kind, **options)
+    except (NotImplementedError, RuntimeError, TypeError):  # A user's may need real tensors.
+        with torch.random.fork_rng(devices=[]):
+            return build_network(rules, kind, **options)
 
 
 def _layer(inputs: int, outputs: int, gain: float = 2**0.5) -> nn.Linear:
@@ -186,8 +236,12 @@ class PreviewNetwork(Network):
 
     def _previews(self, observations: Tensor, games: Tensor, actions: Tensor) -> Tensor:
         """Each with its kind, one-hot, after it."""
-        starts = games * observations.shape[1] + actions * self._features + self._first_preview
-        previews = observations.flatten().unfold(0, self._features, 1).index_select(0, starts)
+        if torch.compiler.is_exporting():  # ONNX would make a copy for every row of `unfold`.
+            table = observations[:, self.layout.slices["previews"]].reshape(-1, self._features)
+            previews = table.index_select(0, games * len(self.rules.actions) + actions)
+        else:
+            starts = games * observations.shape[1] + actions * self._features + self._first_preview
+            previews = observations.flatten().unfold(0, self._features, 1).index_select(0, starts)
         return torch.cat([previews, self.kinds.index_select(0, previews[:, 0].long())], 1)
 
 

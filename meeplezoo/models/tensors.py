@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import zipfile
 from pathlib import Path
 from typing import Any
 
@@ -11,27 +12,44 @@ from safetensors import SafetensorError, safe_open
 from torch import Tensor
 
 from meeplezoo.core.documents import Document
-from meeplezoo.core.errors import InputError
-from meeplezoo.core.files import PathLike, parse_json, write_whole
+from meeplezoo.core.errors import DivergedError, InputError
+from meeplezoo.core.files import parse_json
+from meeplezoo.models.devices import torch_threads
 
 _KEY = "meeplezoo"
-_MAX_BYTES = 2 << 30
+MAX_BYTES = 2 << 30
 
 
-def write_tensors(path: PathLike, tensors: dict[str, Tensor], header: dict[str, Any]) -> None:
-    stored = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
+def encode_tensors(tensors: dict[str, Tensor], header: dict[str, Any]) -> bytes:
+    """Whatever could not be read back is refused."""
+    for name, tensor in tensors.items():
+        if not isinstance(tensor, Tensor):
+            raise InputError(f"{name} cannot be saved: it is not a tensor")
+    require_finite(tensors)
+    # Copies, since a layer that is used twice shares its memory, which safetensors refuses.
+    stored = {name: tensor.detach().cpu().contiguous().clone() for name, tensor in tensors.items()}
     text = json.dumps({**header, "checksum": _checksum(stored)}, allow_nan=False)
-    write_whole(path, safetensors.torch.save(stored, {_KEY: text}))
+    content = safetensors.torch.save(stored, {_KEY: text})
+    if len(content) > MAX_BYTES:
+        raise InputError(f"the file would be larger than the limit of {MAX_BYTES >> 30} GiB")
+    return content
+
+
+def require_finite(tensors: dict[str, Tensor]) -> None:
+    finite = [tensor.isfinite().all() for tensor in tensors.values()]
+    for name, is_finite in zip(tensors, finite, strict=True):
+        if not is_finite:
+            raise DivergedError(f"{name} holds an infinity or a NaN")
 
 
 def read_tensors(path: Path, kind: str, newest_format: int) -> tuple[dict[str, Tensor], Document]:
     name = f"{kind} {path}"
     if not path.is_file():
         raise InputError(f"there is no {kind} at {path}")
-    if path.stat().st_size > _MAX_BYTES:
-        raise InputError(f"{name} is larger than the limit of {_MAX_BYTES >> 30} GiB")
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{name} is larger than the limit of {MAX_BYTES >> 30} GiB")
     try:
-        with safe_open(path, "pt") as file:
+        with torch_threads(1), safe_open(path, "pt") as file:
             text = (file.metadata() or {}).get(_KEY)
             if text is None:
                 raise InputError(f"{name} was not written by meeplezoo")
@@ -39,9 +57,23 @@ def read_tensors(path: Path, kind: str, newest_format: int) -> tuple[dict[str, T
             header.check_format(newest_format)
             tensors = {key: file.get_tensor(key).clone() for key in file.keys()}  # noqa: SIM118
     except (SafetensorError, OSError) as error:
+        if _is_stable_baselines_model(path):
+            raise InputError(
+                f"{path} is a Stable-Baselines3 model. Its format holds pickles, which can run "
+                "code, so it is not opened here. If you trust it, write `model = "
+                "MaskablePPO.load(...)` in a module, and name the agent py:module:model"
+            ) from None
         raise InputError(f"{name} is cut off, or is not a {kind}: {error}") from None
     header.require(header.get("checksum") == _checksum(tensors), "its weights are damaged")
     return tensors, header
+
+
+def _is_stable_baselines_model(path: Path) -> bool:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return "policy.pth" in archive.namelist()
+    except (zipfile.BadZipFile, OSError):
+        return False
 
 
 def _checksum(tensors: dict[str, Tensor]) -> str:

@@ -1,4 +1,4 @@
-"""Training on several processes under `torchrun`. Alone, each of these does nothing."""
+"""Distributed training: the ranks of `torchrun`. Alone, each of these does nothing."""
 
 import contextlib
 import os
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import torch
-from torch import distributed, nn
+from torch import Tensor, distributed
 
 
 def rank() -> int:
@@ -18,10 +18,13 @@ def world_size() -> int:
 
 
 @contextlib.contextmanager
-def joined() -> Iterator[None]:
+def joined(device: torch.device) -> Iterator[None]:
     starts = int(os.environ.get("WORLD_SIZE", "1")) > 1 and not distributed.is_initialized()
     if starts:
-        distributed.init_process_group()
+        if device.type == "cuda":
+            torch.cuda.set_device(device)
+        # Left to itself, torch picks a backend for the machine's accelerator alone.
+        distributed.init_process_group("cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo")
     try:
         yield
     finally:
@@ -37,11 +40,20 @@ def gathered(value: Any) -> list[Any]:
     return values
 
 
-def average_gradients(network: nn.Module) -> None:
-    if world_size() == 1:
+def average(tensors: list[Tensor]) -> None:
+    """In place, over all ranks."""
+    if world_size() == 1 or not tensors:
         return
-    gradients = [p.grad for p in network.parameters() if p.grad is not None]
-    flat = torch.cat([gradient.flatten() for gradient in gradients])
+    flat = torch.cat([tensor.flatten() for tensor in tensors])
+    flat = flat if flat.is_cuda else flat.cpu()  # Gloo knows no other device.
     distributed.all_reduce(flat)
-    for gradient, part in zip(gradients, flat.split([g.numel() for g in gradients]), strict=True):
-        gradient.copy_(part.view_as(gradient) / world_size())
+    for tensor, part in zip(tensors, flat.split([t.numel() for t in tensors]), strict=True):
+        tensor.copy_(part.view_as(tensor) / world_size())
+
+
+def average_statistics(network: torch.nn.Module) -> None:
+    """Such as batch norm's, which each rank would otherwise keep for itself."""
+    if world_size() > 1:
+        weights = dict(network.named_parameters(remove_duplicate=False))
+        stored = network.state_dict().items()
+        average([t for name, t in stored if name not in weights and t.is_floating_point()])

@@ -11,7 +11,7 @@ import filelock
 from meeplezoo.core.documents import Document
 from meeplezoo.core.errors import InputError
 from meeplezoo.core.files import PathLike, read_json, write_json
-from meeplezoo.models.checkpoint import BEST, HISTORY, LATEST, SUFFIX
+from meeplezoo.models.shipped import BEST, HISTORY, LATEST, SUFFIX, checkpoints_of_run
 from meeplezoo.train.settings import Settings
 
 RUN_FORMAT = 1
@@ -25,6 +25,7 @@ class RunFolder:
         self.latest, self.best = self.path / LATEST, self.path / BEST
         self.resume = self.path / "resume.state"
         self.logs = self.path / "tensorboard"
+        self.way_on = f"a new run can begin from its weights, with --start-from {self.path}"
 
     def checkpoint(self, steps: int) -> Path:
         return self.path / HISTORY / f"{steps:013d}{SUFFIX}"
@@ -69,12 +70,14 @@ class RunFolder:
         document.part("settings")
         return document.text("game"), dict(document.get("settings"))
 
-    def tidy(self, kept_steps: list[int]) -> None:
-        """Remove what a killed run wrote after its last save, which the resumed run writes anew."""
-        history = self.path / HISTORY
-        history.mkdir(exist_ok=True)
-        for draft in [*self.path.glob(".*.part"), *history.glob(".*.part")]:
+    def has_resume_state(self) -> bool:
+        """Without one a run begins again, which it may only if it has nothing to lose."""
+        trained = self.latest.exists() or self.best.exists() or checkpoints_of_run(self.path)
+        if trained and not self.resume.exists():
+            raise InputError(f"{self.resume} is missing, so the run cannot go on; {self.way_on}")
+        return self.resume.exists()
+
+    def remove_drafts(self) -> None:
+        """What a run leaves when it is killed in the middle of a write."""
+        for draft in [*self.path.glob(".*.part"), *(self.path / HISTORY).glob(".*.part")]:
             draft.unlink()
-        for file in history.glob(f"{'[0-9]' * 13}{SUFFIX}"):
-            if int(file.stem) > max(kept_steps, default=-1):
-                file.unlink()

@@ -1,50 +1,64 @@
-"""`train`: from settings to a run folder."""
+"""`train`: from settings to a run folder, and the training loop."""
 
 import contextlib
-import dataclasses
 import os
-import signal
-import threading
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
-from stable_baselines3.common.callbacks import BaseCallback
-from stable_baselines3.common.logger import Logger, configure
 
 from meeplezoo.agents import make_agent
-from meeplezoo.core.contract import Rules, Setup
-from meeplezoo.core.errors import InputError, shown
+from meeplezoo.core.contract import Rules
+from meeplezoo.core.errors import DivergedError
 from meeplezoo.core.files import PathLike
-from meeplezoo.core.jit.threads import checked_threads
-from meeplezoo.core.registry import find_game
-from meeplezoo.core.streams import derive_all
 from meeplezoo.models.checkpoint import load_checkpoint
-from meeplezoo.models.networks import Network, build_network
-from meeplezoo.train import distributed
-from meeplezoo.train.checkpointing import Keeper, Milestone
+from meeplezoo.models.devices import checked_device, torch_threads
+from meeplezoo.models.export import NetworkModel
+from meeplezoo.models.tensors import require_finite
+from meeplezoo.train import assembly, choosing, distributed
+from meeplezoo.train.algorithm import Algorithm
+from meeplezoo.train.callbacks import Callbacks, checked_callbacks
+from meeplezoo.train.checkpointing import Checkpointer
+from meeplezoo.train.clock import (
+    COLLECTING,
+    MATCHMAKING,
+    UPDATING,
+    Clock,
+    EvaluationRecord,
+    callers_generators_kept,
+)
 from meeplezoo.train.folder import RunFolder
-from meeplezoo.train.league import League
-from meeplezoo.train.ppo.learner import SelfPlayPPO
-from meeplezoo.train.self_play import Arena
+from meeplezoo.train.monitor import Monitor
+from meeplezoo.train.self_play import SelfPlay
 from meeplezoo.train.settings import Settings, read_config
+from meeplezoo.train.signals import stop_requests
 
-_FREE_ON_RESUME = ("threads", "device", "save_seconds")
-_UNLIMITED_STEPS = 2**62
+_ITERATIONS_PER_OPPONENT = 8
 
 
 @dataclass(frozen=True)
 class Run:
+    """It stands for its folder wherever an agent or a path is asked for."""
+
     folder: Path
     #: False if it was stopped early; `resume=True` goes on from there.
     finished: bool
+    #: The decisions played, those of a rollout that a callback cut short included.
     steps: int
     seconds: float
-    milestones: list[Milestone]
-    model: SelfPlayPPO
+    #: The evaluation record of each checkpoint.
+    milestones: list[EvaluationRecord]
+    #: A `MaskablePPO` around the trained network.
+    model: NetworkModel
+    #: With its version.
+    game: str
+    settings: Settings
+    #: The decisions that it had been trained on before this call.
+    resumed_at: int
+
+    def __fspath__(self) -> str:
+        return os.fspath(self.folder)
 
 
 def train(
@@ -53,7 +67,7 @@ def train(
     *,
     config: PathLike | None = None,
     resume: bool = False,
-    callback: BaseCallback | Sequence[BaseCallback] | None = None,
+    callback: Any = None,
     progress_bar: bool = True,
     **settings: Any,
 ) -> Run:
@@ -61,164 +75,107 @@ def train(
 
     :param out: the run folder. It must be new or empty, unless `resume` is set.
     :param config: a TOML file of settings.
-    :param callback: Stable-Baselines3 callbacks.
+    :param callback: a Stable-Baselines3 callback or function, or a list of them.
     :param settings: any of `Settings`. They win over the file, which wins over the game's defaults.
     """
-    rules, folder = find_game(game), RunFolder(out)
+    folder, theirs = RunFolder(out), checked_callbacks(callback)
     asked = [read_config(config) if config is not None else {}, settings]
-    chosen = _resumed(rules, folder, asked) if resume else _fresh(rules, folder, asked)
-    theirs = [callback] if isinstance(callback, BaseCallback) else list(callback or ())
-    with distributed.joined(), _torch_threads(chosen), contextlib.ExitStack() as held:
-        keeper = _assemble(rules, chosen, folder, progress_bar)
-        learner, leads = keeper.learner, distributed.rank() == 0
-        if not folder.resume.exists():
-            _inherit_weights(learner.network, chosen)
-        distributed.gathered(
-            None
-        )  # Every rank has seen the folder before the first one writes to it.
-        if leads:
+    if resume:
+        rules, chosen = choosing.for_resumed_run(game, folder, asked)
+        is_unbegun = not folder.has_resume_state() and chosen.start_from
+        start = load_checkpoint(str(chosen.start_from), rules) if is_unbegun else None
+    else:
+        rules, chosen, start = choosing.for_new_run(game, folder, asked)
+    device, threads = checked_device(chosen.device), assembly.threads_of_rank(chosen)
+
+    with (
+        distributed.joined(device),
+        torch_threads(threads),
+        callers_generators_kept(device),
+        contextlib.ExitStack() as held,
+    ):
+        # Whatever can refuse the settings comes before the folder is made.
+        opponent = make_agent(chosen.evaluate_against, rules, best_move=True)
+        algorithm, games = assembly.assemble(rules, chosen, start, device, threads)
+        clock = Clock(chosen)
+        checkpointer = Checkpointer(folder, algorithm, games, clock)
+        distributed.gathered(None)  # Every rank has seen the folder before the first writes to it.
+        if leads := distributed.rank() == 0:
             held.enter_context(folder.locked())
-        if resume and folder.resume.exists():
-            keeper.restore()
+        if resume and folder.has_resume_state():
+            checkpointer.restore()
         elif leads and not resume:
             folder.require_unused()
             folder.write_settings(rules.name, chosen)
-        if leads:
-            folder.tidy([milestone.steps for milestone in keeper.milestones])
-        learner.set_logger(
-            configure(str(folder.logs), ["tensorboard"]) if leads else Logger(None, [])
-        )
-        held.callback(learner.logger.close)
-        if not keeper.finished:
-            with _stopping_on_signals(keeper):
-                learner.learn(_UNLIMITED_STEPS, [keeper, *theirs], reset_num_timesteps=False)
+
+        model, resumed_at = assembly.as_model(checkpointer.checkpoint(), chosen), clock.steps
+        if not clock.is_spent:
+            if leads:
+                folder.remove_drafts()
+            monitor = held.enter_context(Monitor(folder, games, clock, opponent, progress_bar))
+            model.set_logger(monitor.logger)
+            callbacks = Callbacks(theirs, model, games)
+            try:
+                with stop_requests() as signals, callbacks.training(clock):
+                    _loop(algorithm, games, clock, callbacks, monitor, checkpointer, signals)
+            except (DivergedError, torch.linalg.LinAlgError) as error:
+                raise _diverged(error, clock, checkpointer) from error
+    algorithm.network.eval()
     return Run(
-        folder.path,
-        keeper.finished,
-        learner.num_timesteps,
-        keeper.seconds,
-        keeper.milestones,
-        learner,
+        *(folder.path, clock.is_spent, model.num_timesteps, clock.seconds, clock.evaluations),
+        *(model, rules.name, chosen, resumed_at),
     )
 
 
-def _fresh(rules: Rules, folder: RunFolder, asked: list[dict[str, Any]]) -> Settings:
-    folder.require_unused()
-    defaults = [_game_defaults(rules)]
-    if (source := Settings.layered(*asked).start_from) is not None:
-        start = load_checkpoint(source, rules)
-        network = {"network": start.network.kind, "network_options": start.network.options}
-        defaults.append(network | {"options": start.options})
-    return _with_options_checked(rules, Settings.layered(*defaults, *asked))
+def _loop(
+    algorithm: Algorithm,
+    games: SelfPlay,
+    clock: Clock,
+    callbacks: Callbacks,
+    monitor: Monitor,
+    checkpointer: Checkpointer,
+    signals: list[int],
+) -> None:
+    settings, updater, stops = clock.settings, algorithm.updater, False
+    clock.start()
+    while not (clock.is_spent or stops):
+        # Collect.
+        if clock.iteration % _ITERATIONS_PER_OPPONENT == 0:
+            games.league.pick(clock.random(MATCHMAKING))
+        games.mark()
+        callbacks.on_rollout_start(clock)
+        clock.seed_globals(COLLECTING)
+        if not all(distributed.gathered(algorithm.collect(clock, callbacks.on_step))):
+            games.rewind()  # A resumed run plays this rollout again, whole.
+            checkpointer.save()
+            return
+        callbacks.on_rollout_end()
+
+        # Update.
+        clock.seed_globals(UPDATING)
+        figures = algorithm.update(clock)
+        figures |= {
+            "learning_rate": updater.learning_rate(clock.progress),
+            "n_updates": updater.updates,
+        }
+        distributed.average_statistics(algorithm.network)
+        require_finite(algorithm.network.state_dict())
+        clock.tick(settings.rollout * len(games) * distributed.world_size())
+
+        # Log, evaluate and save.
+        monitor.log(figures)
+        if evaluates := clock.is_evaluation_due:
+            checkpointer.note(monitor.evaluate(algorithm.agent()))
+        stops = any(distributed.gathered(bool(signals)))
+        if evaluates or stops or clock.seconds - checkpointer.saved_at >= settings.save_seconds:
+            checkpointer.save()
 
 
-def _inherit_weights(network: Network, settings: Settings) -> None:
-    if settings.start_from is None:
-        return
-    start = load_checkpoint(settings.start_from, network.rules).network
-    if (start.kind, start.options) != (network.kind, network.options):
-        raise InputError(
-            f"start_from holds another network than the one asked for: {start.kind} with "
-            f"{start.options}; leave out network and network_options"
-        )
-    network.load_state_dict(start.state_dict())
-
-
-def _game_defaults(rules: Rules) -> dict[str, Any]:
-    baseline = "greedy" if "greedy" in rules.policies else "random"
-    return {"opponents": [baseline], "evaluate_against": baseline, **rules.training}
-
-
-def _resumed(rules: Rules, folder: RunFolder, asked: list[dict[str, Any]]) -> Settings:
-    game, stored = folder.read_settings()
-    if game != rules.name:
-        raise InputError(f"the run at {folder.path} is of {shown(game)}, not {rules.name}")
-    begun = Settings.layered(stored)
-    chosen = _with_options_checked(rules, Settings.layered(stored, *asked))
-    for name, value in dataclasses.asdict(begun).items():
-        if name not in _FREE_ON_RESUME and getattr(chosen, name) != value:
-            raise InputError(
-                f"the run began with {name}={shown(value)}, and keeps that when resumed"
-            )
-    return chosen
-
-
-def _with_options_checked(rules: Rules, settings: Settings) -> Settings:
-    """Options are stored in full, so that a run does not depend on the files they came from."""
-    variants = [setup.options for setup in _setups(rules, settings)] if settings.variants else []
-    return dataclasses.replace(
-        settings, options=rules.setup(**settings.options).options, variants=variants
+def _diverged(cause: Exception, clock: Clock, checkpointer: Checkpointer) -> DivergedError:
+    kept = "nothing had been saved yet"
+    if checkpointer.saved_steps is not None:
+        kept = f"{checkpointer.folder.path} keeps its save of {checkpointer.saved_steps:,}"
+    return DivergedError(
+        f"training diverged after {clock.steps:,} decisions ({str(cause).splitlines()[0]}); "
+        f"{kept}. A lower learning_rate may help"
     )
-
-
-def _setups(rules: Rules, settings: Settings) -> list[Setup]:
-    return [rules.setup(**settings.options | variant) for variant in settings.variants or [{}]]
-
-
-def _assemble(rules: Rules, settings: Settings, folder: RunFolder, progress_bar: bool) -> Keeper:
-    """Everything that can refuse the settings happens here, before the folder is made."""
-    _check_device(settings.device)
-    setups = _setups(rules, settings)
-    if len(setups) > settings.games:
-        raise InputError("games must be at least the number of variants")
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(settings.seed)
-        network = build_network(rules, settings.network, **settings.network_options)
-    judge = make_agent(settings.evaluate_against, rules, best_move=True)
-    league = League(settings.opponents, lambda name: make_agent(name, rules))
-    for member in range(len(settings.opponents)):
-        league.agent(member)
-    seeds = derive_all(derive_all(settings.seed, distributed.rank()), np.arange(len(setups)))
-    arenas = [
-        Arena(
-            setup,
-            settings.games // len(setups),
-            int(seed),
-            network.hints,
-            league,
-            settings.league,
-        )
-        for setup, seed in zip(setups, seeds, strict=True)
-    ]
-    for arena in arenas:
-        arena.compile()
-    return Keeper(SelfPlayPPO(network, arenas, settings), folder, league, judge, progress_bar)
-
-
-def _check_device(name: str) -> None:
-    try:
-        torch.zeros(1, device=name).cpu()
-    except (RuntimeError, AssertionError, ImportError) as error:
-        raise InputError(
-            f"cannot use the device {shown(name)}: {str(error).splitlines()[0]}"
-        ) from None
-
-
-@contextlib.contextmanager
-def _torch_threads(settings: Settings) -> Iterator[None]:
-    before = torch.get_num_threads()
-    share = max(1, checked_threads(None) // int(os.environ.get("LOCAL_WORLD_SIZE", "1")))
-    torch.set_num_threads(settings.threads or share)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
-
-
-@contextlib.contextmanager
-def _stopping_on_signals(keeper: Keeper) -> Iterator[None]:
-    """The first signal ends the run after this update; a second ends it at once."""
-
-    def request_stop(*_: Any) -> None:
-        if keeper.stop_requested:
-            raise KeyboardInterrupt
-        keeper.stop_requested = True
-
-    in_main_thread = threading.current_thread() is threading.main_thread()
-    numbers = (signal.SIGINT, signal.SIGTERM) if in_main_thread else ()
-    before = {number: signal.signal(number, request_stop) for number in numbers}
-    try:
-        yield
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)

@@ -8,15 +8,37 @@ from dataclasses import dataclass
 from typing import Any
 
 from meeplezoo.core.errors import InputError, one_of, real_number, shown, unknown, whole_number
-from meeplezoo.core.files import PathLike, read_bytes
+from meeplezoo.core.files import PathLike, is_json, read_bytes
 
 DEFAULT_MINUTES = 5.0
 _MAX_CONFIG_BYTES = 1 << 20
 _MOST_SAMPLES_PER_ROLLOUT = 1 << 21
 
 
-def _setting(default: Any, kind: type, meaning: str, low: float = 0, high: float = 0) -> Any:
-    described = {"kind": kind, "meaning": meaning, "low": low, "high": high}
+ALGORITHMS = ("ppo",)
+#: What Stable-Baselines3, CleanRL and RLlib call our settings.
+USUAL_NAMES = {
+    **dict.fromkeys(("lr", "alpha"), "learning_rate"),
+    **dict.fromkeys(("ent_coef", "entropy_coef", "entropy_coeff"), "entropy"),
+    **dict.fromkeys(("n_steps", "num_steps", "rollout_fragment_length"), "rollout"),
+    **dict.fromkeys(("n_envs", "num_envs"), "games"),
+    **dict.fromkeys(("batch_size", "minibatch_size"), "minibatch"),
+    **dict.fromkeys(("n_epochs", "num_epochs", "update_epochs"), "epochs"),
+    **dict.fromkeys(("vf_coef", "vf_loss_coeff"), "value_weight"),
+    **dict.fromkeys(("clip_coef", "clip_param"), "clip_range"),
+    **dict.fromkeys(("total_timesteps", "timesteps"), "steps"),
+    **dict.fromkeys(("lam", "lambda"), "gae_lambda"),
+    "discount": "gamma",
+    "policy_kwargs": "network_options",
+    "n_eval_episodes": "evaluation_games",
+}
+
+
+def _setting(
+    default: Any, kind: type, meaning: str, low: float = 0, high: float = 0, of: str | None = None
+) -> Any:
+    """`of` is the algorithm that the setting belongs to, if it is not for all."""
+    described = {"kind": kind, "meaning": meaning, "low": low, "high": high, "of": of}
     if kind in (dict, list):
         return dataclasses.field(default_factory=lambda: kind(default), metadata=described)
     return dataclasses.field(default=default, metadata=described)
@@ -24,7 +46,7 @@ def _setting(default: Any, kind: type, meaning: str, low: float = 0, high: float
 
 @dataclass(frozen=True)
 class Settings:
-    """A game's own tuned values replace these defaults."""
+    """A game's own tuned values replace these defaults. New fields go last."""
 
     minutes: float | None = _setting(None, float, "train for this long (default 5)", 0.001, 1e6)
     steps: int | None = _setting(None, int, "train for this many decisions instead", 1, 10**13)
@@ -40,19 +62,23 @@ class Settings:
     bfloat16: bool = _setting(True, bool, "multiply in bfloat16 where the processor is quick at it")
     threads: int | None = _setting(None, int, "CPU threads (default: every core)", 1, 1024)
 
-    games: int = _setting(1024, int, "games played at once", 1, 1 << 16)
-    rollout: int = _setting(32, int, "decisions in each game between updates", 8, 4096)
-    epochs: int = _setting(1, int, "passes over each rollout", 1, 100)
-    minibatch: int = _setting(1024, int, "decisions in each gradient step", 2, 1 << 20)
+    games: int = _setting(1024, int, "games played at once (n_envs)", 1, 1 << 16)
+    rollout: int = _setting(32, int, "decisions in each game between updates (n_steps)", 8, 4096)
+    epochs: int = _setting(1, int, "passes over each rollout (n_epochs)", 1, 100)
+    minibatch: int = _setting(1024, int, "decisions in each gradient step (batch_size)", 2, 1 << 20)
     optimizer: str = _setting("adam", str, "adam or soap")
     learning_rate: float = _setting(1e-3, float, "at the start; it falls to zero", 1e-8, 1)
-    gamma: float = _setting(1.0, float, "discount for each of a seat's decisions", 0, 1)
-    gae_lambda: float = _setting(0.85, float, "lambda of the advantages", 0, 1)
-    clip_range: float = _setting(0.2, float, "PPO's clipping", 0.001, 1)
-    entropy: float = _setting(0.04, float, "entropy bonus at the start; it falls to a tenth", 0, 1)
-    value_weight: float = _setting(1.0, float, "weight of the value loss", 0, 100)
-    shaping: float = _setting(1.0, float, "weight of reward shaping at the start", 0, 100)
-    shaping_fade: float = _setting(0.8, float, "share of the run over which it fades", 0.001, 1)
+    gamma: float = _setting(1.0, float, "discount for each of a seat's decisions", 0, 1, "ppo")
+    gae_lambda: float = _setting(0.85, float, "lambda of GAE", 0, 1, "ppo")
+    clip_range: float = _setting(0.2, float, "PPO's clipping", 0.001, 1, "ppo")
+    entropy: float = _setting(
+        0.04, float, "entropy bonus (ent_coef) at the start; it falls to a tenth", 0, 1, "ppo"
+    )
+    value_weight: float = _setting(1.0, float, "weight of the value loss (vf_coef)", 0, 100, "ppo")
+    shaping: float = _setting(1.0, float, "weight of reward shaping at the start", 0, 100, "ppo")
+    shaping_fade: float = _setting(
+        0.8, float, "share of the run over which it fades", 0.001, 1, "ppo"
+    )
 
     league: float = _setting(
         0.1, float, "share of games against past checkpoints and baselines", 0, 1
@@ -63,6 +89,7 @@ class Settings:
     evaluate_against: str = _setting("greedy", str, "the opponent that picks the best checkpoint")
     evaluation_games: int = _setting(400, int, "games in each of those evaluations", 0, 10**6)
     save_seconds: float = _setting(60.0, float, "time between saves for --resume", 0, 1e6)
+    algorithm: str = _setting("ppo", str, " or ".join(ALGORITHMS))
 
     def __post_init__(self) -> None:
         if isinstance(self.start_from, os.PathLike):
@@ -71,6 +98,8 @@ class Settings:
             value, about = getattr(self, field.name), field.metadata
             if value is None and field.default is None:
                 continue
+            if about["kind"] is int and isinstance(value, float) and value.is_integer():
+                value = int(value)  # Such as 1e6.
             if about["kind"] in (int, float):
                 check: Any = whole_number if about["kind"] is int else real_number
                 object.__setattr__(
@@ -80,6 +109,9 @@ class Settings:
                 raise InputError(
                     f"{field.name} must be a {about['kind'].__name__}, not {shown(value)}"
                 )
+        one_of("algorithm", self.algorithm, ALGORITHMS)
+        if not is_json(self.network_options):
+            raise InputError("network_options are saved as JSON, so they must be plain values")
         one_of("optimizer", self.optimizer, ("adam", "soap"))
         if self.minutes is not None and self.steps is not None:
             raise InputError("give minutes or steps, not both")
@@ -97,6 +129,8 @@ class Settings:
         merged: dict[str, Any] = {}
         for layer in layers:
             for name in layer:
+                if name in USUAL_NAMES:
+                    raise InputError(f"unknown setting {name!r}; ours is {USUAL_NAMES[name]!r}")
                 if name not in names:
                     raise unknown("setting", name, names)
             if "minutes" in layer or "steps" in layer:

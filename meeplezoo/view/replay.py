@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from meeplezoo.agents import make_agent
+from meeplezoo.core.batch import batch_of_one
 from meeplezoo.core.errors import InputError
 from meeplezoo.core.game import Game
 from meeplezoo.core.records import Record
@@ -62,15 +63,15 @@ def _check_length(record: Record, most: int) -> None:
 
 def _opinions(agent: Any, games: list[Game], seat: int | None) -> list[dict[str, Any] | None]:
     """With a seat, only at its own decisions: another's favourite moves would show a hand."""
-    from meeplezoo.agents.network import infer, inference_mode  # Loads torch.
+    from meeplezoo.agents.network import infer_games  # Loads torch.
 
     network = getattr(make_agent(agent, games[0].rules), "network", None)
     if network is None:
         raise InputError(f"only a network has favourite moves and a value, and {agent} is none")
 
     def opinion(game: Game) -> dict[str, Any]:
-        seen, legal = game.observe(game.player, network.hints), np.array(game.legal_actions())
-        logits, values = infer(network, seen["observation"][None], seen["action_mask"][None])
+        legal = np.array(game.legal_actions())
+        logits, values, _ = infer_games(network, batch_of_one(game))
         odds = np.exp(logits[0, legal] - logits[0, legal].max())
         favourites = [
             (
@@ -81,5 +82,4 @@ def _opinions(agent: Any, games: list[Game], seat: int | None) -> list[dict[str,
         ]
         return {"seat": game.player, "value": float(values[0]), "favourites": favourites}
 
-    with inference_mode():
-        return [None if g.is_over or seat not in (None, g.player) else opinion(g) for g in games]
+    return [None if g.is_over or seat not in (None, g.player) else opinion(g) for g in games]

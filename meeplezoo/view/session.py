@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from meeplezoo.agents import make_agent
+from meeplezoo.agents.lookup import version_for
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.errors import InputError, one_of, whole_number
 from meeplezoo.core.game import Game
 from meeplezoo.core.records import Record
 from meeplezoo.core.registry import find_game
+from meeplezoo.models.shipped import SHIPPED, shipped_path
 from meeplezoo.render.captions import result_in_words
 from meeplezoo.view.narration import Told, tell
 
@@ -36,6 +38,7 @@ class Session:
         offered = list(against or _usual_agents(rules))
         self.agents = {name: make_agent(name, rules, best_move=True) for name in offered}
         self._adviser = make_agent(hint or offered[0], rules, best_move=True)
+        self.setup = version_for(game, self.agents.values()).setup(**self.setup.options)
         #: Rises with every change, so that a request made before one can be told from a new one.
         self.version = 0
         seated = (offered if against else offered[:1]) * self.setup.num_players
@@ -122,7 +125,5 @@ class Session:
 
 
 def _usual_agents(rules: Rules) -> list[str]:
-    from meeplezoo.models.checkpoint import PRETRAINED, pretrained_path  # Loads torch.
-
-    shipped = [PRETRAINED] * pretrained_path(rules).is_file()
+    shipped = [name for name in SHIPPED if shipped_path(name, rules)]
     return [*shipped, "mcts:1000", *reversed(list(rules.policies)), "random"]

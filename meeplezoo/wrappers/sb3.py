@@ -10,7 +10,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvS
 
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.errors import InputError
-from meeplezoo.wrappers.shaping import shaped
+from meeplezoo.wrappers.shaping import SHAPING_SETTINGS, shaped
 from meeplezoo.wrappers.vector import ANSWERED_BY_GAME, SeatVectorEnv
 
 
@@ -40,9 +40,11 @@ class SeatVecEnv(VecEnv):
             self.seed(seed)
 
     def reset(self) -> NDArray[np.float32]:
-        observations, infos = self._outermost.reset(seed=self._seeds[0])
+        alike = all(options == self._options[0] for options in self._options)
+        for_all = self._options[0] if alike else None
+        observations, infos = self._outermost.reset(seed=self._seeds[0], options=for_all)
         for game, options in enumerate(self._options):
-            if options:
+            if options and not alike:
                 only_it = {"reset_mask": np.arange(self.num_envs) == game}
                 observations, infos = self._outermost.reset(options=options | only_it)
         self.reset_infos = _each_game(infos)
@@ -78,7 +80,7 @@ class SeatVecEnv(VecEnv):
         self._outermost.close()
 
     def _holder(self, name: str) -> Any:
-        return self._outermost if hasattr(self._outermost, name) else self._games
+        return self._outermost if name in SHAPING_SETTINGS else self._games
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         games = list(self._get_indices(indices))

@@ -1,5 +1,6 @@
 """A batch in which the caller holds one seat of each game and agents hold the rest."""
 
+import dataclasses
 import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -10,13 +11,16 @@ from numpy.typing import ArrayLike, NDArray
 
 from meeplezoo.agents import make_agent
 from meeplezoo.agents.seating import CALLER, Seating
-from meeplezoo.core.batch import Batch, Indices
+from meeplezoo.core.batch import Batch, Indices, as_version
 from meeplezoo.core.contract import Rules
+from meeplezoo.core.copying import OwnsArrays
 from meeplezoo.core.errors import InputError, real_number, shown, whole_number
 from meeplezoo.core.game import Game
-from meeplezoo.core.registry import find_game
+from meeplezoo.core.positions import version_of
+from meeplezoo.core.registry import find_game, is_bare
 from meeplezoo.core.state import FORFEITED, RUNNING, TRUNCATED
 from meeplezoo.core.streams import derive_all, scaled
+from meeplezoo.envs.aec import game_to_resume
 
 _SEAT_LABEL, _POOL_LABEL = 10, 11
 _MOST_REDEALS = 100
@@ -29,7 +33,7 @@ class Outcome(NamedTuple):
     forfeited: NDArray[np.bool_]
 
 
-class SeatBatch:
+class SeatBatch(OwnsArrays):
     """
     :param opponent: an agent for every other seat, or a list with one for each seat after the
         caller's, in turn order.
@@ -52,6 +56,7 @@ class SeatBatch:
     ) -> None:
         rules = find_game(game)
         setup = rules.setup(**options)
+        self._rules, self._follows_positions = rules, is_bare(game)
         self.batch = Batch(
             setup, num_games, restart=False, illegal=illegal, hints=hints, threads=threads
         )
@@ -93,6 +98,8 @@ class SeatBatch:
 
     def deal(self, games: Indices, seeds: ArrayLike | None = None) -> None:
         """Start games, and play on to the caller's first decision in each."""
+        if len(games) == len(self.batch):
+            self._switch_to(self._rules)
         for _ in range(_MOST_REDEALS):
             self.batch.deal(games, seeds)
             self._seat_everyone(games)
@@ -103,11 +110,48 @@ class SeatBatch:
 
     def resume(self, games: Indices, game: Game) -> None:
         """Go on from a position. Without a fixed seat, the caller is the one to decide."""
-        for index in games:
-            self.batch.set_game(index, game)
-        self._seat_everyone(games, game.player)
+        self._go_on_from(games, [game] * len(games))
+
+    def _go_on_from(self, games: Indices, starts: list[Game]) -> None:
+        if not starts:
+            return
+        if self._follows_positions and len(games) == len(self.batch):
+            self._switch_to(
+                starts[0].rules if self._rules.is_version_of(starts[0].rules.name) else self._rules
+            )
+        for index, start in zip(games, starts, strict=True):
+            self.batch.set_game(index, start)
+        self._seat_everyone(games, starts[0].player)
         if self.batch.is_over[games].any():
             raise InputError("the game ended from this position before this seat could decide")
+
+    def _switch_to(self, rules: Rules) -> None:
+        if rules.state == self.batch.rules.state:
+            self.batch = self._seating.batch = as_version(self.batch, rules)
+
+    def start(
+        self, games: Indices, series: int | None, seeds: Any = None, position: Any = None
+    ) -> None:
+        """A reset: new games, or a position with whatever it omits dealt anew in each slot.
+
+        :param series: the seed of all the games from now on. None goes on with the last.
+        :param seeds: each of these games' own.
+        """
+        if position is not None:
+            setup = self.batch.setup
+            if self._follows_positions and len(games) == len(self.batch):
+                setup = dataclasses.replace(setup, rules=version_of(self._rules, position))
+            game = game_to_resume(setup, position)
+        if series is not None:
+            self.reseed(series)
+        if position is None:
+            self.deal(games, seeds)
+        elif (position.get("random") or {}).get("seed") is not None:
+            self.resume(games, game)
+        else:
+            self.batch.deal(games, seeds)
+            dealt = self.batch.read("seed")[games].tolist()
+            self._go_on_from(games, [game_to_resume(setup, position, seed) for seed in dealt])
 
     def step(self, actions: ArrayLike) -> Outcome:
         """Play the caller's actions and the opponents' answers. Games that are over stay so."""

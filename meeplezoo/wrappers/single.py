@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.game import Game
-from meeplezoo.envs.aec import game_to_resume
 from meeplezoo.render.modes import (
     RENDER_METADATA,
     checked_render_mode,
@@ -61,14 +60,8 @@ class SingleSeatEnv(gymnasium.Env[NDArray[np.float32], Any]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[NDArray[np.float32], dict[str, Any]]:
         position = options.get("position") if options else None
-        game = None if position is None else game_to_resume(self._seats.batch.setup, position)
-        if seed is not None:
-            self._seats.reseed(seed)
+        self._seats.start(_ONLY_GAME, seed, None if seed is None else [seed], position)
         super().reset(seed=seed if seed is None else int(seed))
-        if game is None:
-            self._seats.deal(_ONLY_GAME, None if seed is None else [seed])
-        else:
-            self._seats.resume(_ONLY_GAME, game)
         self._running = True
         return self._observe()
 

@@ -10,9 +10,9 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from meeplezoo.core.contract import Rules
+from meeplezoo.core.copying import OwnsArrays
 from meeplezoo.core.errors import InputError, one_of
 from meeplezoo.core.game import Game
-from meeplezoo.envs.aec import game_to_resume
 from meeplezoo.render.modes import (
     RENDER_METADATA,
     checked_render_mode,
@@ -26,7 +26,7 @@ Infos = dict[str, Any]
 ANSWERED_BY_GAME = ("action_masks", "render")
 
 
-class SeatVectorEnv(VectorEnv):
+class SeatVectorEnv(OwnsArrays, VectorEnv):
     """Many `SingleSeatEnv`s in one.
 
     With the default next-step autoreset, the action for a game that has just ended is ignored.
@@ -55,6 +55,7 @@ class SeatVectorEnv(VectorEnv):
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
         self._masks: NDArray[np.int8] | None = None
+        self._of_each_game: dict[str, tuple[Any, ...]] = {}
         self.awaiting_restart = np.zeros(num_envs, np.bool_)
         #: The potential at the end of each game that the last step ended and restarted.
         self.final_potentials = np.zeros(num_envs, np.float32)
@@ -76,11 +77,27 @@ class SeatVectorEnv(VectorEnv):
         """As in Gymnasium's own vector environments: an attribute or a result for each game."""
         if name == "game":
             return tuple(self.game(index) for index in range(self.num_envs))
+        if name in self._of_each_game:
+            return self._of_each_game[name]
         found = getattr(self, name)
         answer = found(*args, **kwargs) if callable(found) else found
         return tuple(answer) if name in ANSWERED_BY_GAME else (answer,) * self.num_envs
 
     get_attr = call
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """One value for all the games, or a list or tuple with one for each."""
+        each = tuple(values) if isinstance(values, list | tuple) else (values,) * self.num_envs
+        if len(each) != self.num_envs:
+            raise InputError(
+                f"{name} needs one value, or one for each of the {self.num_envs} games"
+            )
+        if not hasattr(self, name):
+            self._of_each_game[name] = each
+        elif all(value is each[0] or np.array_equal(value, each[0]) for value in each):
+            setattr(self, name, each[0])
+        else:
+            raise InputError(f"{name} is the same for the whole batch, so it takes one value")
 
     def potentials(self) -> NDArray[np.float32]:
         return self._seats.potentials()
@@ -101,16 +118,10 @@ class SeatVectorEnv(VectorEnv):
             if len(seed) != self.num_envs:
                 raise InputError(f"a list of seeds needs one for each of the {self.num_envs} games")
             first_seeds = [seed[game] for game in games.tolist()]
-        position = (options or {}).get("position")
-        start = None if position is None else game_to_resume(self._seats.batch.setup, position)
         series: Any = seed if first_seeds is None else next(iter(first_seeds), None)
+        self._seats.start(games, series, first_seeds, (options or {}).get("position"))
         if series is not None:
-            self._seats.reseed(series)
             super().reset(seed=int(series))
-        if start is None:
-            self._seats.deal(games, first_seeds)
-        else:
-            self._seats.resume(games, start)
         self.awaiting_restart[games] = False
         return self._observe()
 
@@ -136,7 +147,10 @@ class SeatVectorEnv(VectorEnv):
         return observations, outcome.rewards, outcome.terminated, outcome.truncated, infos | results
 
     def render(self) -> Any:
+        """The window of the mode "human" shows the first game."""
         seats = self._seats.seats.tolist()
+        if self.render_mode == "human":
+            return (render_game(self.game(0), "human", seats[0]),) * self.num_envs
         return tuple(
             render_game(self.game(i), self.render_mode, seat) for i, seat in enumerate(seats)
         )
@@ -157,6 +171,8 @@ class SeatVectorEnv(VectorEnv):
     def _observe(self) -> tuple[NDArray[np.float32], Infos]:
         observations, self._masks = self._seats.observe()
         self._masks[self.awaiting_restart, 0] = 1
+        if self.render_mode == "human":
+            self.render()
         everywhere = np.ones(self.num_envs, np.bool_)
         return observations, _where(
             everywhere, action_mask=self._masks.copy(), seat=self._seats.seats.copy()

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from meeplezoo.agents.base import Agent, Decisions
-from meeplezoo.agents.network import infer, inference_mode
+from meeplezoo.agents.network import infer_games
 from meeplezoo.agents.search.ismcts import MOST_SEATS, checked_simulations, tree_batches
 from meeplezoo.agents.search.tree import backpropagate, expand, most_visited, selection_kernel
 from meeplezoo.core.batch import Batch, Indices
@@ -35,7 +35,7 @@ class GuidedSearchAgent(Agent):
         actions = np.empty(len(decisions.games), np.int64)
         for part, trees in tree_batches(decisions, self.simulations):
             games, count = decisions.games[part], len(actions[part])
-            leaves = Batch(batch.setup, count, 0, hints=self.network.hints, threads=batch.threads)
+            leaves = Batch(batch.setup, count, 0, threads=batch.threads)
             for simulation in range(self.simulations + 1):  # The first only makes the root.
                 noise = derive_all(decisions.noise[part], simulation)
                 select(
@@ -48,8 +48,7 @@ class GuidedSearchAgent(Agent):
                     leaves.states,
                     _EXPLORATION,
                 )
-                with inference_mode():
-                    logits, values = infer(self.network, *leaves.observe())
+                logits, values, _ = infer_games(self.network, leaves)
                 outputs = logits / _PRIOR_TEMPERATURE, values
                 update(batch.threads, count, trees, leaves.states, outputs, actions[part])
         return actions

@@ -21,6 +21,7 @@ from meeplezoo.core.contract import Rules
 from meeplezoo.core.errors import whole_number
 from meeplezoo.core.jit.game_kernels import transitions_of
 from meeplezoo.core.jit.threads import ParallelKernel
+from meeplezoo.core.limits import require_memory
 from meeplezoo.core.memory import as_record, clear, spare_array, spare_record
 from meeplezoo.core.state import (
     NO_ACTION,
@@ -48,6 +49,9 @@ def tree_batches(decisions: Decisions, simulations: int) -> Iterator[tuple[slice
     """The decisions in parts, each with empty trees, so that memory stays bounded."""
     rules, count = decisions.batch.rules, len(decisions.games)
     size = max(decisions.batch.threads, _BYTES_OF_TREES // tree_bytes(rules, simulations))
+    at_once = min(size, count)
+    setting = f"a search of {simulations:,} simulations with threads={decisions.batch.threads}"
+    require_memory(at_once * tree_bytes(rules, simulations), setting)
     for start in range(0, count, size):
         yield (
             slice(start, start + size),

@@ -45,13 +45,12 @@ class BatchKernels:
                 deal(as_record(states[games[index]], dtype), as_record(blank, dtype), seeds[index])
 
         @kernel
-        def find_illegal(
-            start: int, stop: int, states: Any, games: Any, actions: Any, found: Any
+        def flag_illegal(
+            start: int, stop: int, states: Any, games: Any, actions: Any, flags: Any
         ) -> None:
             for index in range(start, stop):
                 state = as_record(states[games[index]], dtype)
-                if state.status == RUNNING and not is_legal(state, actions[index]):
-                    found[0] = 1
+                flags[index] = state.status == RUNNING and not is_legal(state, actions[index])
 
         @kernel
         def advance(state: Any, action: int, skip_forced: bool) -> None:
@@ -91,7 +90,7 @@ class BatchKernels:
                 resample(as_record(states[game], dtype), seats[game], seeds[game])
 
         self.deal = ParallelKernel(deal_games, _GRAIN)
-        self.find_illegal = ParallelKernel(find_illegal, _GRAIN)
+        self.flag_illegal = ParallelKernel(flag_illegal, _GRAIN)
         self.play = ParallelKernel(play_games, _GRAIN)
         self.pick_at_random = ParallelKernel(pick_at_random, _GRAIN)
         self.play_out = ParallelKernel(play_out_games, 4)

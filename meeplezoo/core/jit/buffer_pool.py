@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 _MOST_KEPT = 3
 
 
-class Recycler:
+class BufferPool:
     """New memory costs a page fault for every few games, which is more than stepping them."""
 
     def __init__(self, shape: tuple[int, ...]) -> None:
@@ -18,7 +18,7 @@ class Recycler:
         self._references_when_free = self._references(0)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Recycler, (self._shape,)
+        return BufferPool, (self._shape,)
 
     def _references(self, index: int) -> int:
         # Views and tensors made from an array refer to it, and so are counted.

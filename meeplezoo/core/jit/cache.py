@@ -24,6 +24,7 @@ from numba.core.runtime import rtsys
 
 from meeplezoo.core.files import write_whole
 from meeplezoo.core.jit.fingerprint import fingerprint, source_hash
+from meeplezoo.core.terminal import remark
 
 _SECONDS_KEPT_UNUSED = 30 * 24 * 3600
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
@@ -85,4 +86,4 @@ class KernelCache(NullCache):
 @functools.cache
 def _announce_compiling() -> None:
     if sys.stderr is not None and sys.stderr.isatty():
-        print("meeplezoo: compiling; later runs start at once", file=sys.stderr, flush=True)
+        remark("meeplezoo: compiling; later runs start at once")

@@ -13,6 +13,7 @@ from meeplezoo.core.compiling import entry, inline_kernel, kernel
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.memory import as_record, clear, copy_into
 from meeplezoo.core.state import (
+    MOST_DECISIONS,
     NO_ACTION,
     RUNNING,
     State,
@@ -46,7 +47,7 @@ class Transitions:
 
         @inline_kernel
         def decide(state: State, action: int) -> None:
-            state.decisions += 1
+            state.decisions = min(state.decisions + 1, MOST_DECISIONS)
             state.last_player, state.last_action = state.player, action
             play(state, action)
 

@@ -3,6 +3,7 @@
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.looks import Looks
 from meeplezoo.envs.basilica.bots import players
+from meeplezoo.envs.basilica.defaults import TRAINING
 from meeplezoo.envs.basilica.features import observation
 from meeplezoo.envs.basilica.features.hints import HINTS
 from meeplezoo.envs.basilica.features.symmetries import symmetries
@@ -37,22 +38,6 @@ BASILICA = Rules(
     habits=(tuple(f"{order} orders" for order in ORDERS), turns.habit),
     symmetries=symmetries,
     looks=Looks(draw, narration.choice, narration.consequences, narration.SUMMARY, "points"),
-    training={
-        "network": "previews",
-        "network_options": {
-            "widths": [256, 256, 128],
-            "action_width": 72,
-            "direct": False,
-            "query": True,
-            "normalised": True,
-            "leaky": True,
-        },
-        "optimizer": "soap",
-        "minibatch": 2048,
-        "learning_rate": 4e-3,
-        "gae_lambda": 0.8,
-        "entropy": 0.03,
-        "shaping": 2.0,
-        "shaping_fade": 1.0,
-    },
+    training=TRAINING,
+    file_options=("tiles",),
 )

@@ -1,10 +1,13 @@
 """Istanbul's parts, joined into the contract."""
 
+import dataclasses
+
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.looks import Looks
 from meeplezoo.envs.istanbul.bots import players
-from meeplezoo.envs.istanbul.features import observation
-from meeplezoo.envs.istanbul.features.hints import HINTS
+from meeplezoo.envs.istanbul.defaults import TRAINING
+from meeplezoo.envs.istanbul.features import observation, previews, previews_v0
+from meeplezoo.envs.istanbul.features.hints import hints_with
 from meeplezoo.envs.istanbul.features.symmetries import symmetries
 from meeplezoo.envs.istanbul.render import narration, text
 from meeplezoo.envs.istanbul.render.drawing import draw
@@ -12,13 +15,13 @@ from meeplezoo.envs.istanbul.rules import legal, options, positions, turns
 from meeplezoo.envs.istanbul.rules.actions import ACTIONS
 from meeplezoo.envs.istanbul.rules.state import STATE
 
-ISTANBUL = Rules(
-    name="istanbul_v0",
+ISTANBUL_V1 = Rules(
+    name="istanbul_v1",
     state=STATE,
     actions=ACTIONS,
     observation=observation.OBSERVATION,
     configure=options.configure,
-    start=turns.start,
+    start=turns.start_of(1),
     play=turns.play,
     list_legal=legal.list_legal,
     observe=observation.observe,
@@ -29,27 +32,16 @@ ISTANBUL = Rules(
     position_options=options.position_options,
     as_text=text.as_text,
     secrets=(observation.SECRETS, observation.reveal),
-    hints=HINTS,
+    hints=hints_with(previews.preview),
     policies={"greedy": players.greedy, "expert": players.expert},
     appraise=players.appraise,
     weigh=players.weigh,
     habits=(tuple(f"{source} rubies" for source in turns.RUBY_SOURCES), turns.habit),
     symmetries=symmetries,
     looks=Looks(draw, narration.choice, narration.consequences, narration.SUMMARY, "rubies"),
-    training={
-        "network": "previews",
-        "network_options": {
-            "widths": [256, 256],
-            "action_width": 32,
-            "query": True,
-            "normalised": True,
-            "leaky": True,
-        },
-        "optimizer": "soap",
-        "minibatch": 2048,
-        "learning_rate": 3e-3,
-        "gamma": 0.99,
-        "shaping": 2.0,
-        "shaping_fade": 0.9,
-    },
+    training=TRAINING,
+)
+
+ISTANBUL_V0 = dataclasses.replace(
+    ISTANBUL_V1, name="istanbul_v0", start=turns.start_of(0), hints=hints_with(previews_v0.preview)
 )

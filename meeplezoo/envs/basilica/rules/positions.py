@@ -33,7 +33,8 @@ from meeplezoo.envs.basilica.rules.tiles import (
 )
 from meeplezoo.envs.basilica.rules.turns import can_pay_for_order, current_order
 
-_MAX_SCORE = 9_999
+# The limit rises with each scoring, by more than one can bring, so that play never passes it.
+_MAX_SCORE, _MAX_OF_A_SCORING = 9_999, 500
 
 
 def configure(state: State, tiles: TileSource = None) -> dict[str, Any]:
@@ -149,7 +150,10 @@ def read_position(position: Document, state: State) -> None:
     over = state.status == FINISHED
     state.actions_left = position.integer("actions_left", 1, pieces.ACTIONS_PER_TURN, 3)
     state.king = position.integer("king", 0, pieces.LAST_STEP - (not over), 0)
-    state.scores = position.integers("scores", (SEATS, SEATS), 0, _MAX_SCORE, [0, 0])
+    most = _MAX_SCORE + _MAX_OF_A_SCORING * (
+        int(state.king) // pieces.STEPS_PER_SCORING + int(over)
+    )
+    state.scores = position.integers("scores", (SEATS, SEATS), 0, most, [0, 0])
     state.coins = position.integers("coins", (SEATS, SEATS), 0, SEATS, [1, 1])
     position.require(state.coins.sum() == SEATS, f"the coins must add up to {SEATS}")
     state.reshuffled = position.flag("reshuffled")

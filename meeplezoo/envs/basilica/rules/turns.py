@@ -1,6 +1,7 @@
 """The course of a game of Basilica: set-up, turns, the king and the end."""
 
 from meeplezoo.core.compiling import inline_kernel, kernel
+from meeplezoo.core.memory import clear
 from meeplezoo.core.state import (
     FINISHED,
     NO_ACTION,
@@ -286,6 +287,7 @@ def declare_result(state: State) -> None:
 def redraw(state: State, seat: int) -> None:
     """Both seats see everything but the order of the deck below its top tile."""
     shuffle_afresh(state.shuffles, state.deck, 0, state.deck_size - 1)
+    clear(state.deck[state.deck_size :])
 
 
 @inline_kernel

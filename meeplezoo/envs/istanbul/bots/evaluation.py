@@ -143,4 +143,4 @@ def worth(state: State, seat: int, weights: Weights) -> float:
             total += weights.towards_tile
     if state.sultan_demand <= pieces.LAST_SULTAN_DEMAND:
         total += weights.towards_sultan / (1 + places.goods_short_for_sultan(state, player))
-    return total + weights.towards_gemstone * places.can_buy_ruby(state, player)
+    return total + weights.towards_gemstone * places.can_buy_ruby(state, player.lira)

@@ -5,7 +5,7 @@ from meeplezoo.core.jit import bits
 from meeplezoo.core.state import NO_ACTION, State, next_legal
 from meeplezoo.core.streams import fraction
 from meeplezoo.envs.istanbul.bots.evaluation import Weights, game_left, goods_value, tile_value
-from meeplezoo.envs.istanbul.features import odds
+from meeplezoo.envs.istanbul.features import odds, offers
 from meeplezoo.envs.istanbul.rules import actions as do
 from meeplezoo.envs.istanbul.rules import bazaar, pieces, places
 from meeplezoo.envs.istanbul.rules import state as phases
@@ -105,7 +105,7 @@ def _move_prior(state: State, player: Player, place: int, weights: Weights) -> f
 @inline_kernel
 def _next_ruby(state: State, player: Player) -> int:
     """The place to head for, or NOWHERE."""
-    if places.can_buy_ruby(state, player):
+    if places.can_buy_ruby(state, player.lira):
         return pieces.GEMSTONE_DEALER
     if state.gemstone_price <= pieces.LAST_GEMSTONE_PRICE:
         return pieces.NOWHERE
@@ -114,7 +114,7 @@ def _next_ruby(state: State, player: Player) -> int:
     for mosque in (pieces.SMALL_MOSQUE, pieces.GREAT_MOSQUE):
         if places.tiles_within_reach(state, player, mosque):
             return mosque
-    return pieces.WAINWRIGHT if places.can_extend_cart(player) else pieces.NOWHERE
+    return pieces.WAINWRIGHT if places.can_extend_cart(player, player.lira) else pieces.NOWHERE
 
 
 @inline_kernel
@@ -127,48 +127,40 @@ def _lira_prior(state: State, player: Player) -> float:
 @kernel
 def place_prior(state: State, player: Player, place: int, weights: Weights) -> float:
     """What acting at a place is worth. The Police Station counts as nothing here."""
-    lucky = 1 if has_tile(player, pieces.FABRIC) else 0
-    value = 0.0
+    offer = offers.offer_at(state, player, place, offers.without_cards(player))
+    if not offer.possible:
+        return 0.0
     if place == pieces.WAINWRIGHT:
-        if places.can_extend_cart(player):
-            last = player.capacity == pieces.FULL_CAPACITY - 1
-            value = weights.ruby - 2 * weights.towards_cart if last else weights.towards_cart
-            value += weights.extension * game_left(state, player) - pieces.EXTENSION_PRICE
-    elif place <= pieces.FRUIT_WAREHOUSE:
-        value = goods_value(weights, player, place - pieces.FABRIC_WAREHOUSE, player.capacity)
-    elif place == pieces.POST_OFFICE:
-        value += pieces.MAIL[state.mail, pieces.MAIL_LIRA] * _lira_prior(state, player)
-        for good in range(pieces.NUM_GOODS):
-            value += goods_value(weights, player, good, pieces.MAIL[state.mail, good])
-    elif place == pieces.CARAVANSARY:
-        value = weights.card if bazaar.cards_on_table(state) >= 2 else 0.0
-    elif place == pieces.FOUNTAIN:
-        value = weights.stack * bits.count(player.assistants) * (1.5 if player.stack <= 1 else 0.7)
-    elif place == pieces.BLACK_MARKET:
+        value = weights.ruby - 2 * weights.towards_cart if offer.ruby else weights.towards_cart
+        return value + (weights.extension * game_left(state, player) - pieces.EXTENSION_PRICE)
+    if place == pieces.SULTANS_PALACE:
+        return weights.ruby - weights.good * state.sultan_demand
+    if place == pieces.GEMSTONE_DEALER:
+        return weights.ruby - state.gemstone_price
+    if place == pieces.CARAVANSARY:
+        return weights.card
+    if place == pieces.FOUNTAIN:
+        return weights.stack * bits.count(player.assistants) * (1.5 if player.stack <= 1 else 0.7)
+    value, lira = 0.0, offer.lira * _lira_prior(state, player)
+    if place == pieces.BLACK_MARKET:
         for good in range(pieces.JEWELRY):
             value = max(value, goods_value(weights, player, good, 1))
-        value += odds.AVERAGE_JEWELRY[lucky] * goods_value(weights, player, pieces.JEWELRY, 1)
-    elif place == pieces.TEA_HOUSE:
-        value = odds.BEST_AVERAGE_LIRA[lucky] * _lira_prior(state, player)
-    elif place <= pieces.SMALL_MARKET:
-        sold = 0
-        for good in range(pieces.NUM_GOODS):
-            count = min(player.goods[good], places.demand(state, place, good))
-            value += 0.7 * goods_value(weights, player, good, -count)
-            sold += count
-        value += pieces.SALE_PRICES[place - pieces.LARGE_MARKET, sold] * _lira_prior(state, player)
-    elif place == pieces.SULTANS_PALACE:
-        if places.can_deliver(state, player):
-            value = weights.ruby - weights.good * state.sultan_demand
-    elif place == pieces.GEMSTONE_DEALER:
-        if places.can_buy_ruby(state, player):
-            value = weights.ruby - state.gemstone_price
-    elif place != pieces.POLICE_STATION:
+        average = odds.AVERAGE_JEWELRY[offers.luck(player)]
+        return value + average * goods_value(weights, player, pieces.JEWELRY, 1)
+    if place == pieces.SMALL_MOSQUE or place == pieces.GREAT_MOSQUE:
         tiles = places.tiles_within_reach(state, player, place)
         while tiles:
             value = max(value, _tile_prior(state, player, bits.first(tiles), weights))
             tiles &= tiles - 1
-    return value
+        return value
+    # The order of these sums decides ties, and so is part of how the yardsticks play.
+    sells = place == pieces.LARGE_MARKET or place == pieces.SMALL_MARKET
+    value = 0.0 if sells else lira
+    for good in range(pieces.NUM_GOODS):
+        change = offers.change_in(offer, good)
+        if change != 0:
+            value += (0.7 if sells else 1.0) * goods_value(weights, player, good, change)
+    return value + lira if sells else value
 
 
 @kernel
@@ -203,7 +195,7 @@ def _choice_prior(state: State, player: Player, action: int, weights: Weights) -
         return _good_prior(state, player, action - do.GIVE, -1, weights)
     if action < do.KEEP_DICE:
         call = pieces.LOWEST_CALL + action - do.CALL
-        return 4 * odds.AVERAGE_LIRA[call, 1 if has_tile(player, pieces.FABRIC) else 0]
+        return 4 * odds.AVERAGE_LIRA[call, offers.luck(player)]
     if action < do.DISCARD:
         return 4 * odds.dice_outcome(state, action)
     if action < do.CATCH_FOR_LIRA:

@@ -26,7 +26,6 @@ from meeplezoo.envs.istanbul.rules.state import FETCHING, MEETING, NUM_PHASES, P
 _SEATS = MAX_PLAYERS
 _BASE = 100
 _LIRA_DIGITS = 4
-MOST_RUBIES = 40
 
 OBSERVATION = Layout(
     [
@@ -44,7 +43,7 @@ OBSERVATION = Layout(
             "Lira above 100, in base 100, lowest first",
             high=99,
         ),
-        Field("rubies", (_SEATS,), "Rubies", high=MOST_RUBIES, typical=4),
+        Field("rubies", (_SEATS,), "Rubies", high=pieces.MOST_RUBIES, typical=4),
         Field("capacities", (_SEATS,), "What the cart holds of each good", high=5),
         Field("goods", (_SEATS, NUM_GOODS), "Fabric, spice, fruit, jewelry", high=5, typical=3),
         Field("tiles", (_SEATS, NUM_GOODS), "Mosque tiles"),

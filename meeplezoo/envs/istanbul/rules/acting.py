@@ -10,6 +10,7 @@ from meeplezoo.envs.istanbul.rules.bazaar import (
     draw_from_deck,
     draw_from_pile,
     gain_goods,
+    gain_lira,
     has_tile,
     spend_card,
 )
@@ -101,7 +102,7 @@ def gamble(state: State, player: Player, action: int) -> int:
         turn.roll[action - do.TURN_LOWER_DIE] = pieces.TURNED_DIE
     rolled = turn.roll[0] + turn.roll[1]
     if turn.acting_at == pieces.TEA_HOUSE:
-        player.lira += places.tea_house_prize(turn.call, rolled)
+        gain_lira(player, places.tea_house_prize(turn.call, rolled))
         return phases.MEETING
     gain_goods(player, pieces.JEWELRY, pieces.JEWELRY_FOR_ROLL[rolled])
     return phases.CHOOSING_GOOD

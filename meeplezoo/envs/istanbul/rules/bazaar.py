@@ -6,6 +6,7 @@ from meeplezoo.core.streams import below, shuffle
 from meeplezoo.envs.istanbul.rules.pieces import (
     BLACK_MARKET,
     FOUNTAIN,
+    MOST_LIRA,
     NEUTRALS,
     NUM_GOODS,
     PLACES,
@@ -77,6 +78,11 @@ def has_tile(player: Player, good: int) -> bool:
 @inline_kernel
 def gain_goods(player: Player, good: int, count: int) -> None:
     player.goods[good] = min(player.goods[good] + count, player.capacity)
+
+
+@inline_kernel
+def gain_lira(player: Player, lira: int) -> None:
+    player.lira = min(player.lira + lira, MOST_LIRA)
 
 
 @inline_kernel

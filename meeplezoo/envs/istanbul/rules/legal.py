@@ -80,14 +80,14 @@ def list_moves(state: State, player: Player) -> None:
 def list_place_actions(state: State, player: Player) -> None:
     place = state.turn.acting_at
     if place == pieces.WAINWRIGHT:
-        if places.can_extend_cart(player):
+        if places.can_extend_cart(player, player.lira):
             allow(state, do.EXTEND_CART)
     elif place <= pieces.FRUIT_WAREHOUSE:
         allow(state, do.FILL_CART)
     elif place == pieces.POST_OFFICE:
         allow(state, do.COLLECT_MAIL)
     elif place == pieces.CARAVANSARY:
-        if cards_on_table(state) >= 2:
+        if places.can_draw_two(state):
             list_draws(state)
     elif place == pieces.FOUNTAIN:
         list_gathering(state, player)
@@ -107,7 +107,7 @@ def list_place_actions(state: State, player: Player) -> None:
             allow(state, do.DELIVER_GOODS)
     elif place <= pieces.GREAT_MOSQUE:
         allow_each(state, do.TAKE_TILE, places.tiles_within_reach(state, player, place))
-    elif places.can_buy_ruby(state, player):
+    elif places.can_buy_ruby(state, player.lira):
         allow(state, do.BUY_RUBY)
 
 
@@ -143,7 +143,7 @@ def can_act_again(state: State, player: Player) -> bool:
         return False
     if place == pieces.SULTANS_PALACE:
         return places.can_deliver(state, player)
-    return place == pieces.POST_OFFICE or places.can_buy_ruby(state, player)
+    return place == pieces.POST_OFFICE or places.can_buy_ruby(state, player.lira)
 
 
 @kernel

@@ -62,7 +62,8 @@ DECK_SIZE = sum(_COPIES.values())
 
 RUBIES_TO_END = np.array([0, 0, 6, 5, 5, 5])
 FIRST_SULTAN_DEMAND = np.array([0, 0, 5, 5, 4, 4])
-FIRST_GEMSTONE_PRICE = np.array([0, 0, 16, 15, 13, 13])
+# By version. A ruby covers the marked space of the track too, which istanbul_v0 overlooks.
+FIRST_GEMSTONE_PRICE = np.array([[0, 0, 16, 15, 13, 13], [0, 0, 15, 14, 12, 12]])
 # What each mosque tile shows, top first; 0 marks the end of the stack. A mosque has as many
 # rubies as its stacks have tiles, so one is always left for a player who completes a pair.
 MOSQUE_STACKS = np.array(
@@ -102,6 +103,8 @@ TURNED_DIE = 4
 
 ASSISTANTS = 4
 FIRST_SEAT_LIRA = 2
+MOST_LIRA = 100_000_000  # Beyond any game that is played, and within what an observation shows.
+MOST_RUBIES = 40
 FIRST_CAPACITY, FULL_CAPACITY = 2, 5
 EXTENSION_PRICE = 7
 FEE = 2  # For a merchant, the governor, the smuggler, and the spice and fruit tiles.

@@ -3,7 +3,14 @@
 from meeplezoo.core.compiling import inline_kernel, kernel
 from meeplezoo.core.jit import bits
 from meeplezoo.core.state import State
-from meeplezoo.envs.istanbul.rules.bazaar import count_goods, gain_goods, has_tile, roll_die
+from meeplezoo.envs.istanbul.rules.bazaar import (
+    cards_on_table,
+    count_goods,
+    gain_goods,
+    gain_lira,
+    has_tile,
+    roll_die,
+)
 from meeplezoo.envs.istanbul.rules.pieces import (
     ANY_GOOD,
     DEMAND_TILES,
@@ -36,8 +43,8 @@ from meeplezoo.envs.istanbul.rules.state import Player
 
 
 @inline_kernel
-def can_extend_cart(player: Player) -> bool:
-    return player.lira >= EXTENSION_PRICE and player.capacity < FULL_CAPACITY
+def can_extend_cart(player: Player, lira: int) -> bool:
+    return lira >= EXTENSION_PRICE and player.capacity < FULL_CAPACITY
 
 
 @inline_kernel
@@ -52,8 +59,13 @@ def extend_cart(player: Player) -> None:
 def collect_mail(state: State, player: Player) -> None:
     for good in range(NUM_GOODS):
         gain_goods(player, good, MAIL[state.mail, good])
-    player.lira += MAIL[state.mail, MAIL_LIRA]
+    gain_lira(player, MAIL[state.mail, MAIL_LIRA])
     state.mail = (state.mail + 1) % MAIL_OFFERS
+
+
+@inline_kernel
+def can_draw_two(state: State) -> bool:
+    return cards_on_table(state) >= 2
 
 
 @kernel
@@ -98,7 +110,7 @@ def sell(state: State, player: Player, good: int, count: int) -> None:
 @kernel
 def close_sale(state: State, player: Player) -> None:
     market = state.turn.acting_at - LARGE_MARKET
-    player.lira += SALE_PRICES[market, count_sold(state)]
+    gain_lira(player, SALE_PRICES[market, count_sold(state)])
     used = state.demand_tiles[market, 0]
     for depth in range(DEMAND_TILES - 1):
         state.demand_tiles[market, depth] = state.demand_tiles[market, depth + 1]
@@ -168,8 +180,8 @@ def take_tile(state: State, player: Player, good: int) -> None:
 
 
 @inline_kernel
-def can_buy_ruby(state: State, player: Player) -> bool:
-    return state.gemstone_price <= min(player.lira, LAST_GEMSTONE_PRICE)
+def can_buy_ruby(state: State, lira: int) -> bool:
+    return state.gemstone_price <= min(lira, LAST_GEMSTONE_PRICE)
 
 
 @inline_kernel

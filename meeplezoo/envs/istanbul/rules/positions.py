@@ -15,8 +15,6 @@ from meeplezoo.envs.istanbul.rules.pieces import CARDS, DECK_SIZE, DEMAND_TILES,
 from meeplezoo.envs.istanbul.rules.places import demand
 from meeplezoo.envs.istanbul.rules.state import MOST_LOADED_DICE, PHASES, Player
 
-_MOST_LIRA = 1_000_000
-_MOST_RUBIES = 15
 _MARKETS = ("large_market", "small_market")
 _FLAGS = ("may_repeat", "met_governor", "met_smuggler", "used_fruit_tile", "sells_anything")
 _DICE_PLACES = (pieces.BLACK_MARKET, pieces.TEA_HOUSE)
@@ -112,6 +110,10 @@ def read_position(position: Document, state: State) -> None:
         player = state.players.view(np.recarray)[seat]
         _read_player(Document(fields, f"position.players[{seat}]"), player)
         state.scores[seat] = player.rubies
+        position.require(
+            int(player.rubies) + _rubies_to_be_had(state, player) <= pieces.MOST_RUBIES,
+            f"seat {seat} could come to hold more than {pieces.MOST_RUBIES} rubies",
+        )
     for good, name in enumerate(GOODS):
         state.tiles_taken[good] = (state.players["tiles"] >> good & 1).sum()
         supply = np.count_nonzero(pieces.MOSQUE_STACKS[count])
@@ -123,6 +125,13 @@ def read_position(position: Document, state: State) -> None:
     state.phase = position.choice("phase", PHASES, "move")
     _read_turn(position.part("turn"), state)
     _check_turn(position, state)
+
+
+def _rubies_to_be_had(state: State, player: Player) -> int:
+    on_sale = pieces.LAST_SULTAN_DEMAND + 1 - int(state.sultan_demand)
+    on_sale += pieces.LAST_GEMSTONE_PRICE + 1 - int(state.gemstone_price)
+    mosques = sum(int(player.tiles) & pair != pair for pair in (0b0011, 0b1100))
+    return on_sale + mosques + int(player.capacity < pieces.FULL_CAPACITY)
 
 
 def _read_market(fields: Document, state: State, market: int) -> None:
@@ -143,8 +152,8 @@ def _read_goods(fields: Document, most: int) -> list[int]:
 def _read_player(fields: Document, player: Player) -> None:
     player.merchant = fields.integer("merchant", 1, PLACES, pieces.FOUNTAIN)
     player.family = fields.integer("family", 1, PLACES, pieces.POLICE_STATION)
-    player.lira = fields.integer("lira", 0, _MOST_LIRA, int(player.lira))
-    player.rubies = fields.integer("rubies", 0, _MOST_RUBIES, 0)
+    player.lira = fields.integer("lira", 0, pieces.MOST_LIRA, int(player.lira))
+    player.rubies = fields.integer("rubies", 0, pieces.MOST_RUBIES, 0)
     player.capacity = fields.integer("capacity", pieces.FIRST_CAPACITY, pieces.FULL_CAPACITY, 2)
     player.goods = _read_goods(fields.part("goods"), int(player.capacity))
 

@@ -1,7 +1,10 @@
 """The course of a game of Istanbul: set-up, the steps of a turn, cards, and the end."""
 
+from collections.abc import Callable
+
 from meeplezoo.core.compiling import inline_kernel, kernel
 from meeplezoo.core.jit import bits
+from meeplezoo.core.memory import clear
 from meeplezoo.core.state import (
     FINISHED,
     NO_ACTION,
@@ -17,20 +20,35 @@ from meeplezoo.envs.istanbul.rules import actions as do
 from meeplezoo.envs.istanbul.rules import bazaar, pieces, places
 from meeplezoo.envs.istanbul.rules import state as phases
 from meeplezoo.envs.istanbul.rules.acting import act
-from meeplezoo.envs.istanbul.rules.bazaar import draw_from_deck, gain_goods, mover, roll, spend_card
+from meeplezoo.envs.istanbul.rules.bazaar import (
+    draw_from_deck,
+    gain_goods,
+    gain_lira,
+    mover,
+    roll,
+    spend_card,
+)
 from meeplezoo.envs.istanbul.rules.legal import could_reveal_hand, list_legal
 from meeplezoo.envs.istanbul.rules.state import Player
 
 
+def start_of(version: int) -> Callable[[State], None]:
+    @kernel
+    def start(state: State) -> None:
+        state.gemstone_price = pieces.FIRST_GEMSTONE_PRICE[version, state.num_players]
+        set_up(state)
+
+    return start
+
+
 @kernel
-def start(state: State) -> None:
+def set_up(state: State) -> None:
     if state.random_layout:
         bazaar.draw_layout(state)
     bazaar.locate_places(state)
     bazaar.measure_distances(state)
     state.round_number = 1
     state.sultan_demand = pieces.FIRST_SULTAN_DEMAND[state.num_players]
-    state.gemstone_price = pieces.FIRST_GEMSTONE_PRICE[state.num_players]
     state.governor, state.smuggler = roll(state), roll(state)
     if state.num_players == 2:
         for neutral in range(pieces.NEUTRALS):
@@ -121,7 +139,7 @@ def pay_merchants(state: State, player: Player) -> int:
     for seat in range(state.num_players):
         if seat != state.player and state.players[seat].merchant == player.merchant:
             player.lira -= pieces.FEE
-            state.players[seat].lira += pieces.FEE
+            gain_lira(state.players[seat], pieces.FEE)
     for neutral in range(pieces.NEUTRALS):
         if state.neutrals[neutral] == player.merchant:
             player.lira -= pieces.FEE
@@ -166,7 +184,7 @@ def send_family_back(state: State, owner: Player, for_a_card: bool) -> None:
     if for_a_card:
         draw_from_deck(state, mover(state))
     else:
-        mover(state).lira += pieces.FAMILY_REWARD
+        gain_lira(mover(state), pieces.FAMILY_REWARD)
 
 
 @kernel
@@ -196,7 +214,7 @@ def use_card_or_tile(state: State, player: Player, action: int) -> int:
 @inline_kernel
 def play_lira_card(state: State, player: Player) -> None:
     spend_card(state, player, pieces.LIRA_CARD)
-    player.lira += pieces.LIRA_ON_CARD
+    gain_lira(player, pieces.LIRA_ON_CARD)
 
 
 @inline_kernel
@@ -252,6 +270,7 @@ def finish(state: State) -> None:
 def redraw(state: State, seat: int) -> None:
     """Hidden from a seat: the others' unseen cards, the deck, unseen demand tiles, the dice."""
     state.loaded_count = 0
+    clear(state.loaded_dice)
     for other in range(state.num_players):
         player = state.players[other]
         for card in range(pieces.CARD_KINDS):
@@ -268,6 +287,7 @@ def redraw(state: State, seat: int) -> None:
         player.hand_size -= missing
         for _ in range(missing):
             draw_from_deck(state, player)
+    clear(state.deck[state.deck_size :])  # Cards that were drawn leave their bytes behind.
     for market in range(pieces.MARKETS):
         unseen = state.demands_unseen[market]
         shuffle_afresh(state.shuffles, state.demand_tiles[market], 1, 1 + unseen)

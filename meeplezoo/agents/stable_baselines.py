@@ -1,0 +1,65 @@
+"""A stock `MaskablePPO` as a player. It gets the kind of observation that it was trained on."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from gymnasium.utils.env_checker import data_equivalence
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+
+from meeplezoo.agents.base import Agent, Decisions
+from meeplezoo.agents.network import inference_mode, pick
+from meeplezoo.core.batch import Indices
+from meeplezoo.core.contract import Rules
+from meeplezoo.core.errors import InputError
+
+_AEC_KEYS = {"observation", "action_mask"}
+
+
+class StableBaselinesAgent(Agent):
+    def __init__(self, model: Any, name: str, rules: Rules, best_move: bool) -> None:
+        self.name, self._best_move = name, best_move
+        self._policy = policy = getattr(model, "policy", model)
+        if not isinstance(policy, MaskableActorCriticPolicy):
+            raise self._refusal("knows no action masks, as a MaskablePPO does")
+        space: Any = policy.observation_space
+        self._takes_dict = isinstance(space, spaces.Dict) and set(space) == _AEC_KEYS
+        box = space["observation"] if self._takes_dict else space
+        sizes = {(rules.layout(hints).size,): hints for hints in (True, False)}
+        if box.shape not in sizes or policy.action_space != spaces.Discrete(len(rules.actions)):
+            raise InputError(f"agent {name} was not trained on {rules.name}")
+        self._hints = sizes[box.shape]
+        layout = rules.layout(self._hints)
+        self._takes_scaled = not np.array_equal(box.high, layout.high)
+        if self._takes_scaled and not np.allclose(box.high, layout.scaled(layout.high)):
+            raise self._refusal("was trained on observations that a wrapper had changed")
+        self._normaliser = self._normaliser_of(model)
+
+    def _normaliser_of(self, model: Any) -> Any:
+        normaliser = getattr(model, "get_vec_normalize_env", lambda: None)()
+        if normaliser is not None:
+            return normaliser
+        # A saved model keeps its last observation, both before and after VecNormalize.
+        before = getattr(model, "_last_original_obs", None)
+        if before is not None and not data_equivalence(before, model._last_obs):
+            raise self._refusal("was trained under VecNormalize, and was loaded without it")
+        return None
+
+    def _refusal(self, reason: str) -> InputError:
+        advice = "wrap it in a function (observations, masks) -> actions that prepares its input"
+        return InputError(f"agent {self.name} {reason}; {advice}")
+
+    def act(self, decisions: Decisions) -> Indices:
+        observations, masks = decisions.observe(self._hints)
+        seen: Any = observations
+        if self._takes_scaled:
+            seen = decisions.batch.rules.layout(self._hints).scaled(observations)
+        if self._takes_dict:
+            seen = {"observation": seen, "action_mask": masks}
+        if self._normaliser is not None:
+            seen = self._normaliser.normalize_obs(seen)
+        with inference_mode(self._policy):
+            tensor, _ = self._policy.obs_to_tensor(seen)
+            choices: Any = self._policy.get_distribution(tensor, masks.astype(bool))
+        logits = choices.distribution.logits.cpu().numpy()
+        return pick(logits, masks, decisions.noise, self._best_move)

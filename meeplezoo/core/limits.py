@@ -1,0 +1,32 @@
+"""Refusing work that cannot fit in memory, before it begins."""
+
+import contextlib
+from pathlib import Path
+
+from meeplezoo.core.errors import InputError
+
+_ALWAYS_FITS = 256 << 20
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+def require_memory(needed: int, setting: str) -> None:
+    """`setting` names what the user can lower, such as "games=65536"."""
+    if needed > _ALWAYS_FITS and needed > (free := _free_bytes()):
+        raise InputError(
+            f"{setting} needs about {needed / 2**30:.1f} GiB of memory, "
+            f"and {max(0, free) / 2**30:.1f} GiB is free"
+        )
+
+
+def _free_bytes() -> int:
+    import psutil  # Here, because few calls get this far.
+
+    process = psutil.Process()
+    used, limits = process.memory_info(), [psutil.virtual_memory().available]
+    if hasattr(process, "rlimit"):
+        address_space = process.rlimit(psutil.RLIMIT_AS)[0]
+        limits += [address_space - used.vms] * (address_space != psutil.RLIM_INFINITY)
+    for path in _CONTAINER_LIMITS:
+        with contextlib.suppress(OSError, ValueError):  # No container, or the word "max".
+            limits.append(int(Path(path).read_text()) - used.rss)
+    return min(limits)

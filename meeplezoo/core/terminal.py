@@ -1,0 +1,76 @@
+"""Progress and remarks on standard error. A reader that has gone away never stops the work."""
+
+import os
+import sys
+import time
+from typing import Any, TextIO
+
+from tqdm import tqdm
+
+_SECONDS_BEFORE_SHOWN = 1
+_LINES_IN_A_LOG = 10
+_LONGEST_SILENCE = 300
+
+
+def silence(stream: TextIO) -> None:
+    """Point a broken stream at nothing, so that Python's last flush cannot fail either."""
+    nowhere = os.open(os.devnull, os.O_WRONLY)
+    os.dup2(nowhere, stream.fileno())
+    os.close(nowhere)
+
+
+def remark(text: str, end: str = "\n") -> None:
+    if sys.stderr is not None:
+        try:
+            print(text, end=end, file=sys.stderr, flush=True)
+        except OSError:
+            silence(sys.stderr)
+
+
+class _StandardError:
+    encoding = getattr(sys.stderr, "encoding", None)
+
+    def write(self, text: str) -> None:
+        remark(text, end="")
+
+    def fileno(self) -> int:
+        return sys.stderr.fileno()
+
+
+class ProgressBar:
+    """A bar on a terminal or in a notebook. A log file gets a line for each tenth of the work."""
+
+    def __init__(self, title: str, total: int, shown: bool, done: int = 0) -> None:
+        self.done, self._title, self._total = done, title, total
+        live = sys.stderr is not None and (sys.stderr.isatty() or "ipykernel" in sys.modules)
+        self._logs = shown and not live
+        self._logged, self._logged_at = done, time.monotonic()
+        self._bar = tqdm(
+            total=total,
+            initial=done,
+            desc=title,
+            file=_StandardError(),
+            disable=not (shown and live),
+            delay=_SECONDS_BEFORE_SHOWN,
+            mininterval=0.5,
+            miniters=0,
+            leave=False,
+            dynamic_ncols=True,
+            bar_format="{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}",
+        )
+
+    def __enter__(self) -> "ProgressBar":
+        return self
+
+    def __exit__(self, *_: Any) -> None:
+        self._bar.close()
+
+    def advance(self, count: int, note: str = "") -> None:
+        self.done += count
+        self._bar.set_postfix_str(note, refresh=False)
+        self._bar.update(count)
+        quiet_for = time.monotonic() - self._logged_at
+        is_due = (self.done - self._logged) * _LINES_IN_A_LOG >= self._total
+        if self._logs and quiet_for > (_SECONDS_BEFORE_SHOWN if is_due else _LONGEST_SILENCE):
+            self._logged, self._logged_at = self.done, time.monotonic()
+            remark(f"{self._title} {self.done / self._total:.0%}" + f", {note}" * bool(note))

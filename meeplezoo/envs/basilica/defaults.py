@@ -1,0 +1,26 @@
+"""Basilica's flags and tuned training settings. `--help` reads these, so they load no compiler."""
+
+from typing import Any
+
+from meeplezoo.core.options import Flag
+
+FLAGS = (Flag("--tiles", "tiles", "CSV", "a tile set"),)
+
+TRAINING: dict[str, Any] = {
+    "network": "previews",
+    "network_options": {
+        "widths": [256, 256, 128],
+        "action_width": 72,
+        "direct": False,
+        "query": True,
+        "normalised": True,
+        "leaky": True,
+    },
+    "optimizer": "soap",
+    "minibatch": 2048,
+    "learning_rate": 4e-3,
+    "gae_lambda": 0.8,
+    "entropy": 0.03,
+    "shaping": 2.0,
+    "shaping_fade": 1.0,
+}

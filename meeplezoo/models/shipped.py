@@ -1,0 +1,24 @@
+"""The agents that come with the package, and the names of the files in a run folder."""
+
+from pathlib import Path
+
+from meeplezoo.core.contract import Rules
+from meeplezoo.core.registry import bare_name
+
+PRETRAINED = "pretrained"
+SUFFIX = ".safetensors"
+LATEST, BEST, HISTORY = f"latest{SUFFIX}", f"best{SUFFIX}", "checkpoints"
+
+#: Each agent's name, and what follows the game's in the name of its file.
+SHIPPED = {PRETRAINED: ""}
+
+
+def shipped_path(name: str, rules: Rules) -> Path | None:
+    """One file serves every version of its game."""
+    pattern = f"{bare_name(rules.name)}_v[0-9]{SHIPPED[name]}{SUFFIX}"
+    return next(Path(__file__).with_name(PRETRAINED).glob(pattern), None)
+
+
+def checkpoints_of_run(folder: Path) -> list[Path]:
+    """Oldest first."""
+    return sorted((folder / HISTORY).glob(f"*{SUFFIX}"))

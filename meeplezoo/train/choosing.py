@@ -1,0 +1,87 @@
+"""Which version of a game and which settings a run has, whether it is new or resumed."""
+
+import dataclasses
+import json
+import sys
+from typing import Any
+
+from meeplezoo.core.contract import Rules, Setup
+from meeplezoo.core.errors import InputError, shown
+from meeplezoo.core.registry import find_game, is_bare
+from meeplezoo.models.checkpoint import Checkpoint, load_checkpoint
+from meeplezoo.train.folder import RunFolder
+from meeplezoo.train.settings import Settings
+
+Layers = list[dict[str, Any]]
+
+_FREE_ON_RESUME = ("threads", "device", "save_seconds")
+
+
+def for_new_run(
+    game: str | Rules, folder: RunFolder, asked: Layers
+) -> tuple[Rules, Settings, Checkpoint | None]:
+    """Also returns the checkpoint to start from."""
+    rules, wanted = find_game(game), Settings.layered(*asked)
+    folder.require_unused()
+    _refuse_others_settings(wanted.algorithm, asked)
+    baseline, start = rules.baseline, None
+    defaults = [{"opponents": [baseline], "evaluate_against": baseline, **rules.training}]
+    if wanted.start_from is not None:
+        start = load_checkpoint(wanted.start_from, rules)
+        network = {"network": start.network.kind, "network_options": start.network.options}
+        defaults.append(network | {"options": start.options})
+    return rules, _as_stored(rules, Settings.layered(*defaults, *asked)), start
+
+
+def for_resumed_run(game: str | Rules, folder: RunFolder, asked: Layers) -> tuple[Rules, Settings]:
+    rules, (name, stored) = find_game(game), folder.read_settings()
+    if is_bare(game) and rules.is_version_of(name):
+        rules = find_game(name)
+    if name != rules.name:
+        raise InputError(f"the run at {folder.path} is of {shown(name)}, not {rules.name}")
+    begun = Settings.layered(stored)
+    for options in (begun.options, *begun.variants):
+        rules.stored_setup(options)
+    _refuse_hidden_imports(begun, asked)
+    chosen = _as_stored(rules, Settings.layered(stored, *asked))
+    for setting, value in dataclasses.asdict(begun).items():
+        if setting not in _FREE_ON_RESUME and getattr(chosen, setting) != value:
+            raise InputError(
+                f"the run began with {setting}={shown(value)}, and keeps that when resumed"
+            )
+    return rules, chosen
+
+
+def setups_of(rules: Rules, settings: Settings) -> list[Setup]:
+    return [rules.setup(**settings.options | variant) for variant in settings.variants or [{}]]
+
+
+def _as_stored(rules: Rules, settings: Settings) -> Settings:
+    """Options are stored in full, so that a run does not depend on the files they came from."""
+    variants = [setup.options for setup in setups_of(rules, settings)] if settings.variants else []
+    return dataclasses.replace(
+        settings,
+        options=rules.setup(**settings.options).options,
+        variants=variants,
+        network_options=json.loads(json.dumps(settings.network_options)),
+    )
+
+
+def _refuse_others_settings(algorithm: str, asked: Layers) -> None:
+    for field in dataclasses.fields(Settings):
+        owner = field.metadata["of"]
+        if owner not in (None, algorithm) and any(field.name in layer for layer in asked):
+            raise InputError(f"{field.name} is a setting of {owner}, not of {algorithm}")
+
+
+def _refuse_hidden_imports(begun: Settings, asked: Layers) -> None:
+    """A run folder may come from anyone, so it does not get to choose the code that is run."""
+    again = Settings.layered(*asked)
+    for agent in {*begun.opponents, begun.evaluate_against}:
+        module = agent.split(":")[1] if agent.startswith("py:") else None
+        is_trusted = agent in (*again.opponents, again.evaluate_against) or module in sys.modules
+        if module and not is_trusted:
+            raise InputError(
+                f"the run plays against {shown(agent)}; if you trust that code, "
+                "import it first, as with --load MODULE"
+            )

@@ -1,0 +1,87 @@
+"""How far a run has come."""
+
+import contextlib
+import random
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+import torch
+from stable_baselines3.common.utils import set_random_seed
+
+from meeplezoo.train import distributed
+from meeplezoo.train.settings import Settings
+
+#: What an iteration draws random numbers for.
+ACTING, SHUFFLING, MATCHMAKING, COLLECTING, UPDATING, EVALUATING = range(6)
+
+
+@dataclass
+class EvaluationRecord:
+    steps: int
+    seconds: float
+    #: Against `evaluate_against`, on seeds from the training range.
+    win_rate: float
+
+
+@dataclass
+class Clock:
+    settings: Settings
+    steps: int = 0
+    iteration: int = 0
+    seconds: float = 0.0
+    #: The share of the budget that is spent. It drives every schedule.
+    progress: float = 0.0
+    evaluations: list[EvaluationRecord] = field(default_factory=list)
+    _ticked: float = 0.0
+    _usual_lap: float = 0.0
+
+    @property
+    def is_spent(self) -> bool:
+        return self.progress >= 1
+
+    @property
+    def is_evaluation_due(self) -> bool:
+        return (
+            self.is_spent or self.progress * self.settings.checkpoints >= len(self.evaluations) + 1
+        )
+
+    def start(self) -> None:
+        self._ticked = time.monotonic()
+
+    def tick(self, steps: int) -> None:
+        """Count an iteration. Rank 0 reads the time for all, so that the ranks stop together."""
+        now = time.monotonic()
+        lap, self._ticked = distributed.gathered(now - self._ticked)[0], now
+        self.steps, self.iteration = self.steps + steps, self.iteration + 1
+        self.seconds += lap
+        self._usual_lap = min(lap, 2 * self._usual_lap) or lap
+        if self.settings.steps:
+            self.progress = self.steps / self.settings.steps
+        else:  # Stop before an iteration that would overrun.
+            budget = 60 * (self.settings.minutes or 0)
+            self.progress = (
+                1.0 if self.seconds + self._usual_lap > budget else self.seconds / budget
+            )
+
+    def random(self, purpose: int) -> np.random.Generator:
+        """Seeded by the iteration, so that a resumed run draws what an unbroken one would."""
+        return np.random.default_rng(
+            [self.settings.seed, distributed.rank(), self.iteration, purpose]
+        )
+
+    def seed_globals(self, purpose: int) -> None:
+        """For dropout, and whatever else users' networks and opponents draw."""
+        set_random_seed(int(self.random(purpose).integers(2**32)))
+
+
+@contextlib.contextmanager
+def callers_generators_kept(device: torch.device) -> Iterator[None]:
+    python_state, numpy_state = random.getstate(), np.random.get_state()
+    try:
+        with torch.random.fork_rng(devices=[device] * (device.type == "cuda")):
+            yield
+    finally:
+        random.setstate(python_state)
+        np.random.set_state(numpy_state)

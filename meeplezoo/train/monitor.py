@@ -1,0 +1,77 @@
+"""What a run reports as it goes: TensorBoard's logs, the progress bar, and evaluations."""
+
+import statistics
+from typing import Any
+
+from stable_baselines3.common.logger import Logger, configure
+
+from meeplezoo.agents.base import Agent
+from meeplezoo.core.terminal import ProgressBar
+from meeplezoo.evaluate.matches import play_match
+from meeplezoo.train import distributed
+from meeplezoo.train.clock import EVALUATING, Clock, EvaluationRecord
+from meeplezoo.train.folder import RunFolder
+from meeplezoo.train.self_play import SelfPlay
+
+_BAR_STEPS = 1000
+
+
+class Monitor:
+    """Logged names are Stable-Baselines3's. Only rank 0 evaluates and reports."""
+
+    def __init__(
+        self, folder: RunFolder, games: SelfPlay, clock: Clock, opponent: Agent, progress_bar: bool
+    ) -> None:
+        self._games, self._clock, self._opponent = games, clock, opponent
+        self._leads = distributed.rank() == 0
+        self.logger = (
+            configure(str(folder.logs), ["tensorboard"]) if self._leads else Logger(None, [])
+        )
+        self._bar = ProgressBar("training", _BAR_STEPS, progress_bar and self._leads, self._done())
+
+    def __enter__(self) -> "Monitor":
+        return self
+
+    def __exit__(self, *_: Any) -> None:
+        self._bar.__exit__()
+        self.logger.close()
+
+    def _done(self) -> int:
+        return int(_BAR_STEPS * min(1, self._clock.progress))
+
+    def log(self, figures: dict[str, float]) -> None:
+        clock, record = self._clock, self.logger.record
+        for name, value in figures.items():
+            record(f"train/{name}", value)
+        if episodes := self._games.episodes:
+            record("rollout/ep_rew_mean", statistics.fmean(e.reward for e in episodes))
+            record("rollout/ep_len_mean", statistics.fmean(e.decisions for e in episodes))
+            record("rollout/score_mean", statistics.fmean(e.mean_score for e in episodes))
+            record("rollout/truncated", statistics.fmean(e.truncated for e in episodes))
+        record("time/fps", clock.steps / max(clock.seconds, 1e-9))
+        self.logger.dump(clock.steps)
+        note = f"{clock.steps / 1e6:.1f}M decisions"
+        if clock.evaluations and clock.settings.evaluation_games:
+            note += f", {clock.evaluations[-1].win_rate:.0%} against {self._opponent.name}"
+        self._bar.advance(self._done() - self._bar.done, note)
+
+    def evaluate(self, agent: Agent) -> EvaluationRecord:
+        clock, tables, win_rate = self._clock, self._games.tables, 0.0
+        if self._leads and clock.settings.evaluation_games:
+            clock.seed_globals(EVALUATING)
+            games = max(1, clock.settings.evaluation_games // len(tables))
+            matches = [
+                play_match(
+                    *(batch.setup, agent, self._opponent, games, clock.settings.seed),
+                    threads=batch.threads,
+                    held_out=False,
+                )
+                for batch in (table.batch for table in tables)
+            ]
+            win_rate = statistics.fmean(match.win_rate for match in matches)
+            self.logger.record("eval/win_rate", win_rate)
+            self.logger.record(
+                "eval/mean_ep_length", statistics.fmean(m.lengths.mean() for m in matches)
+            )
+            self.logger.dump(clock.steps)
+        return EvaluationRecord(clock.steps, clock.seconds, distributed.gathered(win_rate)[0])
