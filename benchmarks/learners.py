@@ -1,21 +1,22 @@
 """One rollout and its update, by our trainer and by stock MaskablePPO."""
 
-import tempfile
 import time
 from typing import Any
 
 import torch
 from gymnasium import spaces
 from sb3_contrib import MaskablePPO
-from stable_baselines3.common.callbacks import ConvertCallback
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.vec_env import DummyVecEnv
 from torch import nn
 from torch.utils.flop_counter import FlopCounterMode
 
+from meeplezoo.core.registry import find_game
 from meeplezoo.evaluate.speed import Work, measure
-from meeplezoo.train import train
-from meeplezoo.train.ppo.learner import SelfPlayPPO
+from meeplezoo.train import Settings
+from meeplezoo.train.assembly import assemble
+from meeplezoo.train.clock import Clock
+from meeplezoo.train.ppo.learner import PPO
 from meeplezoo.wrappers import SingleSeatEnv
 
 WIDTHS, MINIBATCH, STOCK_ROLLOUT = (256, 128), 1024, 8192
@@ -51,42 +52,55 @@ def stock_work(game: str, environments: int) -> Work:
     return learn
 
 
-def our_learner(game: str, **settings: Any) -> SelfPlayPPO:
-    brief = {"steps": 1, "evaluation_games": 0, "past_selves": False, "progress_bar": False}
-    with tempfile.TemporaryDirectory() as folder:
-        learner = train(game, folder, **brief, **settings).model
-    learner.progress = 0.0
-    return learner
+def our_learner(game: str, **settings: Any) -> Any:
+    rules = find_game(game)
+    chosen = Settings.layered(rules.training, settings)
+    return assemble(rules, chosen, None, torch.device("cpu"), torch.get_num_threads())[0]
 
 
-def same_network(game: str, bfloat16: bool) -> SelfPlayPPO:
+def same_network(game: str, bfloat16: bool) -> PPO:
     network = {"network": "mlp", "network_options": {"widths": WIDTHS}}
     as_stock = {"minibatch": MINIBATCH, "epochs": 1, "optimizer": "adam", "league": 0}
     return our_learner(game, bfloat16=bfloat16, **as_stock, **network)
 
 
-def our_work(learner: SelfPlayPPO) -> Work:
-    callback = ConvertCallback(None)
-    callback.init_callback(learner)
+def our_work(learner: PPO) -> Work:
+    clock = Clock(learner.settings)
 
     def learn() -> int:
-        learner.collect_rollouts(None, callback, learner.rollout_buffer, learner.n_steps)
-        learner.train()
-        return learner.n_steps * learner.n_envs
+        learner.games.mark()
+        learner.collect(clock, lambda report: True)
+        learner.update(clock)
+        clock.iteration += 1
+        return learner.rollout.actions.size
 
     return learn
 
 
-def time_shares(learner: SelfPlayPPO, iterations: int) -> dict[str, float]:
+def time_shares(learner: PPO, iterations: int) -> dict[str, float]:
     """Simulation's share of the time, and the learner's share of the matrix-multiply rate."""
-    learn = our_work(learner)
+    learn, simulating = our_work(learner), 0.0
     with FlopCounterMode(display=False) as counter:
         learn()
-    learner.seconds.clear()
+
+    def timed(method: Any) -> Any:
+        def call(*arguments: Any) -> Any:
+            nonlocal simulating
+            began, result = time.perf_counter(), method(*arguments)
+            simulating += time.perf_counter() - began
+            return result
+
+        return call
+
+    for owner, name in (
+        (learner.rollout, "observe"),
+        (learner, "_play"),
+        (learner.games, "restart"),
+    ):
+        setattr(owner, name, timed(getattr(owner, name)))
     started = time.perf_counter()
     samples = sum(learn() for _ in range(iterations))
     elapsed = time.perf_counter() - started
-    simulating = learner.seconds["simulation"]
     reached = iterations * counter.get_total_flops() / (elapsed - simulating)
     peak = _multiply_rate(torch.bfloat16 if learner.uses_bfloat16 else torch.float32)
     return {

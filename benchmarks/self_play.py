@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 from stock_ppo import REPORTING_SEED
 
-from meeplezoo import basilica_v0, istanbul_v0
+from meeplezoo import basilica_v0, istanbul_v1
 from meeplezoo.agents import make_agent
 from meeplezoo.agents.seating import Seating
 from meeplezoo.core.batch import Batch
@@ -37,7 +37,7 @@ def last_row(agent: str) -> str:
 
 
 def pace(agent: str, players: int) -> str:
-    batch = istanbul_v0.batch(GAMES, restart=False, num_players=players)
+    batch = istanbul_v1.batch(GAMES, restart=False, num_players=players)
     list(moments(batch, agent))
     rounds = batch.read("round_number")
     low, high = mean_interval(rounds)

@@ -15,12 +15,13 @@ import learners
 import peers
 
 from meeplezoo.core.batch import Batch
-from meeplezoo.core.registry import find_game, game_names
+from meeplezoo.core.registry import find_game
 from meeplezoo.envs.aec import GameEnv
 from meeplezoo.evaluate.speed import Rate, Work, aec_work, batch_work, connect_four_work, measure
 from meeplezoo.render.charts import interval_chart
 
 BATCH = 1024
+GAMES = ("basilica_v0", "istanbul_v1")
 
 
 class Race(NamedTuple):
@@ -80,7 +81,7 @@ def run_races(
     seconds: float,
 ) -> list[tuple[Race, Rate, Rate]]:
     works, races = dict(peer_works), []
-    for game in game_names():
+    for game in GAMES:
         own_works, own_races = entries(game)
         own = {name: f"{game} {name}" for name in own_works}
         works |= {own[name]: work for name, work in own_works.items()}
@@ -138,7 +139,7 @@ def main() -> None:
             if race.beside in peer_works or race.label.endswith("training")
         ]
         arguments.chart.write_text(interval_chart(rows, "times as fast as the peer"))
-    figures = {game: figures_of(game) for game in game_names()}
+    figures = {game: figures_of(game) for game in GAMES}
     print_table(
         ["", *figures],
         (

@@ -5,17 +5,14 @@ python docs/tables.py
 
 import dataclasses
 import itertools
-import json
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from meeplezoo.cli.train import default_in_words
 from meeplezoo.core.layout import Layout
 from meeplezoo.core.registry import find_game
 from meeplezoo.train.settings import Settings
-
-# Not the registry, which also holds whatever games the process has added.
-GAMES = ("basilica_v0", "istanbul_v0")
 
 # Words that set an action apart from its neighbours with the same first word.
 _MARKS = {"stop", "all", "tile", "for"}
@@ -51,15 +48,8 @@ def fields_table(layout: Layout) -> str:
 
 
 def settings_table() -> str:
-    def default(name: str) -> str:
-        general = getattr(Settings(), name)
-        by_game = {g: json.dumps(find_game(g).training.get(name, general)) for g in GAMES}
-        if len(values := set(by_game.values())) == 1:
-            return "" if (value := values.pop()) in ("null", "{}", "[]") else f"`{value}`"
-        return "; ".join(f"{game} `{value}`" for game, value in by_game.items())
-
     fields = dataclasses.fields(Settings)
-    rows = [(f"`{f.name}`", default(f.name), f.metadata["meaning"]) for f in fields]
+    rows = [(f"`{f.name}`", default_in_words(f.name, "`"), f.metadata["meaning"]) for f in fields]
     return markdown(("Setting", "Default", "Meaning"), rows)
 
 

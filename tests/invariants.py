@@ -64,7 +64,7 @@ def istanbul(state):
     for index in range(state.discard_count):
         cards[state.discards[index]] += 1
     rubies = state.sultan_demand - pieces.FIRST_SULTAN_DEMAND[seats]
-    rubies += state.gemstone_price - pieces.FIRST_GEMSTONE_PRICE[seats]
+    rubies += state.gemstone_price - pieces.FIRST_GEMSTONE_PRICE[1, seats]
     for seat in range(seats):
         player, held = state.players[seat], 0
         for card in range(10):
@@ -93,7 +93,7 @@ def istanbul(state):
     return 7 if (state.turn.owed > 0) != (state.phase == GIVING) else 0
 
 
-INVARIANTS = {"basilica_v0": basilica, "istanbul_v0": istanbul}
+INVARIANTS = {"basilica_v0": basilica, "istanbul_v1": istanbul}
 
 
 @functools.cache

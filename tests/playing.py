@@ -1,13 +1,18 @@
 """Helpers that play games."""
 
+import contextlib
 import random
+import signal
 import subprocess
 import sys
+import threading
 
 import numpy as np
 
 from meeplezoo.agents import make_agent
 from meeplezoo.core.game import Game
+
+PATIENCE = 300
 
 
 def positions(setup, seed, agent="greedy"):
@@ -36,4 +41,23 @@ def sample(masks, chance):
 
 
 def python(*words, **how):
-    return subprocess.run([sys.executable, *map(str, words)], capture_output=True, text=True, **how)
+    how = {"capture_output": True, "text": True, "timeout": PATIENCE} | how
+    return subprocess.run([sys.executable, *map(str, words)], **how)
+
+
+@contextlib.contextmanager
+def child(*words, **how):
+    """Python, killed at the time limit. It hears Ctrl-C even if the tests were started with &."""
+    with subprocess.Popen(
+        [sys.executable, *map(str, words)],
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        text=True,
+        **how,
+    ) as process:
+        timer = threading.Timer(PATIENCE, process.kill)
+        timer.start()
+        try:
+            yield process
+        finally:
+            timer.cancel()
+            process.kill()

@@ -13,18 +13,34 @@ from meeplezoo.core.game import Game
 from meeplezoo.core.records import Record
 from meeplezoo.core.registry import find_game
 from meeplezoo.evaluate import evaluate
+from meeplezoo.models.tensors import read_tensors
 from meeplezoo.train import train
 from meeplezoo.view.server import make_app
 from meeplezoo.view.session import Session
 
 STORED = Path(__file__).with_name("stored")
-PACKAGES = ("basilica_v0", "istanbul_v0", "agents", "evaluate", "models", "train", "wrappers")
+PACKAGES = (
+    "basilica_v0",
+    "istanbul_v0",
+    "istanbul_v1",
+    "agents",
+    "evaluate",
+    "models",
+    "train",
+    "wrappers",
+)
 OTHER_NAMES = {
     "core.batch": ["Batch"],
     "core.compiling": ["kernel", "inline_kernel"],
     "core.contract": ["Rules", "Hints"],
     "core.documents": ["Document"],
-    "core.errors": ["InputError", "IllegalActionError", "MissingExtraError", "whole_number"],
+    "core.errors": [
+        "InputError",
+        "IllegalActionError",
+        "MissingExtraError",
+        "whole_number",
+        "DivergedError",
+    ],
     "core.game": ["Game"],
     "core.layout": ["Field", "Layout"],
     "core.looks": ["Choice", "Looks"],
@@ -66,7 +82,7 @@ def offered():
                     yield from _arguments(f"{module_name}.{name}.{member}", plain)
     for command, parser in build_parsers()[1].items():
         yield from (f"meeplezoo {command} {flag}" for flag in parser._option_string_actions)
-    for game in ("basilica_v0", "istanbul_v0"):
+    for game in ("basilica_v0", "istanbul_v0", "istanbul_v1"):
         yield from (f"{game} option {name}" for name in find_game(game).option_names)
     yield from (
         f"route {rule}" for rule in make_app(Session("basilica", ["random"])).url_map.iter_rules()
@@ -94,9 +110,24 @@ def test_a_stored_run_plays_and_resumes(tmp_path):
     assert result | {"agent": "run"} == stored["results"][0]
     resumed = train("istanbul", run, resume=True)
     assert (resumed.finished, resumed.steps, len(resumed.milestones)) == (True, 128, 2)
+    assert resumed.game == "istanbul_v0"
 
 
 def test_a_stored_state_of_soap_resumes(tmp_path):
     """Its tensors are named by the optimiser's library, which may rename them one day."""
     resumed = train("basilica", shutil.copytree(STORED / "soap-run", tmp_path / "run"), resume=True)
-    assert (resumed.finished, resumed.model.policy.optimizer.param_groups[0]["step"]) == (True, 4)
+    header = read_tensors(resumed.folder / "resume.state", "state", 2)[1]
+    assert (resumed.finished, header.get("updates")) == (True, 4)
+
+
+def test_a_run_in_the_second_format_of_resume_state_resumes(tmp_path):
+    resumed = train("istanbul", shutil.copytree(STORED / "run-2", tmp_path / "run"), resume=True)
+    assert (resumed.game, resumed.resumed_at, resumed.steps) == ("istanbul_v1", 64, 128)
+
+
+@pytest.mark.parametrize("line", range(12))
+def test_the_yardsticks_play_as_they_always_did(line):
+    pinned = (STORED / "yardsticks.jsonl").read_text().splitlines()[line]
+    game, options, agent, lengths, margins = json.loads(pinned).values()
+    (match,) = evaluate(game, agent, "greedy", games=len(lengths), **options).results
+    assert (match.lengths.ravel().tolist(), match.margins.ravel().tolist()) == (lengths, margins)

@@ -75,7 +75,7 @@ def training_settings(arguments: argparse.Namespace) -> dict[str, Any]:
     }
     settings = {name: value for name, value in given.items() if value is not None}
     Settings.layered(settings)  # Refuse a bad one before torch is loaded.
-    _keep_freed_memory()
+    keep_freed_memory()
     return {
         **settings,
         "options": flags.game_options(arguments),
@@ -85,7 +85,7 @@ def training_settings(arguments: argparse.Namespace) -> dict[str, Any]:
     }
 
 
-def _keep_freed_memory() -> None:
+def keep_freed_memory() -> None:
     """Glibc hands each step's tensors back to the system, and faulting them in again is slow."""
     if sys.platform == "linux":
         with contextlib.suppress(AttributeError):

@@ -1,11 +1,9 @@
 import numpy as np
 import pytest
-from sb3_contrib import MaskablePPO
 
 from meeplezoo.agents import make_agent
 from meeplezoo.core.errors import IllegalActionError, InputError
 from meeplezoo.evaluate import evaluate
-from meeplezoo.wrappers import SingleSeatEnv
 from tests.envs.basilica.table import table as basilica_table
 from tests.envs.istanbul.table import table as istanbul_table
 from tests.playing import positions
@@ -77,15 +75,6 @@ def test_an_agent_with_a_memory_is_told_of_each_new_game():
     agent = Remembering()
     evaluate("istanbul", "random", agent, games=30, num_players=3, max_rounds=3)
     assert agent.games_begun == 2 * 30
-
-
-def test_a_stock_model_plays_as_it_predicts():
-    env = SingleSeatEnv("basilica", seat=0)
-    model, observation = MaskablePPO("MlpPolicy", env, seed=0), env.reset(seed=0)[0]
-    predicted, _ = model.predict(observation, action_masks=env.action_masks(), deterministic=True)
-    assert make_agent(model, "basilica", best_move=True).choose(env.game) == predicted
-    with pytest.raises(InputError, match="not trained on istanbul_v0"):
-        evaluate("istanbul", model)
 
 
 def test_a_users_illegal_or_misshapen_answer_is_named():

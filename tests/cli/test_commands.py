@@ -1,11 +1,10 @@
 import json
+import os
 import signal
-import subprocess
-import sys
 
 import pytest
 
-from meeplezoo.cli.main import COMMANDS, main
+from meeplezoo.cli.main import COMMANDS, build_parsers, main
 from tests.playing import python
 
 
@@ -51,27 +50,49 @@ def test_bench_reports_ratios_to_its_peer(capsys):
     assert len(ours) == 2
 
 
-def test_ctrl_c_prints_the_results_so_far():
-    words = [
-        "evaluate",
-        "basilica",
-        "greedy",
-        "--against",
-        "random",
-        "--games",
-        "1000000",
-        "--json",
-    ]
-    with subprocess.Popen(
-        [sys.executable, "-m", "meeplezoo", *words], stdout=subprocess.PIPE, stderr=subprocess.PIPE
-    ) as process:
-        shown = b""
-        while b" 1%" not in shown and process.poll() is None:
-            shown = shown[-9:] + process.stderr.read(1)
-        process.send_signal(signal.SIGINT)
-        printed = json.loads(process.communicate()[0])
-    assert (process.returncode, printed["partial"]) == (130, True)
-    assert 0 < printed["results"][0]["games"] < 1_000_000
+def signalling(observations, masks):
+    """An agent that sends the signal when a match is well under way."""
+    if len(masks) > 32:
+        signal.raise_signal(signalling.number)
+    return masks.argmax(axis=1)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_ctrl_c_and_sigterm_print_the_results_so_far(number, capsys):
+    signalling.number, before = number, signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        code = main(f"evaluate basilica py:{__name__}:signalling --games 1e3 --json".split())
+    finally:
+        signal.signal(signal.SIGINT, before)
+    printed = json.loads(capsys.readouterr().out)
+    assert (code, printed["partial"]) == (130, True)
+    assert 0 < printed["results"][0]["games"] < 1000
+
+
+def test_files_are_written_though_nobody_reads_the_terminal(tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    words = ("-m", "meeplezoo", "evaluate", "basilica", "random", "--games", "2", "--csv", "a.csv")
+    assert python(*words, capture_output=False, stdout=writer, stderr=writer).returncode == 1
+    assert (tmp_path / "a.csv").read_text().count("\n") == 3
+
+
+def test_an_output_never_replaces_an_input(tmp_path, capsys):
+    (tmp_path / "few.csv").write_text("vault,crown,order,paid\n" + "red,no,move,\n" * 7)
+    assert main("evaluate basilica random --tiles few.csv --csv ./few.csv".split()) == 2
+    assert "names it twice" in capsys.readouterr().err
+
+
+def test_train_shows_its_defaults_and_ends_with_what_to_do_next(capsys):
+    usage = " ".join(build_parsers()[1]["train"].format_help().split())
+    assert "(n_envs) (default 1024)" in usage
+    assert "(default basilica 0.004; istanbul 0.003)" in usage
+    assert main("train basilica --out run --steps 1e2 --games 4 --evaluation-games 2".split()) == 0
+    assert capsys.readouterr().err.endswith(
+        "% of its games against greedy.\nNext: meeplezoo evaluate basilica run\n"
+    )
+    assert main("train basilica --out run --resume".split()) == 0
+    assert "nothing to do: it had already finished" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
@@ -81,6 +102,14 @@ def test_ctrl_c_prints_the_results_so_far():
         ("trian", "did you mean 'train'"),
         ("train basilca --out run", "did you mean 'basilica'"),
         ("train basilica --out run --minuts 1", "did you mean --minutes"),
+        ("train basilica --out run --lr 1", "did you mean --learning-rate"),
+        ("train basilica --out run --n_envs=8", "did you mean --games"),
+        ("train basilica --out run --batch-size 8", "did you mean --minibatch"),
+        ("train basilica --out run --steps 1.5", "invalid integer"),
+        ("evaluate basilica greedy --csv x --report ./x", "names it twice"),
+        ("evaluate basilica greedy --csv x --record x", "names it twice"),
+        (f"evaluate basilica greedy --csv {'x' * 256}", "too long"),
+        (f"evaluate basilica greedy --record {'x' * 256}", "too long"),
         ("train basilica --out run --minutes -1", "minutes must be a number"),
         ("train basilica --out run --config none.toml", "cannot read settings file"),
         ("train basilica --out run --resume", "no run to resume"),

@@ -1,13 +1,19 @@
+import copy
+import dataclasses
 import multiprocessing
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 
+import joblib
 import pytest
 
-from meeplezoo import basilica_v0, istanbul_v0
+from meeplezoo import basilica_v0, istanbul_v1
 from meeplezoo.core.batch import Batch
 from meeplezoo.core.errors import IllegalActionError, InputError
+from meeplezoo.core.jit.threads import cores
+from meeplezoo.core.state import reward
 from meeplezoo.core.streams import FIRST_EVALUATION_SEED
+from tests.playing import PATIENCE
 
 
 def played(threads):
@@ -49,7 +55,7 @@ def test_arrays_that_were_handed_out_are_never_overwritten():
         step = batch.step(batch.random_actions())
         views = (step.observation[2:], step.action_mask, step.rewards, step.final_states)
         kept += [(view, view.copy()) for view in views]
-    assert all((view == copy).all() for view, copy in kept)
+    assert all((view == twin).all() for view, twin in kept)
 
 
 def test_one_illegal_action_refuses_the_whole_step(rules):
@@ -81,15 +87,15 @@ def test_without_restarts_a_game_stays_over_and_pays_once():
 
 
 def test_a_truncation_pays_nothing():
-    batch = istanbul_v0.batch(1, 0, max_rounds=1)
+    batch = istanbul_v1.batch(1, 0, max_rounds=1)
     while not len((step := batch.step(batch.random_actions())).ended):
         pass
     assert (step.truncated[0], step.terminated[0], step.rewards.any()) == (True, False, False)
 
 
 def test_cloning_setting_resampling_and_resetting_in_part():
-    batch = istanbul_v0.batch(3, 0)
-    batch.set_game(1, istanbul_v0.new_game(77))
+    batch = istanbul_v1.batch(3, 0)
+    batch.set_game(1, istanbul_v1.new_game(77))
     twins = batch.clone(), pickle.loads(pickle.dumps(batch))
     redrawn = batch.resample(seed=0)
     assert (redrawn.observe()[0] == batch.observe()[0]).all()
@@ -99,4 +105,36 @@ def test_cloning_setting_resampling_and_resetting_in_part():
         assert (batch.read("seed") == twin.read("seed")).tolist() == [False, True, True]
     assert batch.game(1).seed == 77
     with pytest.raises(InputError, match="for 4 players"):
-        batch.set_game(0, istanbul_v0.new_game(0, num_players=2))
+        batch.set_game(0, istanbul_v1.new_game(0, num_players=2))
+
+
+def test_a_resampled_batch_does_not_know_the_games_to_come():
+    batch = basilica_v0.batch(2, 0)
+    twin = batch.resample(seed=0)
+    for each in (batch, twin):
+        each.reset(games=[0, 1])
+    assert not set(batch.read("seed")) & set(twin.read("seed"))
+
+
+def test_a_batch_works_in_a_joblib_worker():
+    batch = basilica_v0.batch(2048, 0)
+    assert joblib.Parallel(2, timeout=PATIENCE)([joblib.delayed(Batch.play_out)(batch)]) == [
+        batch.play_out()
+    ]
+
+
+def test_copies_keep_changed_rules():
+    rules = dataclasses.replace(basilica_v0.rules, potential=reward)
+    batch = Batch(rules.setup(), 2, 0)
+    for twin in (batch.clone(), batch.resample(), copy.deepcopy(batch.game(0))):
+        assert twin.rules is rules
+    assert pickle.loads(pickle.dumps(batch)).rules.potential is reward
+    assert pickle.loads(pickle.dumps(basilica_v0.rules)) is basilica_v0.rules
+
+
+@pytest.mark.parametrize(
+    ("value", "threads"), [("1", 1), ("3,1", 3), ("many", cores()), ("0", cores())]
+)
+def test_omp_num_threads_is_honoured(monkeypatch, value, threads):
+    monkeypatch.setenv("OMP_NUM_THREADS", value)
+    assert (basilica_v0.batch(1).threads, basilica_v0.batch(1, threads=5).threads) == (threads, 5)

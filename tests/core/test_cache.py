@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 import meeplezoo
-from tests.playing import python
+from meeplezoo.core.jit.fingerprint import source_hash
+from tests.playing import PATIENCE, python
 
 CALLER = """
 import numpy as np
@@ -58,7 +59,7 @@ def test_a_change_in_another_file_or_of_the_bounds_check_is_never_stale(project)
 def test_eight_processes_at_once_and_then_a_damaged_file(project):
     command = [sys.executable, "caller.py"]
     started = [subprocess.Popen(command, stdout=subprocess.PIPE, text=True) for _ in range(8)]
-    assert [process.communicate()[0][:1] for process in started] == ["1"] * 8
+    assert [process.communicate(timeout=PATIENCE)[0][:1] for process in started] == ["1"] * 8
     assert run() == "1 cached"
     (stored,) = Path("cache").iterdir()
     stored.write_bytes(stored.read_bytes()[:-9])
@@ -79,5 +80,16 @@ def test_nothing_is_written_in_the_package_and_an_upgrade_compiles_anew(project)
 def test_a_terminal_is_told_of_compiling(project):
     pty = pytest.importorskip("pty")
     screen, terminal = pty.openpty()
-    subprocess.run([sys.executable, "caller.py"], stderr=terminal, stdout=terminal, check=True)
+    subprocess.run(
+        [sys.executable, "caller.py"],
+        stderr=terminal,
+        stdout=terminal,
+        check=True,
+        timeout=PATIENCE,
+    )
     assert b"compiling" in os.read(screen, 200)
+
+
+def test_a_module_that_cannot_be_hashed_is_an_error():
+    with pytest.raises(LookupError, match=r"meeplezoo\.core\.moved"):
+        source_hash("meeplezoo.core.moved")

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from meeplezoo.core.errors import InputError
-from meeplezoo.core.files import read_json, write_whole
+from meeplezoo.core.files import check_writable, read_json, write_whole
 from meeplezoo.core.records import Record
 from tests.damage import damaged
 from tests.playing import python
@@ -66,3 +66,22 @@ def test_a_damaged_record_is_refused_or_replays(game, data):
     except InputError:
         return
     assert record.final().scores() == fields["scores"]
+
+
+def test_a_link_and_a_pipe_are_written_through_and_a_mode_is_kept(tmp_path):
+    private, link, pipe, long = (tmp_path / name for name in ("private", "link", "pipe", "n" * 255))
+    private.touch(0o600)
+    link.symlink_to(private)
+    os.mkfifo(pipe)
+    reader = os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)
+    check_writable(link, pipe, long)
+    for path in (link, pipe, long):
+        write_whole(path, "new")
+    assert (link.is_symlink(), pipe.is_fifo(), private.stat().st_mode & 0o777) == (
+        True,
+        True,
+        0o600,
+    )
+    assert (private.read_text(), os.read(reader, 9), long.read_text()) == ("new", b"new", "new")
+    with pytest.raises(InputError, match="names it twice"):
+        check_writable(link, private)

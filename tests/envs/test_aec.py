@@ -5,11 +5,12 @@ import gymnasium
 import numpy as np
 import pettingzoo
 import pytest
+import torch
 from pettingzoo import test as conformance
 from pettingzoo.test.state_test import state_test
 from pettingzoo.utils.conversions import turn_based_aec_to_parallel
 
-from meeplezoo import basilica_v0, istanbul_v0
+from meeplezoo import basilica_v0, istanbul_v1
 from meeplezoo.core.batch import Batch
 from meeplezoo.core.errors import IllegalActionError, InputError
 from meeplezoo.envs.aec import GameEnv
@@ -34,7 +35,7 @@ def test_the_registrations():
         "player_0",
         "player_1",
     ]
-    assert len(pettingzoo.make("aec", "meeplezoo/istanbul-v0", num_players=5).possible_agents) == 5
+    assert len(pettingzoo.make("aec", "meeplezoo/istanbul-v1", num_players=5).possible_agents) == 5
 
 
 def test_the_environment_and_the_batch_play_the_same_game(setup):
@@ -76,7 +77,7 @@ def test_an_illegal_action_raises_or_forfeits():
     env.reset(seed=0)
     with pytest.raises(IllegalActionError, match="builder"):
         env.step(env.game.rules.action_numbers["builder"])
-    env = istanbul_v0.env(illegal="forfeit", num_players=3)
+    env = istanbul_v1.env(illegal="forfeit", num_players=3)
     env.reset(seed=0)
     with pytest.warns(UserWarning, match="forfeited"):
         env.step(132)
@@ -85,12 +86,12 @@ def test_an_illegal_action_raises_or_forfeits():
 
 
 def test_reset_from_a_position():
-    position = istanbul_v0.new_game(5, num_players=3).position()
-    env = istanbul_v0.env(num_players=3)
+    position = istanbul_v1.new_game(5, num_players=3).position()
+    env = istanbul_v1.env(num_players=3)
     env.reset(options={"position": position})
     assert env.unwrapped.game.position() == position
     with pytest.raises(InputError, match="3 players"):
-        istanbul_v0.env().reset(options={"position": position})
+        istanbul_v1.env().reset(options={"position": position})
 
 
 def test_misuse_is_named():
@@ -102,8 +103,20 @@ def test_misuse_is_named():
 
 def test_an_environment_loads_neither_torch_nor_a_drawing_library():
     script = (
-        "import sys; from meeplezoo import basilica_v0, istanbul_v0;"
+        "import sys; from meeplezoo import basilica_v0, istanbul_v1;"
         "basilica_v0.env(render_mode='rgb_array').reset();"
         "print({'torch', 'resvg_py', 'PIL', 'pygame', 'flask'} & set(sys.modules))"
     )
     assert python("-c", script).stdout == "set()\n"
+
+
+def test_an_action_is_played_or_refused_for_its_type_and_never_forfeits():
+    env = basilica_v0.env(illegal="forfeit")
+    for action in (np.array([0]), torch.tensor([0]), torch.tensor(0), np.uint8(0)):
+        env.reset(seed=0)
+        env.step(action)
+        assert env.game.position()["last_move"]["action"] == "vault 1 a1"
+    for action in (np.float32(1), torch.tensor([1.0]), np.array([1, 2]), [1], None, True):
+        with pytest.raises(IllegalActionError, match="an action is an integer"):
+            env.step(action)
+    assert not env.game.is_over

@@ -7,10 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from meeplezoo import istanbul_v0
+from meeplezoo import istanbul_v1
+from meeplezoo.agents import make_agent
 from meeplezoo.core.errors import IllegalActionError, InputError
 from meeplezoo.core.game import Game
-from meeplezoo.core.state import FINISHED
+from meeplezoo.core.state import FINISHED, MOST_DECISIONS
+from meeplezoo.envs.istanbul.rules.pieces import MOST_LIRA
 from tests.damage import damaged
 from tests.invariants import broken_rule
 from tests.playing import positions
@@ -32,14 +34,14 @@ def test_the_invariants_notice_a_lost_tile_or_card(rules):
 
 
 def test_every_action_of_istanbul_is_legal_at_some_time():
-    offered = soak(istanbul_v0.rules.setup(layout="random"), 500, "mixed")[1]
-    assert offered == set(istanbul_v0.rules.actions)
+    offered = soak(istanbul_v1.rules.setup(layout="random"), 500, "mixed")[1]
+    assert offered == set(istanbul_v1.rules.actions)
 
 
 @pytest.mark.parametrize("players", [2, 3, 4, 5])
 @pytest.mark.parametrize("layout", ["short", "long", "random"])
 def test_greedy_finishes_its_games_of_istanbul(players, layout):
-    batch, _ = soak(istanbul_v0.rules.setup(num_players=players, layout=layout), 300, "greedy")
+    batch, _ = soak(istanbul_v1.rules.setup(num_players=players, layout=layout), 300, "greedy")
     assert (batch.read("status") == FINISHED).all()
 
 
@@ -85,7 +87,7 @@ def test_redrawing_what_a_seat_cannot_see_changes_nothing_that_it_sees(setup):
         assert twin.text(seat) == game.text(seat)
         assert number % 5 or twin.svg(seat) == game.svg(seat)
         assert broken_rule(twin) == 0
-        assert twin.resample(seat, 7).position() == game.resample(seat, 7).position()
+        assert (twin.resample(seat, 7).state_bytes == game.resample(seat, 7).state_bytes).all()
         changed += twin.position()["deck"] != game.position()["deck"]
     assert changed > number / 2
 
@@ -140,3 +142,17 @@ def test_a_damaged_position_is_refused_or_plays_soundly(rules, some_positions, d
 def test_a_bad_position_names_its_fault(rules, change, complaint):
     with pytest.raises(InputError, match=complaint):
         Game.from_position(rules, Game.new(rules.setup(), 0).position() | change)
+
+
+def test_a_position_at_the_limits_stays_acceptable_as_it_is_played_on(rules):
+    position = Game.new(rules.setup(), 0).position() | {"decisions": MOST_DECISIONS}
+    if "players" in position:
+        position["players"][0] |= {"lira": MOST_LIRA, "rubies": 18}
+        position["players"][1] |= {"lira": MOST_LIRA}
+    else:
+        position["scores"] = [9999, 9999]
+    game, agent = Game.from_position(rules, position), make_agent("greedy", rules)
+    while not game.is_over:
+        game.play(agent.choose(game, 0))
+        assert Game.from_position(rules, game.position()).position() == game.position()
+    assert max(game.scores()) >= (18 if "players" in position else 10_000)

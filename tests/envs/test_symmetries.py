@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from meeplezoo import basilica_v0, istanbul_v0
+from meeplezoo import basilica_v0, istanbul_v1
 from meeplezoo.envs.basilica.rules.pieces import COLOURS
 from meeplezoo.envs.basilica.rules.tiles import default_tiles
 from tests.playing import positions
@@ -57,7 +57,7 @@ def test_colours_are_interchangeable_only_where_the_tile_set_allows():
 
 
 def test_istanbul():
-    game = istanbul_v0.new_game(0)
+    game = istanbul_v1.new_game(0)
     layout = np.reshape(game.position()["layout"], (4, 4)).T.ravel().tolist()
-    twin = istanbul_v0.from_position(game.position() | {"layout": layout})
-    assert_twins(game, twin, istanbul_v0.symmetries()[1], 300)
+    twin = istanbul_v1.from_position(game.position() | {"layout": layout})
+    assert_twins(game, twin, istanbul_v1.symmetries()[1], 300)

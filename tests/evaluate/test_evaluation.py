@@ -1,11 +1,13 @@
 import csv
 import io
+import resource
 from collections import Counter
 
 import minari
 import pytest
 
 from meeplezoo import basilica_v0
+from meeplezoo.cli.main import main
 from meeplezoo.core.errors import InputError
 from meeplezoo.core.records import Record
 from meeplezoo.core.streams import FIRST_EVALUATION_SEED
@@ -95,6 +97,11 @@ def test_a_dataset_holds_each_seats_decisions_with_masks(tmp_path, monkeypatch):
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
     dataset = minari.load_dataset("basilica/mixed-v0")
     assert dataset.total_episodes == 6
+    assert list(minari.list_local_datasets()) == ["basilica/mixed-v0"]
+    assert minari.namespace.list_local_namespaces() == ["basilica"]
+    for inside in ("data/x-v0", "basilica/mixed-v0/x-v0"):
+        with pytest.raises(InputError, match=r"Minari keeps|cannot hold another"):
+            make_dataset("basilica", ["random"], inside, root=tmp_path)
     about = list(dataset.storage.get_episode_metadata(range(6)))
     assert [each["options"]["agent"] for each in about[:4]] == [
         "greedy",
@@ -119,3 +126,14 @@ def test_a_dataset_holds_each_seats_decisions_with_masks(tmp_path, monkeypatch):
         make_dataset("basilica", ["random"], "basilica/mixed-v0", root=tmp_path)
     with pytest.raises(InputError, match="looks like"):
         make_dataset("basilica", ["random"], "../outside-v0", root=tmp_path)
+
+
+def test_a_dataset_on_a_full_disk_fails_in_one_line_and_leaves_nothing(tmp_path, capfd):
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, before[1]))
+    try:
+        code = main(f"dataset basilica random --id aa/bb/c-v0 --out {tmp_path}/new --quiet".split())
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+    assert (code, list(tmp_path.iterdir())) == (1, [])
+    assert capfd.readouterr().err == f"meeplezoo: {tmp_path}/new/aa/bb/c-v0: File too large\n"

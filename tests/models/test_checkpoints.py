@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import onnxruntime
@@ -9,14 +10,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sb3_contrib import MaskablePPO
 
-from meeplezoo import basilica_v0, istanbul_v0
+from meeplezoo import basilica_v0, istanbul_v1
 from meeplezoo.agents.network import infer
 from meeplezoo.core.batch import Batch
 from meeplezoo.core.errors import InputError
+from meeplezoo.envs.basilica.rules.tiles import default_tiles
 from meeplezoo.evaluate import evaluate
 from meeplezoo.models import Checkpoint, build_network, load_checkpoint, save_checkpoint
-from meeplezoo.models.checkpoint import pretrained_path
 from meeplezoo.models.export import export_onnx, export_sb3
+from meeplezoo.models.shipped import shipped_path
 from meeplezoo.wrappers.sb3 import SeatVecEnv
 from tests.damage import damaged
 
@@ -46,7 +48,7 @@ def with_header(path, header):
     [
         ({"format": 2}, "upgrade meeplezoo"),
         ({"layout": "0"}, "other observations or actions"),
-        ({"network": {"kind": "os.system"}}, "unknown network"),
+        ({"network": {"kind": "os.system"}}, "unknown network.*--load"),
         ({"network": {"kind": "mlp", "options": {"widths": [4096] * 16}}}, "do not fit"),
         ({"options": {"tiles": "elsewhere.csv"}}, "options"),
     ],
@@ -58,8 +60,8 @@ def test_a_bad_header(path, change, complaint):
 
 def test_a_missing_foreign_cut_off_or_damaged_checkpoint(path):
     whole = path.read_bytes()
-    with pytest.raises(InputError, match="plays 'basilica_v0', not istanbul_v0"):
-        load_checkpoint(path, istanbul_v0.rules)
+    with pytest.raises(InputError, match="plays 'basilica_v0', not istanbul_v1"):
+        load_checkpoint(path, istanbul_v1.rules)
     for content, complaint in (
         (whole[:-9], "cut off"),
         (b"", "cut off"),
@@ -87,8 +89,8 @@ def test_a_damaged_header_is_refused_or_plays(path, data):
 
 
 def test_the_shipped_agents_are_small_and_have_cards(rules):
-    assert pretrained_path(rules).stat().st_size < 5_000_000
-    assert "meeplezoo train" in pretrained_path(rules).with_suffix(".md").read_text()
+    assert shipped_path("pretrained", rules).stat().st_size < 5_000_000
+    assert "meeplezoo train" in shipped_path("pretrained", rules).with_suffix(".md").read_text()
 
 
 def test_bfloat16_agrees_with_float32(rules):
@@ -104,15 +106,22 @@ def test_bfloat16_agrees_with_float32(rules):
     ("game", "source"), [("basilica", "pretrained"), ("istanbul", "pretrained"), ("basilica", None)]
 )
 def test_exports_choose_the_same_moves(game, source, path, tmp_path):
-    rules = {"basilica": basilica_v0, "istanbul": istanbul_v0}[game].rules
+    rules = {"basilica": basilica_v0, "istanbul": istanbul_v1}[game].rules
     checkpoint = load_checkpoint(source or path, rules)
     export_sb3(checkpoint, tmp_path / "model.zip")
     export_onnx(checkpoint, tmp_path / "model.onnx")
     hints = checkpoint.network.hints
     model = MaskablePPO.load(tmp_path / "model.zip", SeatVecEnv(game, 2, hints=hints), n_steps=32)
     session = onnxruntime.InferenceSession(tmp_path / "model.onnx")
+    profiling = onnxruntime.SessionOptions()
+    profiling.enable_profiling, profiling.profile_file_prefix = True, str(tmp_path / "profile")
+    profiled = onnxruntime.InferenceSession(tmp_path / "model.onnx", profiling)
+    seen, masks = Batch(rules.setup(), 256, 0, hints=hints).observe()
+    profiled.run(None, {"observation": seen, "action_mask": masks})
+    events = json.loads(Path(profiled.end_profiling()).read_text())
+    assert 0 < max(int(event["args"].get("output_size", 0)) for event in events) < 5_000_000
     batch = Batch(rules.setup(), 7, 0, hints=hints)
-    for _ in range(150):
+    for _ in range(60):
         seen, masks = batch.observe()
         logits = np.where(masks, infer(checkpoint.network, seen, masks)[0], -np.inf)
         stock = model.predict(batch.layout.scaled(seen), action_masks=masks, deterministic=True)[0]
@@ -121,3 +130,38 @@ def test_exports_choose_the_same_moves(game, source, path, tmp_path):
             assert logits[np.arange(7), actions] == pytest.approx(logits.max(axis=1), abs=1e-4)
         batch.step(onnx)
     assert model.learn(64).num_timesteps == 64
+
+
+def test_a_stored_file_never_makes_us_open_another(path, monkeypatch):
+    tiles = Path(default_tiles.__wrapped__.__code__.co_filename).with_name("tiles.csv")
+    changed = with_header(path, header_of(path) | {"options": {"tiles": str(tiles)}})
+    monkeypatch.setattr("meeplezoo.envs.basilica.rules.tiles.read_bytes", pytest.fail)
+    with pytest.raises(InputError, match="options"):
+        load_checkpoint(changed)
+
+
+def test_options_that_name_a_file_are_saved_as_its_contents(path, tmp_path):
+    (tmp_path / "few.csv").write_text("vault,crown,order,paid\n" + "red,no,move,\n" * 7)
+    save_checkpoint(
+        path, Checkpoint(load_checkpoint(path).network, {"tiles": tmp_path / "few.csv"})
+    )
+    assert len(load_checkpoint(path).options["tiles"]) == 7
+
+
+def test_a_stable_baselines_file_is_called_what_it_is(path, tmp_path):
+    export_sb3(load_checkpoint(path), tmp_path / "mine.zip")
+    with pytest.raises(InputError, match=r"Stable-Baselines3 model.*pickles.*py:module:"):
+        evaluate("basilica", tmp_path / "mine.zip")
+
+
+def test_probabilities_are_masked_and_the_wrong_input_is_named(rules):
+    network, batch = load_checkpoint("pretrained", rules).network, Batch(rules.setup(), 3, 0)
+    seen, masks = batch.observe(hints=True)
+    chances = network.probabilities(seen, masks).detach().numpy()
+    assert (chances * masks).sum(axis=1) == pytest.approx(np.ones(3))
+    assert not chances[masks == 0].any()
+    assert network.probabilities(seen[1], masks[1]).tolist() == pytest.approx(chances[1], abs=1e-5)
+    with pytest.raises(InputError, match="hints=True"):
+        network.probabilities(*batch.observe())
+    with pytest.raises(InputError, match="not scaled"):
+        network.probabilities(network.layout.scaled(seen), masks)

@@ -11,16 +11,17 @@ from stable_baselines3.common.callbacks import BaseCallback
 from meeplezoo.train import train
 
 
-class Crash(BaseCallback):
+class Watch(BaseCallback):
     def _on_step(self):
-        if os.environ["RANK"] == "1" and self.model.iteration == 12:
+        if how == "crash" and os.environ["RANK"] == "1" and self.model.iteration == 12:
             os.kill(os.getpid(), 9)
         return True
 
 
-out, how = Path(sys.argv[1]), sys.argv[2]
-callback = Crash() if how == "crash" else None
-run = train("basilica", out, resume=how == "resume", callback=callback, **json.loads(sys.argv[3]))
+# As on a machine with a GPU, which torch would otherwise choose the only backend for.
+torch._C._get_accelerator = lambda *_: torch.device("cuda")
+out, how, watch = Path(sys.argv[1]), sys.argv[2], Watch()
+run = train("basilica", out, resume=how == "resume", callback=watch, **json.loads(sys.argv[3]))
 weights = torch.nn.utils.parameters_to_vector(run.model.network.parameters())
-report = {"weights": weights.tolist(), "seeds": run.model.arenas[0].batch.read("seed").tolist()}
+report = {"weights": weights.tolist(), "actions": watch.locals["actions"].tolist()}
 out.with_name(f"rank{os.environ['RANK']}.json").write_text(json.dumps(report))

@@ -13,7 +13,7 @@ CONFIG = 'minutes = 2\nlearning_rate = 1e-3\nopponents = ["greedy"]\n[options]\n
 def test_flags_win_over_the_file(tmp_path, encoding):
     (tmp_path / "run.toml").write_text(CONFIG, encoding, newline="\r\n")
     settings = Settings.layered(
-        read_config(tmp_path / "run.toml"), {"steps": 9, "options": {"layout": "long"}}
+        read_config(tmp_path / "run.toml"), {"steps": 9e0, "options": {"layout": "long"}}
     )
     assert (settings.minutes, settings.steps, settings.learning_rate) == (None, 9, 1e-3)
     assert settings.options == {"num_players": 3, "layout": "long"}
@@ -23,6 +23,9 @@ def test_flags_win_over_the_file(tmp_path, encoding):
     ("settings", "complaint"),
     [
         ({"learning_rat": 1}, "did you mean 'learning_rate'"),
+        ({"ent_coef": 1}, "ours is 'entropy'"),
+        ({"network_options": {"widths": {3}}}, "saved as JSON"),
+        ({"callback": 3}, "a callback is"),
         ({"minutes": 1, "steps": 1}, "not both"),
         ({"minutes": float("nan")}, "minutes must be a number"),
         ({"games": 0}, "games must be a whole number"),

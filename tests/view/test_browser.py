@@ -3,13 +3,13 @@ import os
 import random
 import shutil
 import subprocess
-import sys
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from meeplezoo.cli.main import main
 from meeplezoo.core.records import Record
+from tests.playing import child
 
 CHROMIUM = os.environ.get("MEEPLEZOO_CHROMIUM") or shutil.which("chromium")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="no chromium on PATH or in MEEPLEZOO_CHROMIUM")
@@ -33,12 +33,9 @@ def page():
 
 @contextlib.contextmanager
 def served(*words):
-    command = [sys.executable, "-m", "meeplezoo", "play", *words, "--no-browser", "--seed", "1"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            yield server.stdout.readline().strip()
-        finally:
-            server.terminate()
+    command = ("-m", "meeplezoo", "play", *words, "--no-browser", "--seed", "1")
+    with child(*command, stdout=subprocess.PIPE) as server:
+        yield server.stdout.readline().strip()
 
 
 def await_turn(page):

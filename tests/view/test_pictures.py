@@ -58,7 +58,7 @@ def test_a_missing_library_names_its_extra(monkeypatch):
 
 
 def test_gymnasium_records_a_video(tmp_path):
-    env = gymnasium.make("meeplezoo/Istanbul-v0", render_mode="rgb_array", num_players=3)
+    env = gymnasium.make("meeplezoo/Istanbul-v1", render_mode="rgb_array", num_players=3)
     env = gymnasium.wrappers.RecordVideo(env, tmp_path / "videos")
     info = env.reset(seed=0)[1]
     env.step(info["action_mask"].argmax())

@@ -1,10 +1,16 @@
 """Over a finished game, shaping adds only minus the first potential."""
 
+import pickle
+
+import gymnasium
 import numpy as np
 import pytest
 from gymnasium.vector import AutoresetMode
+from gymnasium.wrappers.vector import RecordEpisodeStatistics
+from pettingzoo.utils import OrderEnforcingWrapper
 
-from meeplezoo import basilica_v0, istanbul_v0
+from meeplezoo import basilica_v0, istanbul_v1
+from meeplezoo.core.errors import InputError
 from meeplezoo.wrappers import SeatVectorEnv, SingleSeatEnv, shaped
 from tests.playing import sample
 
@@ -17,7 +23,7 @@ def test_a_batch():
 
 
 def test_an_aec_environment_and_a_truncation_which_keeps_its_potential():
-    env, chance = shaped(istanbul_v0.env(num_players=2, max_rounds=5)), np.random.default_rng(0)
+    env, chance = shaped(istanbul_v1.env(num_players=2, max_rounds=5)), np.random.default_rng(0)
     env.reset(seed=0)
     game, paid = env.unwrapped.game, 0
     first = game.potential(0) - game.potential(1)
@@ -50,3 +56,41 @@ def test_a_vector_environment_over_two_games(mode):
         _, rewards, terminated, _, _ = envs.step(sample(envs.action_masks(), chance))
         paid, games = paid + rewards[0], games + terminated[0]
     assert paid == pytest.approx(-2, abs=1e-4)
+
+
+def test_a_shaped_batch_keeps_all_that_it_wraps():
+    once, twice = shaped(basilica_v0.batch(8, 0), 3), shaped(shaped(basilica_v0.batch(8, 0), 1), 2)
+    twins = [once.clone(), twice.clone(), twice.resample(seed=0), pickle.loads(pickle.dumps(twice))]
+    twice.threads = 3
+    assert (len(twice), twice.unwrapped.threads) == (8, 3)
+    for action in (0, 180):
+        paid = once.step([action] * 8).rewards
+        assert all(twin.step([action] * 8).rewards == pytest.approx(paid) for twin in twins)
+    assert paid.any()
+
+
+def test_shaping_adds_to_what_the_wrappers_inside_pay():
+    envs = shaped(basilica_v0.env(), 3), shaped(OrderEnforcingWrapper(shaped(basilica_v0.env())), 2)
+    chance, paid = np.random.default_rng(0), []
+    for env in envs:
+        env.reset(seed=0)
+    for _ in envs[0].agent_iter():
+        (seen, reward, over, *_), other = (env.last() for env in envs)
+        paid.append((reward, other[1]))
+        action = None if over else sample(seen["action_mask"], chance)
+        for env in envs:
+            env.step(action)
+    assert np.count_nonzero(paid) > 6
+    assert np.allclose(*np.transpose(paid))
+
+
+def test_shaped_environments_keep_their_methods():
+    env = shaped(gymnasium.wrappers.RecordEpisodeStatistics(SingleSeatEnv("basilica")))
+    envs = shaped(RecordEpisodeStatistics(SeatVectorEnv("basilica", 2)))
+    for each in (env, envs):
+        each.set_opponent("greedy")
+        each.reset(seed=0)
+        assert (each.action_masks().any(), each.episode_count) == (True, 0)
+    assert len(envs.call("game")) == 2
+    with pytest.raises(InputError, match="shape each environment inside it"):
+        shaped(gymnasium.vector.SyncVectorEnv([lambda: SingleSeatEnv("basilica")]))

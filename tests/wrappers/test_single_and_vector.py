@@ -1,9 +1,12 @@
 import copy
+import multiprocessing
 import pickle
+import threading
 
 import gymnasium
 import numpy as np
 import pytest
+import torch
 from gymnasium.utils.env_checker import check_env
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
 from gymnasium.wrappers.vector import NormalizeObservation, RecordEpisodeStatistics
@@ -12,16 +15,17 @@ from stable_baselines3.common.vec_env import DummyVecEnv
 
 from meeplezoo import basilica_v0
 from meeplezoo.core.errors import InputError
+from meeplezoo.models.devices import torch_threads
 from meeplezoo.wrappers import SeatVectorEnv, SingleSeatEnv
 from meeplezoo.wrappers.sb3 import SeatVecEnv
 from tests.envs.basilica.table import table
-from tests.playing import sample
+from tests.playing import PATIENCE, sample
 
 SHORT = {"num_players": 3, "max_rounds": 3, "opponent": "greedy"}
 
 
 @pytest.mark.filterwarnings("ignore:an illegal action")
-@pytest.mark.parametrize("name", ["meeplezoo/Basilica-v0", "meeplezoo/Istanbul-v0"])
+@pytest.mark.parametrize("name", ["meeplezoo/Basilica-v0", "meeplezoo/Istanbul-v1"])
 def test_both_libraries_checkers(name):
     check_env(gymnasium.make(name, opponent="greedy"))
     env_checker.check_env(gymnasium.make(name))
@@ -151,7 +155,14 @@ def test_every_game_of_a_vector_can_start_from_a_position():
     assert [game.position() for game in envs.call("game")] == [position] * 3
 
 
-@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
+def through_read_only_memory(env):
+    """As Ray and joblib hand it to a worker."""
+    buffers = []
+    pickled = pickle.dumps(env, 5, buffer_callback=buffers.append)
+    return pickle.loads(pickled, buffers=[bytes(buffer) for buffer in buffers])
+
+
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, through_read_only_memory])
 @pytest.mark.parametrize(
     "make",
     [
@@ -170,3 +181,35 @@ def test_a_copy_in_the_middle_of_a_game_plays_the_same(make, duplicate):
     for _ in range(10):
         actions = env.action_masks().argmax(axis=-1)
         assert_same(twin.step(actions)[:3], env.step(actions)[:3])
+
+
+def test_a_vector_environment_draws_for_a_human_and_takes_attributes(monkeypatch):
+    frames = []
+    monkeypatch.setattr("meeplezoo.render.window.show", lambda pixels, *_: frames.append(pixels))
+    envs = gymnasium.make_vec("meeplezoo/Basilica-v0", 2, render_mode="human")
+    envs.step(envs.reset(seed=0)[1]["action_mask"].argmax(axis=1))
+    assert len(frames) == 2
+    envs.set_attr("label", ["a", "b"])
+    envs.set_attr("render_mode", "ansi")
+    assert (envs.get_attr("label"), "Basilica" in envs.render()[1]) == (("a", "b"), True)
+    with pytest.raises(ValueError, match="one for each"):
+        envs.set_attr("label", ["a"])
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_network_opponent_in_a_forked_child_after_torch_has_used_its_threads():
+    with torch_threads(2):
+        torch.ones(1_000_000).sum()
+        timer = threading.Timer(
+            PATIENCE, lambda: [c.kill() for c in multiprocessing.active_children()]
+        )
+        timer.start()
+        try:
+            how = {"vectorization_mode": "async", "vector_kwargs": {"context": "fork"}}
+            envs = gymnasium.make_vec(
+                "meeplezoo/Basilica-v0", 1, opponent="pretrained", seat=1, **how
+            )
+            assert envs.reset(seed=0)[1]["action_mask"].any()
+            envs.close()
+        finally:
+            timer.cancel()

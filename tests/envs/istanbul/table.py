@@ -1,6 +1,6 @@
 """Positions of Istanbul, written as one would describe the table."""
 
-from meeplezoo import istanbul_v0
+from meeplezoo import istanbul_v1
 from meeplezoo.envs.istanbul.rules.pieces import GOODS, PLACE_NAMES
 
 NUMBERS = {name: number for number, name in PLACE_NAMES.items()}
@@ -17,9 +17,9 @@ def table(at="fountain", others=({}, {}), phase="act", **fields):
     own["capacity"] = max([2, *goods.values()])
     own |= {key: fields.pop(key) for key in _OWN if key in fields}
     corner = 1 if NUMBERS[at] == 16 else 16
-    position = {"game": "istanbul_v0", "format": 1, "layout": "ordered", "phase": phase}
+    position = {"game": "istanbul_v1", "format": 1, "layout": "ordered", "phase": phase}
     position |= {"governor": corner, "smuggler": corner, "players": [own, *others]}
-    return istanbul_v0.from_position(position | fields)
+    return istanbul_v1.from_position(position | fields)
 
 
 def seat(game, number=0):

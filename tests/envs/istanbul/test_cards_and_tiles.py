@@ -66,7 +66,7 @@ def test_a_card_for_lira_can_pay_the_merchants():
 
 
 def test_two_rubies_for_26_lira_and_two_cards():
-    game = table("gemstone dealer", lira=26, cards=["lira", "gemstone"])
+    game = table("gemstone dealer", gemstone_price=15, lira=26, cards=["lira", "gemstone"])
     assert "play card to act again" not in legal(play(game, "buy ruby"))
     play(game, "play lira card", "play card to act again")
     assert (seat(game)["rubies"], seat(game)["lira"], game.position()["gemstone_price"]) == (

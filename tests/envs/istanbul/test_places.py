@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import chisquare
 
-from meeplezoo import istanbul_v0
+from meeplezoo import istanbul_v1
 from meeplezoo.envs.istanbul.rules.pieces import GOODS
 from tests.envs.istanbul.table import goods, seat, table
 from tests.playing import legal, play
@@ -75,7 +75,7 @@ def test_the_tea_house(call, lira):
 
 
 def test_the_dice_in_play_are_fair():
-    batch, game = istanbul_v0.batch(7200, 0, num_players=3), table("black market")
+    batch, game = istanbul_v1.batch(7200, 0, num_players=3), table("black market")
     for index in range(len(batch)):
         batch.set_game(index, game)
     batch = batch.resample(seed=0)

@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+from sb3_contrib import MaskablePPO
+from sb3_contrib.common.maskable.callbacks import MaskableEvalCallback
+from stable_baselines3.common.callbacks import CheckpointCallback, StopTrainingOnMaxEpisodes
+from stable_baselines3.common.vec_env import VecMonitor
+
+from meeplezoo.train import train
+from meeplezoo.wrappers.sb3 import SeatVecEnv
+from tests.train.test_runs import TINY
+
+
+def test_a_plain_function_sees_each_step_as_it_happens(tmp_path):
+    steps = []
+
+    def watch(names, _):
+        steps.append(dict(names))
+        return True
+
+    train("basilica", tmp_path, callback=watch, **TINY | {"steps": 480, "shaping": 0, "league": 0})
+    assert len(steps) == 120
+    assert sum(step["dones"].sum() for step in steps) >= 4
+    for step in steps:
+        assert step["action_masks"][np.arange(4), step["actions"]].all()
+        assert not step["rewards"][~step["dones"]].any()
+        assert ["episode" in info for info in step["infos"]] == step["dones"].tolist()
+    assert {-1, 1} & {reward for step in steps for reward in step["rewards"]}
+
+
+def test_stock_callbacks_evaluate_save_and_stop(tmp_path):
+    envs = VecMonitor(SeatVecEnv("basilica", 8, seed=0, hints=True, opponent="greedy"))
+    testing = MaskableEvalCallback(envs, n_eval_episodes=16, eval_freq=1, verbose=0)
+    saving = CheckpointCallback(1, str(tmp_path / "zips"))
+    settings = {"start_from": "pretrained", "games": 2, "evaluation_games": 0}
+    run = train(
+        "basilica", tmp_path / "run", callback=[testing, saving, lambda *_: False], **settings
+    )
+    assert testing.last_mean_reward > 0.3
+    (saved,) = (tmp_path / "zips").iterdir()
+    loaded = MaskablePPO.load(saved).policy.network.value.weight
+    assert loaded.tolist() == run.model.network.value.weight.tolist()
+    stopped = train(
+        "basilica",
+        tmp_path / "few",
+        callback=StopTrainingOnMaxEpisodes(1),
+        **TINY | {"steps": 9999},
+    )
+    assert stopped.steps == pytest.approx(400, abs=150)

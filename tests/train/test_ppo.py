@@ -1,0 +1,62 @@
+import numpy as np
+import pytest
+import torch
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.logger import Logger
+
+from meeplezoo import basilica_v0
+from meeplezoo.models import build_network, devices
+from meeplezoo.train import optimizers
+from meeplezoo.train.optimizers import Updater
+from meeplezoo.train.ppo.loss import Minibatch, masked_log_softmax, ppo_losses
+from meeplezoo.wrappers.sb3 import SeatVecEnv
+
+
+def test_the_loss_is_that_of_sb3_contrib():
+    rows = 256
+    model = MaskablePPO("MlpPolicy", SeatVecEnv("basilica", 4), 0.0, 64, rows, 1, seed=0).learn(
+        rows
+    )
+    buffer, chance = model.rollout_buffer, np.random.default_rng(0)
+    buffer.log_probs += chance.normal(0, 0.3, buffer.log_probs.shape)  # So that clipping matters.
+    model.set_logger(Logger(None, []))
+    model.train()
+
+    (data,) = buffer.get()
+    masks = data.action_masks.bool()
+    logits = model.policy.get_distribution(data.observations).distribution.logits
+    columns = (data.actions.long().flatten(), data.old_log_prob, data.advantages, data.returns)
+    ours = ppo_losses(
+        masked_log_softmax(logits, masks),
+        model.policy.predict_values(data.observations).flatten(),
+        Minibatch(data.observations, masks, *columns, torch.ones(rows)),
+        clip_range=0.2,
+    )
+    # They normalise advantages by the sample's deviation, and we by the population's.
+    ours = ours._replace(policy_gradient_loss=ours.policy_gradient_loss * (1 - 1 / rows) ** 0.5)
+    for name, value in ours._asdict().items():
+        assert value.item() == pytest.approx(model.logger.name_to_value[f"train/{name}"], rel=1e-4)
+    assert 0.2 < ours.clip_fraction < 0.8
+
+
+def test_soap_on_a_device_that_lacks_it_steps_on_the_cpu_to_the_same_weights(monkeypatch):
+    def trained():
+        torch.manual_seed(0)
+        network = build_network(basilica_v0.rules, "mlp", widths=[4])
+        updater, inputs = Updater("soap", network, 0.1), basilica_v0.batch(8, 0).observe()
+        for _ in range(5):
+            updater.step(network(*map(torch.from_numpy, inputs))[1].square().sum(), 0)
+        return network.value.weight, updater.optimizer.state
+
+    weight, state = trained()
+    monkeypatch.setattr(optimizers, "_DEVICES_WITHOUT_SOAP", ("cpu",))
+    other, state_of_twins = trained()
+    assert torch.equal(weight, other)
+    assert (weight in state, other in state_of_twins) == (True, False)
+
+
+def test_each_rank_takes_its_own_gpu(monkeypatch):
+    monkeypatch.setattr(devices, "_try_out", lambda device: None)
+    monkeypatch.setenv("LOCAL_RANK", "3")
+    named = [str(devices.checked_device(name)) for name in ("cuda", "cuda:1", "cpu")]
+    assert named == ["cuda:3", "cuda:1", "cpu"]
