@@ -86,7 +86,10 @@ def training_settings(arguments: argparse.Namespace) -> dict[str, Any]:
 
 
 def keep_freed_memory() -> None:
-    """Glibc hands each step's tensors back to the system, and faulting them in again is slow."""
+    """Glibc hands each step's tensors back to the system, and faulting them in again is slow.
+
+    Keeping them makes training 13% to 17% faster (`benchmarks/tricks.py`).
+    """
     if sys.platform == "linux":
         with contextlib.suppress(AttributeError):
             ctypes.CDLL(None).mallopt(_TRIM_THRESHOLD, 1 << 30)

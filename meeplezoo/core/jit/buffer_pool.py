@@ -10,7 +10,11 @@ _MOST_KEPT = 3
 
 
 class BufferPool:
-    """New memory costs a page fault for every few games, which is more than stepping them."""
+    """New memory costs a page fault for every few games, which is more than stepping them.
+
+    With a small torch network between steps, 16,384 games with hints run 24% faster in Basilica
+    and 2% in Istanbul than with new arrays (`benchmarks/tricks.py`).
+    """
 
     def __init__(self, shape: tuple[int, ...]) -> None:
         self._shape = shape

@@ -4,6 +4,9 @@ Numba's `prange` does not survive a fork, and waking a sleeping thread costs abo
 stepping a few hundred games. So each process keeps its own helper threads, which linger in
 compiled code for a moment after a job and catch the next one at once. Threads claim chunks of
 games one by one, so a late helper delays nobody.
+
+With a small torch network between steps, 1,024 games with hints run 21% to 22% faster than on a
+`ThreadPoolExecutor` (`benchmarks/tricks.py`, two cores).
 """
 
 import atexit
