@@ -109,14 +109,18 @@ def _stored(path: Any, name: str, rules: Rules, best_move: bool, simulations: in
 def _network(
     checkpoint: "Checkpoint", name: str, rules: Rules, best_move: bool, simulations: int = 0
 ) -> Agent:
+    from meeplezoo.agents.lookahead import LookaheadAgent
     from meeplezoo.agents.network import NetworkAgent
     from meeplezoo.agents.search.guided import GuidedSearchAgent
     from meeplezoo.models.networks import require_fit
+    from meeplezoo.models.value_network import ValueNetwork
 
     network = checkpoint.network
     require_fit(network, rules, f"agent {name}")
     agent: Agent = NetworkAgent(network, name, best_move)
-    if simulations:
+    if isinstance(network, ValueNetwork):
+        agent = LookaheadAgent(network, name, simulations)
+    elif simulations:
         agent = GuidedSearchAgent(network, name, simulations)
     agent.trained_with, agent.trained_for = checkpoint.options, checkpoint.steps
     agent.trained_on = network.rules.name

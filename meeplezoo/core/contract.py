@@ -15,6 +15,7 @@ from meeplezoo.core.copying import OwnsArrays
 from meeplezoo.core.documents import Document
 from meeplezoo.core.errors import InputError, unknown
 from meeplezoo.core.layout import Layout
+from meeplezoo.core.lookahead import Lookahead
 from meeplezoo.core.looks import Looks
 from meeplezoo.core.registry import bare_name, find_game, game_names
 from meeplezoo.core.state import State
@@ -102,6 +103,8 @@ class Rules:
     training: Mapping[str, Any] = field(default_factory=dict)
     #: The options that may name a file to read. A stored file must hold their contents instead.
     file_options: tuple[str, ...] = ()
+    #: What the algorithm `lookahead` reads and tries. Without it, the observation and every action.
+    lookahead: Lookahead | None = None
 
     def __deepcopy__(self, _: Any) -> "Rules":
         return self

@@ -12,6 +12,7 @@ from meeplezoo.core.documents import Document
 from meeplezoo.core.errors import InputError, shown
 from meeplezoo.core.files import PathLike, write_whole
 from meeplezoo.core.registry import find_game
+from meeplezoo.models import value_network  # noqa: F401 (registers its kind)
 from meeplezoo.models.devices import torch_threads
 from meeplezoo.models.networks import Network, build_network, outline_network, require_fit
 from meeplezoo.models.shipped import LATEST, SHIPPED, shipped_path
@@ -39,7 +40,7 @@ def checkpoint_bytes(checkpoint: Checkpoint) -> bytes:
         "format": CHECKPOINT_FORMAT,
         "game": network.rules.name,
         "options": network.rules.setup(**checkpoint.options).options,
-        "layout": network.rules.layout_hash(network.hints),
+        "layout": network.layout_hash(),
         "network": {"kind": network.kind, "options": network.options},
         "steps": checkpoint.steps,
     }
@@ -63,7 +64,7 @@ def load_checkpoint(path: PathLike, rules: Rules | None = None) -> Checkpoint:
     kind, options = described.text("kind"), _keywords(described, "options")
     outline = outline_network(trained_on, kind, options)
     header.require(
-        header.text("layout") == trained_on.layout_hash(outline.hints),
+        header.text("layout") == outline.layout_hash(),
         f"it was trained on other observations or actions than those of {trained_on.name}",
     )
     require_fit(outline, rules or trained_on, header.name)

@@ -39,6 +39,10 @@ class Network(nn.Module):
         #: The keyword arguments that `build_network` made it with.
         self.options: dict[str, Any] = {}
 
+    def layout_hash(self) -> str:
+        """Changes whenever the network would misread its inputs."""
+        return self.rules.layout_hash(self.hints)
+
     def __call__(self, *inputs: Any, **named: Any) -> Any:
         if inputs and isinstance(inputs[0], Tensor):
             require_width(self, inputs[0].shape[-1])

@@ -16,11 +16,12 @@ from meeplezoo.models.tensors import MAX_BYTES
 from meeplezoo.train.algorithm import Algorithm
 from meeplezoo.train.choosing import setups_of
 from meeplezoo.train.league import League
+from meeplezoo.train.lookahead.learner import LookaheadTD
 from meeplezoo.train.ppo.learner import PPO
 from meeplezoo.train.self_play import SelfPlay
 from meeplezoo.train.settings import Settings
 
-ALGORITHMS: dict[str, type[Algorithm]] = {"ppo": PPO}
+ALGORITHMS: dict[str, type[Algorithm]] = {"ppo": PPO, "lookahead": LookaheadTD}
 
 # The weights and the optimiser's two moments, with room for SOAP's bases.
 _SAVED_COPIES_OF_WEIGHTS = 4

@@ -9,8 +9,9 @@ from meeplezoo.core.contract import Rules, Setup
 from meeplezoo.core.errors import InputError, shown
 from meeplezoo.core.registry import find_game, is_bare
 from meeplezoo.models.checkpoint import Checkpoint, load_checkpoint
+from meeplezoo.models.value_inputs import lookahead_of
 from meeplezoo.train.folder import RunFolder
-from meeplezoo.train.settings import Settings
+from meeplezoo.train.settings import LOOKAHEAD_DEFAULTS, Settings
 
 Layers = list[dict[str, Any]]
 
@@ -25,12 +26,18 @@ def for_new_run(
     folder.require_unused()
     _refuse_others_settings(wanted.algorithm, asked)
     baseline, start = rules.baseline, None
-    defaults = [{"opponents": [baseline], "evaluate_against": baseline, **rules.training}]
+    defaults = [{"opponents": [baseline], "evaluate_against": baseline, **_tuned(rules, wanted)}]
     if wanted.start_from is not None:
         start = load_checkpoint(wanted.start_from, rules)
         network = {"network": start.network.kind, "network_options": start.network.options}
         defaults.append(network | {"options": start.options})
     return rules, _as_stored(rules, Settings.layered(*defaults, *asked)), start
+
+
+def _tuned(rules: Rules, wanted: Settings) -> dict[str, Any]:
+    if wanted.algorithm == "lookahead":
+        return {**LOOKAHEAD_DEFAULTS, **lookahead_of(rules).training}
+    return dict(rules.training)
 
 
 def for_resumed_run(game: str | Rules, folder: RunFolder, asked: Layers) -> tuple[Rules, Settings]:

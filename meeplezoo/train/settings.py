@@ -15,7 +15,14 @@ _MAX_CONFIG_BYTES = 1 << 20
 _MOST_SAMPLES_PER_ROLLOUT = 1 << 21
 
 
-ALGORITHMS = ("ppo",)
+ALGORITHMS = ("ppo", "lookahead")
+LOOKAHEAD_DEFAULTS = {
+    "network": "value",
+    "games": 256,
+    "minibatch": 512,
+    "learning_rate": 3e-3,
+    "league": 0.0,
+}
 #: What Stable-Baselines3, CleanRL and RLlib call our settings.
 USUAL_NAMES = {
     **dict.fromkeys(("lr", "alpha"), "learning_rate"),
@@ -90,6 +97,9 @@ class Settings:
     evaluation_games: int = _setting(400, int, "games in each of those evaluations", 0, 10**6)
     save_seconds: float = _setting(60.0, float, "time between saves for --resume", 0, 1e6)
     algorithm: str = _setting("ppo", str, " or ".join(ALGORITHMS))
+    td_lambda: float = _setting(0.7, float, "lambda of the value targets", 0, 1, "lookahead")
+    expansions: int = _setting(1, int, "of the search at each decision", 1, 10_000, "lookahead")
+    temperature: float = _setting(0.0, float, "of the moves, in units of value", 0, 10, "lookahead")
 
     def __post_init__(self) -> None:
         if isinstance(self.start_from, os.PathLike):

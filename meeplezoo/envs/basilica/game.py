@@ -3,6 +3,7 @@
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.looks import Looks
 from meeplezoo.envs.basilica.bots import players
+from meeplezoo.envs.basilica.bots.lookahead import LOOKAHEAD
 from meeplezoo.envs.basilica.defaults import TRAINING
 from meeplezoo.envs.basilica.features import observation
 from meeplezoo.envs.basilica.features.hints import HINTS
@@ -39,5 +40,6 @@ BASILICA = Rules(
     symmetries=symmetries,
     looks=Looks(draw, narration.choice, narration.consequences, narration.SUMMARY, "points"),
     training=TRAINING,
+    lookahead=LOOKAHEAD,
     file_options=("tiles",),
 )

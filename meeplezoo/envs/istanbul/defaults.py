@@ -32,3 +32,8 @@ TRAINING: dict[str, Any] = {
     "shaping": 2.0,
     "shaping_fade": 0.9,
 }
+LOOKAHEAD_TRAINING: dict[str, Any] = {
+    "network_options": {"width": 128},
+    "learning_rate": 1e-3,
+    "td_lambda": 0.5,
+}

@@ -5,6 +5,7 @@ import dataclasses
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.looks import Looks
 from meeplezoo.envs.istanbul.bots import players
+from meeplezoo.envs.istanbul.bots.lookahead import LOOKAHEAD
 from meeplezoo.envs.istanbul.defaults import TRAINING
 from meeplezoo.envs.istanbul.features import observation, previews, previews_v0
 from meeplezoo.envs.istanbul.features.hints import hints_with
@@ -40,6 +41,7 @@ ISTANBUL_V1 = Rules(
     symmetries=symmetries,
     looks=Looks(draw, narration.choice, narration.consequences, narration.SUMMARY, "rubies"),
     training=TRAINING,
+    lookahead=LOOKAHEAD,
 )
 
 ISTANBUL_V0 = dataclasses.replace(

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -45,3 +46,16 @@ def dice_outcome(state: State, action: int) -> float:
     if at_tea_house:
         return float(tea_house_prize(turn.call, lower + higher))
     return float(JEWELRY_FOR_ROLL[lower + higher])
+
+
+def _jewelry_chances() -> Any:
+    """Of 0 to 3 jewelry: without the fabric tile, and with the best use of it."""
+    plain = np.bincount([JEWELRY_FOR_ROLL[sum(dice)] for dice in _ROLLS]) / len(_ROLLS)
+    best = np.zeros_like(plain)
+    for dice in _ROLLS:
+        jewelry = JEWELRY_FOR_ROLL[max(sum(dice), max(dice) + TURNED_DIE)]
+        best += np.eye(len(plain))[jewelry] if jewelry else plain
+    return np.array([plain, best / len(_ROLLS)])
+
+
+JEWELRY_CHANCES = _jewelry_chances()

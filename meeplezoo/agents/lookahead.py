@@ -1,0 +1,88 @@
+"""A value network as a player: it looks ahead with the rules."""
+
+import functools
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from meeplezoo.agents.base import Agent, Decisions
+from meeplezoo.agents.search.expectimax import allocate_trees, kernels_of, tree_bytes
+from meeplezoo.core.batch import Batch, Indices
+from meeplezoo.core.compiling import kernel
+from meeplezoo.core.contract import Rules
+from meeplezoo.core.jit.threads import ParallelKernel
+from meeplezoo.core.limits import require_memory
+from meeplezoo.core.lookahead import Search
+from meeplezoo.core.memory import as_record
+from meeplezoo.models.value_network import ValueNetwork, Weights
+
+_LANES_PER_THREAD = 8
+
+
+class LookaheadAgent(Agent):
+    """It plays with the weights that the network had when the agent was made."""
+
+    def __init__(self, network: ValueNetwork, name: str, expansions: int | None = None) -> None:
+        self.network, self.name = network, name
+        self.weights = network.compiled_weights()
+        usual = network.lookahead.search
+        self.search = with_expansions(usual, expansions or usual.expansions)
+
+    def act(self, decisions: Decisions) -> Indices:
+        values, visits = self.action_values(decisions.batch, decisions.games, decisions.noise)
+        return (values - self.search.caution / np.sqrt(visits + 1)).argmax(axis=1)
+
+    def action_values(
+        self, batch: Batch, games: Indices, noise: NDArray[np.uint64]
+    ) -> tuple[NDArray[np.float32], NDArray[np.int32]]:
+        """(games, actions): values for the deciding seats, or UNTRIED, and visits."""
+        rules, count = batch.rules, len(games)
+        lanes = min(count, 1 if batch.threads == 1 else _LANES_PER_THREAD * batch.threads)
+        setting = f"a search of {self.search.expansions:,} expansions with threads={batch.threads}"
+        require_memory(lanes * tree_bytes(rules, self.search), setting)
+        shape = count, len(rules.actions)
+        results = np.empty(shape, np.float32), np.empty(shape, np.int32)
+        trees = allocate_trees(rules, lanes, self.search)
+        question = batch.states, games, noise
+        _kernel(rules)(batch.threads, lanes, question, self.weights, self.search, trees, results)
+        return results
+
+
+def with_expansions(search: Search, expansions: int) -> Search:
+    """Fewer trees too, where each would be too small to see anything."""
+    trees = max(1, min(search.trees, search.trees * 2 * expansions // search.expansions))
+    return search._replace(expansions=expansions, trees=trees)
+
+
+@functools.cache
+def _kernel(rules: Rules) -> ParallelKernel:
+    dtype, search = rules.state, kernels_of(rules).search
+
+    @kernel
+    def look_ahead(
+        start: int,
+        stop: int,
+        question: Any,
+        weights: Weights,
+        settings: Search,
+        trees: Any,
+        results: Any,
+    ) -> None:
+        """A lane takes every so many of the games, and searches them in one tree after another."""
+        states, games, noise = question
+        space = trees[0][start], trees[1][start], trees[2][start]
+        for lane in range(start, stop):
+            for index in range(lane, len(games), len(trees[0])):
+                root = as_record(states[games[index]], dtype)
+                search(
+                    root,
+                    noise[index],
+                    weights,
+                    settings,
+                    space,
+                    results[0][index],
+                    results[1][index],
+                )
+
+    return ParallelKernel(look_ahead, 1)

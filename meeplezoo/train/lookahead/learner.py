@@ -1,0 +1,162 @@
+"""Plays by lookahead, and fits the value network to what the lookahead found."""
+
+import functools
+from typing import Any
+
+import numpy as np
+import torch
+
+from meeplezoo.agents.base import Agent
+from meeplezoo.agents.lookahead import LookaheadAgent
+from meeplezoo.agents.network import sample
+from meeplezoo.agents.search.expectimax import kernels_of
+from meeplezoo.core.compiling import kernel
+from meeplezoo.core.contract import Rules
+from meeplezoo.core.errors import InputError
+from meeplezoo.core.jit.threads import ParallelKernel
+from meeplezoo.core.memory import as_record
+from meeplezoo.core.state import RUNNING
+from meeplezoo.models.networks import Network
+from meeplezoo.models.value_inputs import lookahead_of
+from meeplezoo.models.value_network import ValueNetwork, Weights, sparse_batch
+from meeplezoo.train import distributed
+from meeplezoo.train.algorithm import OnStep
+from meeplezoo.train.clock import ACTING, SHUFFLING, Clock
+from meeplezoo.train.lookahead.targets import lambda_returns
+from meeplezoo.train.optimizers import Updater
+from meeplezoo.train.self_play import SelfPlay, Table
+from meeplezoo.train.settings import Settings
+
+
+class LookaheadTD:
+    """Arrays are (steps, games, ...). A value is NaN where the position is not settled."""
+
+    def __init__(self, network: Network, games: SelfPlay, settings: Settings) -> None:
+        if not isinstance(network, ValueNetwork):
+            raise InputError(
+                f"the algorithm lookahead trains the network value, not {network.kind}"
+            )
+        self.network, self.games, self.settings = network, games, settings
+        self.updater = Updater(settings.optimizer, network, settings.learning_rate)
+        shape, seats = (settings.rollout, len(games)), games.most_seats
+        views = 1 if network.lookahead.zero_sum else seats
+        self._inputs = np.zeros((*shape, views, network.lookahead.inputs.itemsize), np.uint8)
+        self._players, self._ended = np.empty(shape, np.int64), np.empty(shape, np.bool_)
+        self._own_seats = np.zeros((*shape, seats), np.bool_)
+        #: Each seat's value before the step, and where it ended a game, after it.
+        self._values, self._finals = (np.empty((*shape, seats), np.float32) for _ in range(2))
+        #: The deciding seat's value by lookahead, where that is the learner.
+        self._found = np.empty(shape, np.float32)
+        player, table = LookaheadAgent(network, "learner", 1), games.tables[0]
+        player.choose(table.batch.game(0), 0)  # Compiles, off the clock.
+        self._describe(table, 0, player.weights)
+
+    @staticmethod
+    def bytes_needed(network: Network, settings: Settings) -> int:
+        game = lookahead_of(network.rules)
+        views = 1 if game.zero_sum else network.rules.state["scores"].shape[0]
+        return 2 * settings.games * settings.rollout * views * game.inputs.itemsize
+
+    def agent(self) -> Agent:
+        return LookaheadAgent(self.network, "learner", _EXPANSIONS_IN_EVALUATION)
+
+    def collect(self, clock: Clock, on_step: OnStep) -> bool:
+        random, settings = clock.random(ACTING), self.settings
+        player = LookaheadAgent(self.network, "learner", settings.expansions)
+        for array in (self._values, self._finals, self._found):
+            array.fill(np.nan)
+        for step in range(settings.rollout):
+            actions = np.zeros(len(self.games), np.int64)
+            rewards = np.zeros((len(self.games), self.games.most_seats), np.float32)
+            for table in self.games.tables:
+                batch, part = table.batch, table.part
+                self._describe(table, step, player.weights)
+                own = np.flatnonzero(table.learner_seats[np.arange(len(batch)), batch.player])
+                noise = random.integers(0, 2**64, len(own), np.uint64)
+                values, _ = player.action_values(batch, own, noise)
+                self._found[step, part][own] = values.max(axis=1)
+                if settings.temperature:
+                    actions[part][own] = sample(
+                        values / settings.temperature, (values > -1e8).view(np.int8), noise
+                    )[0]
+                else:
+                    actions[part][own] = values.argmax(axis=1)
+                table.play(actions[part])
+                ended = self._ended[step, part] = batch.is_over
+                if ended.any():
+                    rewards[part, : batch.num_players] = batch.returns()
+                    unused = np.empty_like(self._inputs[step, part])
+                    arguments = (
+                        np.flatnonzero(ended),
+                        player.weights,
+                        unused,
+                        self._finals[step, part],
+                    )
+                    _describer(batch.rules)(1, int(ended.sum()), batch.states, *arguments)
+            report = {"players": self._players[step], "actions": actions, "seat_rewards": rewards}
+            if not on_step(report | {"episodes": self.games.restart()}):
+                return False
+        return True
+
+    def _describe(self, table: Table, step: int, weights: Weights) -> None:
+        batch, part = table.batch, table.part
+        self._players[step, part] = batch.player
+        self._own_seats[step, part, : batch.num_players] = table.learner_seats
+        outputs = self._inputs[step, part], self._values[step, part]
+        games = np.arange(len(batch))
+        _describer(batch.rules)(batch.threads, len(batch), batch.states, games, weights, *outputs)
+
+    def update(self, clock: Clock) -> dict[str, float]:
+        settings, random, game = self.settings, clock.random(SHUFFLING), self.network.lookahead
+        targets = lambda_returns(
+            self._values,
+            self._found,
+            self._finals,
+            self._players,
+            self._ended,
+            settings.td_lambda,
+            game.zero_sum,
+        )
+        if game.zero_sum:
+            targets = np.take_along_axis(targets, self._players[..., None], 2)
+        else:
+            targets[~self._own_seats] = np.nan
+        targets, records = targets.ravel(), self._inputs.view(game.inputs).ravel()
+        usable, device = np.flatnonzero(np.isfinite(targets)), self.network.output.device
+        # Every rank takes as many steps, however many positions it has.
+        count = max(1, round(max(distributed.gathered(len(usable))) / settings.minibatch))
+        losses = []
+        for _ in range(settings.epochs):
+            for rows in np.array_split(random.permutation(usable), count):
+                values = self.network.values(sparse_batch(records, rows, device))
+                errors = values - torch.from_numpy(targets[rows]).to(device, non_blocking=True)
+                loss = errors.square().sum() / max(1, len(rows))
+                self.updater.step(loss, clock.progress)
+                losses.append(loss.detach())
+        loss = torch.stack(losses).mean().item()
+        return {"loss": loss, "value_loss": loss}
+
+
+_EXPANSIONS_IN_EVALUATION = 1
+
+
+@functools.cache
+def _describer(rules: Rules) -> ParallelKernel:
+    dtype, value, game = rules.state, kernels_of(rules).value, lookahead_of(rules)
+    is_settled, zero_sum, inputs_dtype = game.is_settled, game.zero_sum, game.inputs
+
+    @kernel
+    def describe_games(
+        start: int, stop: int, states: Any, games: Any, weights: Weights, inputs: Any, values: Any
+    ) -> None:
+        for index in range(start, stop):
+            row = games[index]
+            state = as_record(states[row], dtype)
+            if state.status != RUNNING or is_settled(state):
+                for seat in range(1 if zero_sum else state.num_players):
+                    record = as_record(inputs[row, seat], inputs_dtype)
+                    values[row, seat] = value(state, seat, weights, record)
+                if zero_sum:
+                    values[row, 1] = -values[row, 0]
+
+    return ParallelKernel(describe_games, 32)
