@@ -40,6 +40,9 @@ class Agent(abc.ABC):
     def act(self, decisions: Decisions) -> Indices:
         """One legal action for each decision."""
 
+    def warm_up(self, game: Game) -> None:  # noqa: B027
+        """Compile now, where that would hold up the first decision for long."""
+
     def choose(self, game: Game, seed: int | None = None, new: bool = True) -> int:
         """The action for one game. `new` tells an agent with a memory to start afresh."""
         if game.is_over:

@@ -11,11 +11,15 @@ from meeplezoo.agents.search.expectimax import allocate_trees, kernels_of, tree_
 from meeplezoo.core.batch import Batch, Indices
 from meeplezoo.core.compiling import kernel
 from meeplezoo.core.contract import Rules
+from meeplezoo.core.game import Game
 from meeplezoo.core.jit.threads import ParallelKernel
 from meeplezoo.core.limits import require_memory
 from meeplezoo.core.lookahead import Search
 from meeplezoo.core.memory import as_record
-from meeplezoo.models.value_network import ValueNetwork, Weights
+from meeplezoo.core.state import RUNNING
+from meeplezoo.models.value_inputs import lookahead_of
+from meeplezoo.models.value_kernel import Weights
+from meeplezoo.models.value_network import ValueNetwork
 
 _LANES_PER_THREAD = 8
 
@@ -30,13 +34,16 @@ class LookaheadAgent(Agent):
         self.search = with_expansions(usual, expansions or usual.expansions)
 
     def act(self, decisions: Decisions) -> Indices:
-        values, visits = self.action_values(decisions.batch, decisions.games, decisions.noise)
-        return (values - self.search.caution / np.sqrt(visits + 1)).argmax(axis=1)
+        values, _ = self.action_values(decisions.batch, decisions.games, decisions.noise)
+        return values.argmax(axis=1)
+
+    def warm_up(self, game: Game) -> None:
+        self.choose(game, 0)
 
     def action_values(
         self, batch: Batch, games: Indices, noise: NDArray[np.uint64]
     ) -> tuple[NDArray[np.float32], NDArray[np.int32]]:
-        """(games, actions): values for the deciding seats, or UNTRIED, and visits."""
+        """(games, actions): values for the deciding seats, -inf where not tried, and visits."""
         rules, count = batch.rules, len(games)
         lanes = min(count, 1 if batch.threads == 1 else _LANES_PER_THREAD * batch.threads)
         setting = f"a search of {self.search.expansions:,} expansions with threads={batch.threads}"
@@ -86,3 +93,36 @@ def _kernel(rules: Rules) -> ParallelKernel:
                 )
 
     return ParallelKernel(look_ahead, 1)
+
+
+def position_values(
+    batch: Batch, games: Indices, weights: Weights, inputs: Any, values: NDArray[np.float32]
+) -> None:
+    """For those games that are settled or over, write each seat's value and the inputs of it.
+
+    Both are (games of the batch, seats, ...). In a zero-sum game only the deciding seat has
+    inputs, in the first column.
+    """
+    _describer(batch.rules)(batch.threads, len(games), batch.states, games, weights, inputs, values)
+
+
+@functools.cache
+def _describer(rules: Rules) -> ParallelKernel:
+    dtype, value, game = rules.state, kernels_of(rules).value, lookahead_of(rules)
+    is_settled, zero_sum, inputs_dtype = game.is_settled, game.zero_sum, game.inputs
+
+    @kernel
+    def describe_games(
+        start: int, stop: int, states: Any, games: Any, weights: Weights, inputs: Any, values: Any
+    ) -> None:
+        for index in range(start, stop):
+            row = games[index]
+            state = as_record(states[row], dtype)
+            if state.status != RUNNING or is_settled(state):
+                for seat in range(1 if zero_sum else state.num_players):
+                    record = as_record(inputs[row, seat], inputs_dtype)
+                    values[row, seat] = value(state, seat, weights, record)
+                if zero_sum:
+                    values[row, 1] = -values[row, 0]
+
+    return ParallelKernel(describe_games, 32)

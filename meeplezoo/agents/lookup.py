@@ -16,7 +16,7 @@ from meeplezoo.agents.users import UserAgent, import_player
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.errors import InputError, shown, unknown
 from meeplezoo.core.registry import bare_name, find_game, is_bare, newest_versions
-from meeplezoo.models.shipped import SHIPPED
+from meeplezoo.models.shipped import SHIPPED, is_shipped, shipped_path
 
 if TYPE_CHECKING:
     from meeplezoo.models import Checkpoint
@@ -24,17 +24,22 @@ if TYPE_CHECKING:
 _SEARCH = "+search:"
 
 
-def make_agent(agent: Any, game: str | Rules, best_move: bool = False) -> Agent:
+def make_agent(
+    agent: Any, game: str | Rules, best_move: bool = False, device: str = "cpu"
+) -> Agent:
     """An agent for a game.
 
-    :param agent: `random`, `greedy`, `expert`, `mcts:N`, `pretrained`, a checkpoint or run folder,
-        a network followed by `+search:N`, or `py:module:object`. In Python also a `Network`, a
-        `Checkpoint`, what `train` returns, a `MaskablePPO`, or a player that `UserAgent` takes.
+    :param agent: `random`, `greedy`, `expert`, `mcts:N`, `pretrained`, `pretrained:2`, `master`, a
+        checkpoint or run folder, a network followed by `+search:N`, or `py:module:object`. In
+        Python also a `Network`, a `Checkpoint`, what `train` returns, a `MaskablePPO`, or a player
+        that `UserAgent` takes.
     :param best_move: a network plays its most likely action, and does not sample.
+    :param device: where a policy that is loaded from a file runs. One given as an object stays
+        where it is, and lookahead always runs on the CPU.
     """
     rules = find_game(game)
     if isinstance(agent, os.PathLike):
-        return _stored(agent, os.fspath(agent), rules, best_move)
+        return _stored(agent, os.fspath(agent), rules, best_move, device=device)
     if not isinstance(agent, str):
         return _own(agent, getattr(agent, "__name__", type(agent).__name__), rules, best_move)
     if agent == RANDOM or agent in rules.policies:
@@ -51,7 +56,24 @@ def make_agent(agent: Any, game: str | Rules, best_move: bool = False) -> Agent:
         if searches:
             raise InputError(f"only a network can be followed by {_SEARCH}N, not {shown(source)}")
         raise unknown("agent", agent, [RANDOM, *rules.policies, "mcts:1000", *SHIPPED])
-    return _stored(source, agent, rules, best_move, simulations)
+    return _stored(source, agent, rules, best_move, simulations, device)
+
+
+def make_agents(agents: Iterable[Any], rules: Rules, best_move: bool, device: str) -> list[Agent]:
+    if device != "cpu":
+        from meeplezoo.models.devices import checked_device
+
+        device = str(checked_device(device))
+    return [make_agent(agent, rules, best_move, device) for agent in agents]
+
+
+def shipped_agents(rules: Rules) -> dict[str, Agent]:
+    """Strongest first, whatever the user's own files are called."""
+    paths = {name: shipped_path(name, rules) for name in SHIPPED}
+    agents = {name: _stored(path, name, rules, True) for name, path in paths.items() if path}
+    for agent in agents.values():
+        agent.trained_on = None
+    return agents
 
 
 def version_for(game: str | Rules, agents: Iterable[Agent]) -> Rules:
@@ -97,11 +119,16 @@ def _as_checkpoint(player: Any) -> "Checkpoint | None":
     return None
 
 
-def _stored(path: Any, name: str, rules: Rules, best_move: bool, simulations: int = 0) -> Agent:
+def _stored(
+    path: Any, name: str, rules: Rules, best_move: bool, simulations: int = 0, device: str = "cpu"
+) -> Agent:
     from meeplezoo.models import load_checkpoint
 
-    agent = _network(load_checkpoint(path, rules), name, rules, best_move, simulations)
-    if isinstance(path, str) and path in SHIPPED:
+    checkpoint = load_checkpoint(path, rules)
+    if checkpoint.network.has_policy:
+        checkpoint.network.to(device)
+    agent = _network(checkpoint, name, rules, best_move, simulations)
+    if is_shipped(path):
         agent.trained_on = None
     return agent
 

@@ -10,7 +10,7 @@ from meeplezoo.core.registry import find_game
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("game")
-    parser.add_argument("agent", help="pretrained, a checkpoint or a run folder")
+    parser.add_argument("agent", help="pretrained, pretrained:2, a checkpoint or a run folder")
     parser.add_argument("--out", required=True, metavar="FILE", help="ending in .zip or .onnx")
 
 

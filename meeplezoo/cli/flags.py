@@ -12,7 +12,7 @@ from meeplezoo.envs import DEFAULTS
 
 INTERRUPTED = 130
 AGENTS = (
-    "random, greedy, expert, mcts:N, pretrained, a checkpoint or run folder, "
+    "random, greedy, expert, mcts:N, pretrained, pretrained:2, master, a checkpoint or run folder, "
     "NETWORK+search:N, or py:module:object"
 )
 _GAME_FLAGS = {

@@ -16,9 +16,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--against",
         nargs="+",
         metavar="AGENT",
-        help="the agents that the page offers; they take the other seats in turn",
+        help="the agents that the page offers; they take the other seats in turn (default: master)",
     )
-    parser.add_argument("--hint", metavar="AGENT", help="gives the hints (default: the first)")
+    parser.add_argument("--hint", metavar="AGENT", help="gives the hints (default: master)")
     parser.add_argument("--seat", type=integer, default=0, metavar="N", help="yours (default 0)")
     parser.add_argument("--seed", type=integer, metavar="S", help="of the first game")
     parser.add_argument("--port", type=integer, default=0, metavar="N", help="default: a free one")
@@ -34,6 +34,7 @@ def run(arguments: argparse.Namespace) -> None:
         arguments.game, arguments.against, arguments.hint, arguments.seat, arguments.seed, **options
     )
     server = make_server(session, arguments.port)
+    session.warm_up()
     address = f"http://{server.effective_host}:{server.effective_port}/"
     print(address, flush=True)
     remark("Ctrl-C stops the server.")

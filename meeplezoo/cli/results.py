@@ -20,6 +20,7 @@ def add_match_settings(parser: argparse.ArgumentParser, games: int) -> None:
         "--sample", action="store_true", help="networks sample, and do not play their best move"
     )
     parser.add_argument("--record", metavar="DIR", help="save each game in this new folder")
+    parser.add_argument("--device", default="cpu", help="of the networks (default cpu)")
     add_outputs(parser)
 
 
@@ -28,6 +29,7 @@ def match_settings(arguments: argparse.Namespace) -> dict[str, Any]:
     return {
         "best_move": not arguments.sample,
         "record": arguments.record,
+        "device": arguments.device,
         **flags.play_settings(arguments),
     }
 

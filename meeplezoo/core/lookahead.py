@@ -27,7 +27,6 @@ class Search(NamedTuple):
     trust: float = 1.0
     #: A search ends once the best move leads by this many times the exploration bonus.
     certainty: float = 1e9
-    caution: float = 0.0
 
 
 @dataclass(frozen=True)

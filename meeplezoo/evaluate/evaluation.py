@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from meeplezoo.agents import make_agent
 from meeplezoo.agents.base import Agent
-from meeplezoo.agents.lookup import version_for
+from meeplezoo.agents.lookup import make_agents, version_for
 from meeplezoo.core.contract import Rules, Setup
 from meeplezoo.core.errors import InputError
 from meeplezoo.core.files import PathLike
@@ -51,6 +50,7 @@ def evaluate(
     threads: int | None = None,
     record: PathLike | None = None,
     progress_bar: bool = False,
+    device: str = "cpu",
     **options: Any,
 ) -> Evaluation:
     """Play an agent against each opponent in turn, on deals that training never sees.
@@ -60,6 +60,7 @@ def evaluate(
     :param games: against each opponent, rounded up so that each deal is played from every seat.
     :param best_move: networks play their most likely action. Otherwise they sample.
     :param record: a new folder for a record of each game.
+    :param device: the torch device of the networks that are named.
     :param options: the game's. Those left out are the ones that the agent was trained with.
     """
     rules = find_game(game)
@@ -69,8 +70,8 @@ def evaluate(
     opponents = against if isinstance(against, list | tuple) else [against]
     if not opponents:
         raise InputError("name at least one opponent")
-    player = make_agent(agent, rules, best_move)
-    pairs = [(player, make_agent(opponent, rules, best_move)) for opponent in opponents]
+    player, *others = make_agents([agent, *opponents], rules, best_move, device)
+    pairs = [(player, other) for other in others]
     rules = version_for(game, [agent for pair in pairs for agent in pair])
     setup = rules.setup(**player.trained_with | options)
     return play_pairs(setup, pairs, games, seed, threads, record, progress_bar)

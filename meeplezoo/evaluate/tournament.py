@@ -9,9 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from meeplezoo.agents import make_agent
 from meeplezoo.agents.base import Agent
-from meeplezoo.agents.lookup import version_for
+from meeplezoo.agents.lookup import make_agents, version_for
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.errors import InputError
 from meeplezoo.core.files import PathLike
@@ -56,6 +55,7 @@ def tournament(
     threads: int | None = None,
     record: PathLike | None = None,
     progress_bar: bool = False,
+    device: str = "cpu",
     **options: Any,
 ) -> Tournament:
     """Rate agents, with `greedy` at 0. It joins the field if it is not named.
@@ -77,7 +77,7 @@ def tournament(
     entrants += [anchor] * (anchor not in entrants)
     if not 2 <= len(entrants) <= MAX_AGENTS:
         raise InputError(f"a tournament needs 2 to {MAX_AGENTS} agents, {anchor} included")
-    field = _told_apart([make_agent(entrant, rules, best_move) for entrant in entrants])
+    field = _told_apart(make_agents(entrants, rules, best_move, device))
     rules = version_for(game, field)
     setup = rules.setup(**next((a.trained_with for a in field if a.trained_with), {}) | options)
 

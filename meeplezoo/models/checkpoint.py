@@ -15,7 +15,7 @@ from meeplezoo.core.registry import find_game
 from meeplezoo.models import value_network  # noqa: F401 (registers its kind)
 from meeplezoo.models.devices import torch_threads
 from meeplezoo.models.networks import Network, build_network, outline_network, require_fit
-from meeplezoo.models.shipped import LATEST, SHIPPED, shipped_path
+from meeplezoo.models.shipped import LATEST, is_shipped, shipped_path
 from meeplezoo.models.tensors import encode_tensors, read_tensors
 
 CHECKPOINT_FORMAT = 1
@@ -53,8 +53,8 @@ def load_checkpoint(path: PathLike, rules: Rules | None = None) -> Checkpoint:
     With `rules` it must play that game, and a name such as "pretrained" means a shipped agent.
     The network's `rules` are the version that it was trained on.
     """
-    if rules is not None and isinstance(path, str) and path in SHIPPED:
-        if (shipped := shipped_path(path, rules)) is None:
+    if rules is not None and is_shipped(path):
+        if (shipped := shipped_path(str(path), rules)) is None:
             raise InputError(f"there is no {path} agent for {rules.name}")
         path = shipped
     file = Path(path) / LATEST if Path(path).is_dir() else Path(path)

@@ -21,7 +21,7 @@ from meeplezoo.core.errors import optional
 from meeplezoo.core.files import PathLike, write_whole
 from meeplezoo.core.registry import find_game, game_names
 from meeplezoo.models.checkpoint import Checkpoint
-from meeplezoo.models.networks import Network, build_network
+from meeplezoo.models.networks import Network, build_network, no_policy
 from meeplezoo.models.policy import NetworkPolicy
 
 EXPORT_FORMAT = 1
@@ -92,9 +92,15 @@ class NetworkModel(MaskablePPO):
 
 def export_sb3(checkpoint: Checkpoint, path: PathLike) -> None:
     """For `MaskablePPO.load`. Stable-Baselines3's format holds pickles: load only your own."""
+    _require_policy(checkpoint)
     file = io.BytesIO()
     NetworkModel.around(Checkpoint(checkpoint.network, checkpoint.options)).save(file)
     write_whole(path, file.getvalue())
+
+
+def _require_policy(checkpoint: Checkpoint) -> None:
+    if not checkpoint.network.has_policy:
+        raise no_policy("an export")
 
 
 class _Player(nn.Module):
@@ -111,6 +117,7 @@ class _Player(nn.Module):
 
 def export_onnx(checkpoint: Checkpoint, path: PathLike) -> None:
     """From int8 `observation` and `action_mask`, in batches, to `action`, `logits` and `value`."""
+    _require_policy(checkpoint)
     optional("onnxscript", "onnx")
     network = checkpoint.network
     batch = Batch(network.rules.setup(**checkpoint.options), 3, 0, hints=network.hints)

@@ -31,6 +31,8 @@ class Network(nn.Module):
     kind: ClassVar[str]
     #: Whether it reads observations with hints.
     hints: ClassVar[bool] = False
+    #: False for a network that only values positions, and needs the rules to choose.
+    has_policy: ClassVar[bool] = True
 
     def __init__(self, rules: Rules) -> None:
         super().__init__()
@@ -58,6 +60,10 @@ class Network(nn.Module):
         logits, _ = self(torch.atleast_2d(seen), torch.atleast_2d(legal))
         masked = torch.where(legal, logits.view(legal.shape), torch.finfo(logits.dtype).min)
         return masked.softmax(-1) * legal
+
+
+def no_policy(wanted_for: str) -> InputError:
+    return InputError(f"{wanted_for} needs a policy, and this network plays by lookahead")
 
 
 def require_width(network: Network, entries: int) -> None:
@@ -146,6 +152,13 @@ def _precisely(head: nn.Linear, hidden: Tensor) -> Tensor:
         return head(hidden.float()).squeeze(1)
 
 
+def _actions_to_score(masks: Tensor) -> Tensor:
+    """As flat indices. A GPU scores them all, since counting the legal ones would wait for it."""
+    if masks.is_cpu:
+        return masks.flatten().nonzero().squeeze(1)
+    return torch.arange(masks.numel(), device=masks.device)
+
+
 class MLP(Network):
     """Plain layers over the whole observation."""
 
@@ -218,9 +231,9 @@ class PreviewNetwork(Network):
     def forward(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
         summary = torch.cat([observations[:, run] for run in self._fields], 1)
         hidden = _through(self.trunk, summary, self.scale)
-        legal = masks.flatten().nonzero().squeeze(1)
-        rows = legal
-        if hidden.dtype != torch.float32:  # Each new shape would cost oneDNN a compilation.
+        rows = legal = _actions_to_score(masks)
+        # Each new shape would cost oneDNN a compilation.
+        if hidden.is_cpu and hidden.dtype != torch.float32:
             rows = nn.functional.pad(legal, (0, -len(legal) % _ROWS_AT_A_TIME))
         games = rows // masks.shape[1]
         previews = self._previews(observations, games, rows - games * masks.shape[1])

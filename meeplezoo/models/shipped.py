@@ -9,8 +9,15 @@ PRETRAINED = "pretrained"
 SUFFIX = ".safetensors"
 LATEST, BEST, HISTORY = f"latest{SUFFIX}", f"best{SUFFIX}", "checkpoints"
 
-#: Each agent's name, and what follows the game's in the name of its file.
-SHIPPED = {PRETRAINED: ""}
+#: Strongest first: each agent's name, and what follows the game's in the name of its file.
+SHIPPED = {"master": ".master", "pretrained:2": ".2", PRETRAINED: ""}
+
+
+def is_shipped(name: object) -> bool:
+    """A user's own run or checkpoint keeps its name, unless that is `pretrained`."""
+    if not isinstance(name, str) or name not in SHIPPED:
+        return False
+    return name == PRETRAINED or not (Path(name).is_file() or Path(name, LATEST).is_file())
 
 
 def shipped_path(name: str, rules: Rules) -> Path | None:

@@ -45,7 +45,7 @@ def assemble(
         sizes = f"games={settings.games} with rollout={settings.rollout}"
         needed = algorithm.bytes_needed(network, settings)
         require_memory(needed, f"{sizes} and minibatch={settings.minibatch}")
-    league = League(settings.opponents, lambda name: make_agent(name, rules))
+    league = League(settings.opponents, lambda name: make_agent(name, rules, device=str(device)))
     for member in range(len(settings.opponents)):
         league.agent(member)
     games = SelfPlay(setups, league, settings, threads)

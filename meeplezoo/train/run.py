@@ -95,7 +95,7 @@ def train(
         contextlib.ExitStack() as held,
     ):
         # Whatever can refuse the settings comes before the folder is made.
-        opponent = make_agent(chosen.evaluate_against, rules, best_move=True)
+        opponent = make_agent(chosen.evaluate_against, rules, True, str(device))
         algorithm, games = assembly.assemble(rules, chosen, start, device, threads)
         clock = Clock(chosen)
         checkpointer = Checkpointer(folder, algorithm, games, clock)

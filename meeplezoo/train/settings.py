@@ -20,7 +20,7 @@ LOOKAHEAD_DEFAULTS = {
     "network": "value",
     "games": 256,
     "minibatch": 512,
-    "learning_rate": 3e-3,
+    "learning_rate": 5e-3,
     "league": 0.0,
 }
 #: What Stable-Baselines3, CleanRL and RLlib call our settings.
@@ -99,11 +99,21 @@ class Settings:
     algorithm: str = _setting("ppo", str, " or ".join(ALGORITHMS))
     td_lambda: float = _setting(0.7, float, "lambda of the value targets", 0, 1, "lookahead")
     expansions: int = _setting(1, int, "of the search at each decision", 1, 10_000, "lookahead")
-    temperature: float = _setting(0.0, float, "of the moves, in units of value", 0, 10, "lookahead")
+    exploration: float = _setting(
+        0.0, float, "size of each seat's random tastes, in units of value", 0, 10, "lookahead"
+    )
+    teacher: str | None = _setting(
+        None, str, "a run of lookahead, whose values of all actions are learned too", of="ppo"
+    )
+    teaching: float = _setting(0.5, float, "the teacher's share of the policy's loss", 0, 1, "ppo")
+    teacher_temperature: float = _setting(
+        0.015, float, "of the softmax over the teacher's values", 1e-6, 10, "ppo"
+    )
 
     def __post_init__(self) -> None:
-        if isinstance(self.start_from, os.PathLike):
-            object.__setattr__(self, "start_from", os.fspath(self.start_from))
+        for name in ("start_from", "teacher"):
+            if isinstance(getattr(self, name), os.PathLike):
+                object.__setattr__(self, name, os.fspath(getattr(self, name)))
         for field in dataclasses.fields(self):
             value, about = getattr(self, field.name), field.metadata
             if value is None and field.default is None:

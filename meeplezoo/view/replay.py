@@ -63,23 +63,29 @@ def _check_length(record: Record, most: int) -> None:
 
 def _opinions(agent: Any, games: list[Game], seat: int | None) -> list[dict[str, Any] | None]:
     """With a seat, only at its own decisions: another's favourite moves would show a hand."""
-    from meeplezoo.agents.network import infer_games  # Loads torch.
-
-    network = getattr(make_agent(agent, games[0].rules), "network", None)
-    if network is None:
+    judge = make_agent(agent, games[0].rules)
+    if not hasattr(judge, "network"):
         raise InputError(f"only a network has favourite moves and a value, and {agent} is none")
 
     def opinion(game: Game) -> dict[str, Any]:
-        legal = np.array(game.legal_actions())
-        logits, values, _ = infer_games(network, batch_of_one(game))
-        odds = np.exp(logits[0, legal] - logits[0, legal].max())
-        favourites = [
-            (
-                game.rules.view().choice(game.state, int(legal[index])).words,
-                float(odds[index] / odds.sum()),
-            )
-            for index in np.argsort(-odds)[:_FAVOURITES]
-        ]
-        return {"seat": game.player, "value": float(values[0]), "favourites": favourites}
+        value, figures = _weighed(judge, game)
+        best = sorted(figures, key=lambda action: -figures[action])[:_FAVOURITES]
+        favourites = [(game.rules.view().choice(game.state, a).words, figures[a]) for a in best]
+        by_value = not judge.network.has_policy
+        return {"seat": game.player, "value": value, "favourites": favourites, "by_value": by_value}
 
     return [None if g.is_over or seat not in (None, g.player) else opinion(g) for g in games]
+
+
+def _weighed(judge: Any, game: Game) -> tuple[float, dict[int, float]]:
+    """The position's value, and for each action its probability, or by lookahead its value."""
+    from meeplezoo.agents.network import infer_games  # Loads torch.
+
+    legal, batch = game.legal_actions(), batch_of_one(game)
+    if not judge.network.has_policy:
+        values, _ = judge.action_values(batch, np.zeros(1, np.int64), np.zeros(1, np.uint64))
+        tried = {a: float(values[0, a]) for a in legal if np.isfinite(values[0, a])}
+        return max(tried.values()), tried
+    logits, values, _ = infer_games(judge.network, batch)
+    odds = np.exp(logits[0, legal] - logits[0, legal].max())
+    return float(values[0]), dict(zip(legal, (odds / odds.sum()).tolist(), strict=True))

@@ -4,14 +4,13 @@ import dataclasses
 from collections.abc import Sequence
 from typing import Any
 
-from meeplezoo.agents import make_agent
-from meeplezoo.agents.lookup import version_for
+from meeplezoo.agents import Agent, make_agent
+from meeplezoo.agents.lookup import shipped_agents, version_for
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.errors import InputError, one_of, whole_number
 from meeplezoo.core.game import Game
 from meeplezoo.core.records import Record
 from meeplezoo.core.registry import find_game
-from meeplezoo.models.shipped import SHIPPED, shipped_path
 from meeplezoo.render.captions import result_in_words
 from meeplezoo.view.narration import Told, tell
 
@@ -35,9 +34,10 @@ class Session:
     ) -> None:
         rules = find_game(game)
         self.looks, self.setup = rules.view(), rules.setup(**options)
-        offered = list(against or _usual_agents(rules))
-        self.agents = {name: make_agent(name, rules, best_move=True) for name in offered}
-        self._adviser = make_agent(hint or offered[0], rules, best_move=True)
+        shipped = shipped_agents(rules) if not against else {}
+        offered = list(against or [*shipped, *_built_in(rules)])
+        self.agents = {name: shipped.get(name) or make_agent(name, rules, True) for name in offered}
+        self._adviser = make_agent(hint, rules, True) if hint else _usual_adviser(rules, offered)
         self.setup = version_for(game, self.agents.values()).setup(**self.setup.options)
         #: Rises with every change, so that a request made before one can be told from a new one.
         self.version = 0
@@ -47,6 +47,10 @@ class Session:
     @property
     def game(self) -> Game:
         return self._games[-1]
+
+    def warm_up(self) -> None:
+        for agent in (self._adviser, *self.agents.values()):
+            agent.warm_up(self.game)
 
     def begin(self, seat: int, opponents: Sequence[str], seed: int | None = None) -> None:
         """`opponents` take the other seats, lowest first."""
@@ -124,6 +128,10 @@ class Session:
             self._make(legal[0])
 
 
-def _usual_agents(rules: Rules) -> list[str]:
-    shipped = [name for name in SHIPPED if shipped_path(name, rules)]
-    return [*shipped, "mcts:1000", *reversed(list(rules.policies)), "random"]
+def _built_in(rules: Rules) -> list[str]:
+    return ["mcts:1000", *reversed(list(rules.policies)), "random"]
+
+
+def _usual_adviser(rules: Rules, offered: list[str]) -> Agent:
+    """The strongest shipped agent. A game that has none gets the first on offer."""
+    return next(iter(shipped_agents(rules).values()), None) or make_agent(offered[0], rules, True)

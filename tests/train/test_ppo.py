@@ -5,8 +5,10 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 
 from meeplezoo import basilica_v0
-from meeplezoo.models import build_network, devices
-from meeplezoo.train import optimizers
+from meeplezoo.core.batch import Batch
+from meeplezoo.models import build_network, devices, load_checkpoint, networks
+from meeplezoo.train import Settings, optimizers
+from meeplezoo.train.assembly import assemble
 from meeplezoo.train.optimizers import Updater
 from meeplezoo.train.ppo.loss import Minibatch, masked_log_softmax, ppo_losses
 from meeplezoo.wrappers.sb3 import SeatVecEnv
@@ -60,3 +62,25 @@ def test_each_rank_takes_its_own_gpu(monkeypatch):
     monkeypatch.setenv("LOCAL_RANK", "3")
     named = [str(devices.checked_device(name)) for name in ("cuda", "cuda:1", "cpu")]
     assert named == ["cuda:3", "cuda:1", "cpu"]
+
+
+@pytest.mark.parametrize("optimizer", ["adam", "soap"])
+def test_a_gradient_step_reads_nothing_back_from_the_device(optimizer):
+    """Tensors on the meta device hold no values, so whatever would wait for a GPU fails there."""
+    settings = Settings(games=8, rollout=8, network="previews", optimizer=optimizer, league=0)
+    learner, _ = assemble(basilica_v0.rules, settings, None, torch.device("meta"), 1)
+    minibatch = next(learner.rollout.minibatches(np.zeros((8, 8), np.float32), 32))
+    assert all(column.is_meta for column in minibatch if column is not None)
+    for _ in range(3):
+        assert learner.gradient_step(minibatch, 0).is_meta
+    assert learner.updater.updates == 3
+
+
+def test_scoring_every_action_as_on_a_gpu_gives_the_same_policy(rules, monkeypatch):
+    network, batch = load_checkpoint("pretrained", rules).network, Batch(rules.setup(), 32, 0)
+    for _ in range(30):
+        batch.step(batch.random_actions())
+    seen = batch.observe(hints=True)
+    usual = network.probabilities(*seen)
+    monkeypatch.setattr(networks, "_actions_to_score", lambda masks: torch.arange(masks.numel()))
+    torch.testing.assert_close(network.probabilities(*seen), usual)

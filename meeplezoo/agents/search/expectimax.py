@@ -21,9 +21,9 @@ from meeplezoo.core.memory import as_record, copy_into, spare_array, spare_recor
 from meeplezoo.core.state import FINISHED, NO_ACTION, RUNNING, State, count_legal, next_legal
 from meeplezoo.core.streams import derive, next_word, scaled
 from meeplezoo.models.value_inputs import lookahead_of
-from meeplezoo.models.value_network import Weights, network_value
+from meeplezoo.models.value_kernel import Weights, network_value
 
-UNTRIED = -1e9
+_WORST = -1e9
 _NOTHING, _FINAL = -1, -2
 _CERTAIN = 0.9999
 _SAMPLES = 12
@@ -234,7 +234,7 @@ def kernels_of(rules: Rules) -> Kernels:
         tree = space[0], space[1], space[2], spare_array(2, 0)
         nodes, states, edges, used = tree
         for action in range(len(values)):
-            values[action], visits[action] = UNTRIED, 0
+            values[action], visits[action] = -np.inf, 0
         for number in range(settings.trees):
             state = as_record(states[0], dtype)
             copy_into(state, root)
@@ -285,7 +285,7 @@ def _action_at(edges: Any, start: int, stop: int) -> tuple[int, float, int]:
 @kernel
 def _back_up(tree: Tree, index: int) -> None:
     node, edges = tree[0][index], tree[2]
-    best, start = UNTRIED, node.first_edge + 0
+    best, start = _WORST, node.first_edge + 0
     while start < node.last_edge:
         start, mean, _ = _action_at(edges, start, node.last_edge)
         best = max(best, node.sign * mean)
@@ -297,7 +297,7 @@ def _select(tree: Tree, index: int, exploration: float) -> int:
     """The action by an upper confidence bound, and of its outcomes the one that lags most."""
     node, edges = tree[0][index], tree[2]
     scale = exploration * math.sqrt(math.log(node.visits + 1.0))
-    best, first, last, start = UNTRIED, 0, 0, node.first_edge + 0
+    best, first, last, start = _WORST, 0, 0, node.first_edge + 0
     while start < node.last_edge:
         stop, mean, visits = _action_at(edges, start, node.last_edge)
         bound = node.sign * mean + scale / math.sqrt(visits + 1.0)
@@ -317,14 +317,14 @@ def _select(tree: Tree, index: int, exploration: float) -> int:
 @kernel
 def _is_decided(tree: Tree, settings: Search) -> bool:
     node, edges = tree[0][0], tree[2]
-    best, best_visits, second, second_visits, start = UNTRIED, 0, UNTRIED, 0, 0
+    best, best_visits, second, second_visits, start = _WORST, 0, _WORST, 0, 0
     while start < node.last_edge:
         start, mean, visits = _action_at(edges, start, node.last_edge)
         if mean > best:
             best, best_visits, second, second_visits = mean, visits, best, best_visits
         elif mean > second:
             second, second_visits = mean, visits
-    if second == UNTRIED:
+    if second == _WORST:
         return True
     doubt = settings.exploration / math.sqrt(min(best_visits, second_visits) + 1.0)
     return best - second > settings.certainty * doubt

@@ -24,4 +24,4 @@ TRAINING: dict[str, Any] = {
     "shaping": 2.0,
     "shaping_fade": 1.0,
 }
-LOOKAHEAD_TRAINING: dict[str, Any] = {}
+LOOKAHEAD_TRAINING: dict[str, Any] = {"games": 1024, "epochs": 2}

@@ -34,6 +34,6 @@ TRAINING: dict[str, Any] = {
 }
 LOOKAHEAD_TRAINING: dict[str, Any] = {
     "network_options": {"width": 128},
-    "learning_rate": 1e-3,
+    "learning_rate": 5e-3,
     "td_lambda": 0.5,
 }

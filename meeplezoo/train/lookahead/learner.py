@@ -1,24 +1,19 @@
 """Plays by lookahead, and fits the value network to what the lookahead found."""
 
-import functools
-from typing import Any
-
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from meeplezoo.agents.base import Agent
-from meeplezoo.agents.lookahead import LookaheadAgent
-from meeplezoo.agents.network import sample
-from meeplezoo.agents.search.expectimax import kernels_of
-from meeplezoo.core.compiling import kernel
-from meeplezoo.core.contract import Rules
+from meeplezoo.agents.lookahead import LookaheadAgent, position_values
+from meeplezoo.core.batch import Batch, Indices
 from meeplezoo.core.errors import InputError
-from meeplezoo.core.jit.threads import ParallelKernel
-from meeplezoo.core.memory import as_record
-from meeplezoo.core.state import RUNNING
+from meeplezoo.core.streams import derive_all
 from meeplezoo.models.networks import Network
+from meeplezoo.models.sparse import sparse_batch
 from meeplezoo.models.value_inputs import lookahead_of
-from meeplezoo.models.value_network import ValueNetwork, Weights, sparse_batch
+from meeplezoo.models.value_kernel import Weights
+from meeplezoo.models.value_network import ValueNetwork
 from meeplezoo.train import distributed
 from meeplezoo.train.algorithm import OnStep
 from meeplezoo.train.clock import ACTING, SHUFFLING, Clock
@@ -26,6 +21,10 @@ from meeplezoo.train.lookahead.targets import lambda_returns
 from meeplezoo.train.optimizers import Updater
 from meeplezoo.train.self_play import SelfPlay, Table
 from meeplezoo.train.settings import Settings
+
+# Errors are so small that their gradients would otherwise drown in Adam's epsilon.
+_LOSS_SCALE = 100.0
+_TASTE_LABEL = 30
 
 
 class LookaheadTD:
@@ -47,8 +46,10 @@ class LookaheadTD:
         self._values, self._finals = (np.empty((*shape, seats), np.float32) for _ in range(2))
         #: The deciding seat's value by lookahead, where that is the learner.
         self._found = np.empty(shape, np.float32)
+        #: Where the move that was played is not the one whose value was found.
+        self._strays = np.empty(shape, np.bool_)
         player, table = LookaheadAgent(network, "learner", 1), games.tables[0]
-        player.choose(table.batch.game(0), 0)  # Compiles, off the clock.
+        player.warm_up(table.batch.game(0))
         self._describe(table, 0, player.weights)
 
     @staticmethod
@@ -58,13 +59,15 @@ class LookaheadTD:
         return 2 * settings.games * settings.rollout * views * game.inputs.itemsize
 
     def agent(self) -> Agent:
-        return LookaheadAgent(self.network, "learner", _EXPANSIONS_IN_EVALUATION)
+        return LookaheadAgent(self.network, "learner", 1)
 
     def collect(self, clock: Clock, on_step: OnStep) -> bool:
         random, settings = clock.random(ACTING), self.settings
         player = LookaheadAgent(self.network, "learner", settings.expansions)
+        exploration = settings.exploration * (1 - clock.progress)
         for array in (self._values, self._finals, self._found):
             array.fill(np.nan)
+        self._strays.fill(False)
         for step in range(settings.rollout):
             actions = np.zeros(len(self.games), np.int64)
             rewards = np.zeros((len(self.games), self.games.most_seats), np.float32)
@@ -74,25 +77,16 @@ class LookaheadTD:
                 own = np.flatnonzero(table.learner_seats[np.arange(len(batch)), batch.player])
                 noise = random.integers(0, 2**64, len(own), np.uint64)
                 values, _ = player.action_values(batch, own, noise)
+                best = values.argmax(axis=1)
+                chosen = _by_taste(values, batch, own, exploration) if exploration else best
                 self._found[step, part][own] = values.max(axis=1)
-                if settings.temperature:
-                    actions[part][own] = sample(
-                        values / settings.temperature, (values > -1e8).view(np.int8), noise
-                    )[0]
-                else:
-                    actions[part][own] = values.argmax(axis=1)
+                self._strays[step, part][own], actions[part][own] = chosen != best, chosen
                 table.play(actions[part])
-                ended = self._ended[step, part] = batch.is_over
-                if ended.any():
+                self._ended[step, part] = batch.is_over
+                if len(ended := np.flatnonzero(batch.is_over)):
                     rewards[part, : batch.num_players] = batch.returns()
-                    unused = np.empty_like(self._inputs[step, part])
-                    arguments = (
-                        np.flatnonzero(ended),
-                        player.weights,
-                        unused,
-                        self._finals[step, part],
-                    )
-                    _describer(batch.rules)(1, int(ended.sum()), batch.states, *arguments)
+                    outputs = np.empty_like(self._inputs[step, part]), self._finals[step, part]
+                    position_values(batch, ended, player.weights, *outputs)
             report = {"players": self._players[step], "actions": actions, "seat_rewards": rewards}
             if not on_step(report | {"episodes": self.games.restart()}):
                 return False
@@ -103,8 +97,7 @@ class LookaheadTD:
         self._players[step, part] = batch.player
         self._own_seats[step, part, : batch.num_players] = table.learner_seats
         outputs = self._inputs[step, part], self._values[step, part]
-        games = np.arange(len(batch))
-        _describer(batch.rules)(batch.threads, len(batch), batch.states, games, weights, *outputs)
+        position_values(batch, np.arange(len(batch)), weights, *outputs)
 
     def update(self, clock: Clock) -> dict[str, float]:
         settings, random, game = self.settings, clock.random(SHUFFLING), self.network.lookahead
@@ -114,7 +107,7 @@ class LookaheadTD:
             self._finals,
             self._players,
             self._ended,
-            settings.td_lambda,
+            settings.td_lambda * ~self._strays,
             game.zero_sum,
         )
         if game.zero_sum:
@@ -131,32 +124,19 @@ class LookaheadTD:
                 values = self.network.values(sparse_batch(records, rows, device))
                 errors = values - torch.from_numpy(targets[rows]).to(device, non_blocking=True)
                 loss = errors.square().sum() / max(1, len(rows))
-                self.updater.step(loss, clock.progress)
+                self.updater.step(loss * _LOSS_SCALE, clock.progress)
                 losses.append(loss.detach())
         loss = torch.stack(losses).mean().item()
         return {"loss": loss, "value_loss": loss}
 
 
-_EXPANSIONS_IN_EVALUATION = 1
+def _by_taste(values: NDArray[np.float32], batch: Batch, games: Indices, size: float) -> Indices:
+    """Each seat has a random bonus for each action, and keeps it for the whole game.
 
-
-@functools.cache
-def _describer(rules: Rules) -> ParallelKernel:
-    dtype, value, game = rules.state, kernels_of(rules).value, lookahead_of(rules)
-    is_settled, zero_sum, inputs_dtype = game.is_settled, game.zero_sum, game.inputs
-
-    @kernel
-    def describe_games(
-        start: int, stop: int, states: Any, games: Any, weights: Weights, inputs: Any, values: Any
-    ) -> None:
-        for index in range(start, stop):
-            row = games[index]
-            state = as_record(states[row], dtype)
-            if state.status != RUNNING or is_settled(state):
-                for seat in range(1 if zero_sum else state.num_players):
-                    record = as_record(inputs[row, seat], inputs_dtype)
-                    values[row, seat] = value(state, seat, weights, record)
-                if zero_sum:
-                    values[row, 1] = -values[row, 0]
-
-    return ParallelKernel(describe_games, 32)
+    So it tries whole strategies, which a fresh draw at each move would never carry through.
+    """
+    rows, actions = np.nonzero(np.isfinite(values))
+    seats = derive_all(batch.read("seed")[games], _TASTE_LABEL + batch.player[games])
+    tasted = values.copy()
+    tasted[rows, actions] -= size * np.log((derive_all(seats[rows], actions) + 1.0) / 2.0**64)
+    return tasted.argmax(axis=1)

@@ -1,11 +1,7 @@
 """TD(λ) targets for every seat, from the values that lookahead found."""
 
-import os
-
 import numpy as np
 from numpy.typing import NDArray
-
-LUCK = float(os.environ.get("X_LUCK", 0))
 
 
 def lambda_returns(
@@ -14,7 +10,7 @@ def lambda_returns(
     finals: NDArray[np.float32],
     players: NDArray[np.int64],
     ended: NDArray[np.bool_],
-    td_lambda: float,
+    td_lambda: NDArray[np.float64],
     zero_sum: bool,
 ) -> NDArray[np.float32]:
     """(steps, games, seats), and NaN where there is nothing to learn.
@@ -26,6 +22,7 @@ def lambda_returns(
     :param values: (steps, games, seats), the network's; NaN where the position is not settled.
     :param found: (steps, games), for the deciding seat; NaN where it did not look ahead.
     :param finals: (steps, games, seats), each seat's value where the step ended a game.
+    :param td_lambda: (steps, games), 0 where another move was played than the best.
     """
     targets, seats = np.full_like(values, np.nan), np.arange(values.shape[2])
     next_target = np.full_like(values[0], np.nan)
@@ -35,10 +32,7 @@ def lambda_returns(
         next_target[over], next_error[over] = finals[step, over], 0
         decides = players[step, :, None] == seats
         own = found[step, :, None] * np.where(decides, 1, -1 if zero_sum else np.nan)
-        plain = np.where(np.isnan(next_target), 0, next_target - own)
-        target = np.where(
-            np.isnan(own), next_target, own + td_lambda * (LUCK * plain + (1 - LUCK) * next_error)
-        )
+        target = np.where(np.isnan(own), next_target, own + td_lambda[step, :, None] * next_error)
         settled = np.isfinite(values[step])
         targets[step][settled] = target[settled]
         known = np.where(np.isnan(target), values[step], target)

@@ -11,14 +11,16 @@ from torch import Tensor
 
 from meeplezoo.agents.base import Agent
 from meeplezoo.agents.network import NetworkAgent, infer, sample
+from meeplezoo.core.errors import InputError
 from meeplezoo.core.state import RUNNING
 from meeplezoo.models.devices import is_quick_at_bfloat16
-from meeplezoo.models.networks import Network
+from meeplezoo.models.networks import Network, no_policy
 from meeplezoo.train.algorithm import OnStep
 from meeplezoo.train.clock import ACTING, SHUFFLING, Clock
 from meeplezoo.train.optimizers import Updater
 from meeplezoo.train.ppo.loss import Losses, Minibatch, masked_log_softmax, ppo_losses
 from meeplezoo.train.ppo.rollout import Rollout
+from meeplezoo.train.ppo.teacher import Teacher, teaching_loss
 from meeplezoo.train.self_play import SelfPlay
 from meeplezoo.train.settings import Settings
 
@@ -28,9 +30,16 @@ _ACTIVATION_BYTES_PER_INPUT = 8
 
 class PPO:
     def __init__(self, network: Network, games: SelfPlay, settings: Settings) -> None:
+        if not network.has_policy:
+            raise InputError(f"{no_policy('ppo')}; train it with the algorithm lookahead")
         self.network, self.games, self.settings = network, games, settings
         self.updater = Updater(settings.optimizer, network, settings.learning_rate)
-        self.rollout = Rollout(settings.rollout, games, network)
+        self.teacher = (
+            Teacher(settings.teacher, settings.teacher_temperature, games)
+            if settings.teacher
+            else None
+        )
+        self.rollout = Rollout(settings.rollout, games, network, self.teacher is not None)
         self._device = next(network.parameters()).device
         self.uses_bfloat16 = settings.bfloat16 and is_quick_at_bfloat16(self._device)
         self.rollout.observe(0)  # Compiles, off the clock.
@@ -43,6 +52,7 @@ class PPO:
             network.layout.size + len(network.rules.actions),
             settings.games * settings.rollout,
         )
+        row += 4 * len(network.rules.actions) * bool(settings.teacher)
         at_once = max(settings.games, min(settings.minibatch, samples))
         return row * (samples + settings.games + _ACTIVATION_BYTES_PER_INPUT * at_once)
 
@@ -57,6 +67,8 @@ class PPO:
         for step in range(len(noise)):
             actions, rollout.log_probs[step] = sample(self._infer(step), masks, noise[step])
             rollout.actions[step] = actions
+            if self.teacher and rollout.teachers_logits is not None:
+                rollout.teachers_logits[step] = self.teacher.logits(noise[step])
             self._play(step, actions, shaping)
             episodes = self.games.restart()
             action_masks, (observations, masks) = masks, rollout.observe(step + 1)
@@ -124,8 +136,13 @@ class PPO:
         log_policy = masked_log_softmax(logits, batch.masks)
         losses = ppo_losses(log_policy, values, batch, settings.clip_range)
         entropy_weight = settings.entropy * (1 - (1 - _LAST_ENTROPY_SHARE) * min(1.0, progress))
-        loss = losses.policy_gradient_loss + settings.value_weight * losses.value_loss
-        loss = loss + entropy_weight * losses.entropy_loss
+        own_share = 1.0 if batch.teachers_logits is None else 1 - settings.teaching
+        loss = own_share * losses.policy_gradient_loss + settings.value_weight * losses.value_loss
+        loss = loss + own_share * entropy_weight * losses.entropy_loss
+        if batch.teachers_logits is not None:
+            loss = loss + settings.teaching * teaching_loss(
+                log_policy, batch.teachers_logits, batch.masks
+            )
         self.updater.step(loss, progress)
         return torch.stack([loss, *losses]).detach()
 

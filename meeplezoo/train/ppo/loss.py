@@ -17,6 +17,7 @@ class Minibatch(NamedTuple):
     returns: Tensor
     #: 1 for the learner's decisions whose outcome is known, and 0 for the rest.
     usable: Tensor
+    teachers_logits: Tensor | None = None
 
 
 class Losses(NamedTuple):

@@ -16,7 +16,7 @@ from meeplezoo.train.self_play import SelfPlay
 class Rollout:
     """Arrays of (steps, games, ...). Observations stay int8, and on the network's device."""
 
-    def __init__(self, steps: int, games: SelfPlay, network: Network) -> None:
+    def __init__(self, steps: int, games: SelfPlay, network: Network, is_taught: bool) -> None:
         self._games, self._hints = games, network.hints
         self._device = next(network.parameters()).device
         # One more step, for the values that the last decisions are bootstrapped from.
@@ -24,6 +24,9 @@ class Rollout:
         self.observations, self.masks = (
             torch.empty((*longer, width), dtype=torch.int8, device=self._device)
             for width in (network.layout.size, len(network.rules.actions))
+        )
+        self.teachers_logits = (
+            np.empty((*shape, self.masks.shape[2]), np.float32) if is_taught else None
         )
         self.players = np.empty(longer, np.int64)
         self.values = np.empty(longer, np.float32)
@@ -66,17 +69,19 @@ class Rollout:
 
     def minibatches(self, advantages: np.ndarray, size: int) -> Iterator[Minibatch]:
         """Neighbouring rows are of different games, so slices are as mixed as a shuffle."""
-        small = (
+        small: tuple[np.ndarray, ...] = (
             self.actions,
             self.log_probs,
             np.nan_to_num(advantages),
             np.nan_to_num(advantages + self.values[:-1]),
             np.isfinite(advantages).astype(np.float32),
         )
+        if self.teachers_logits is not None:
+            small += (self.teachers_logits,)
         columns = (
             self.observations.flatten(0, 1),
             self.masks.flatten(0, 1).view(torch.bool),
-            *(torch.from_numpy(column.ravel()).to(self._device) for column in small),
+            *(torch.from_numpy(column).flatten(0, 1).to(self._device) for column in small),
         )
         count = max(1, round(advantages.size / size))
         for start, stop in itertools.pairwise(

@@ -17,11 +17,11 @@ function show(frame) {
 function showOpinion(opinion) {
   byId("opinion").replaceChildren();
   if (!opinion) return;
-  const value = `${opinion.value < 0 ? "" : "+"}${opinion.value.toFixed(2)}`;
-  byId("opinion").append(make("b", `Value for seat ${opinion.seat}: ${value}`), ". Favourite next moves:");
-  for (const [words, chance] of opinion.favourites) {
-    const row = make("div", `${Math.round(100 * chance)}% ${words}`);
-    row.style.setProperty("--share", `${100 * chance}%`);
+  const signed = (value) => `${value < 0 ? "" : "+"}${value.toFixed(2)}`;
+  byId("opinion").append(make("b", `Value for seat ${opinion.seat}: ${signed(opinion.value)}`), ". Favourite next moves:");
+  for (const [words, figure] of opinion.favourites) {
+    const row = make("div", `${opinion.by_value ? signed(figure) : `${Math.round(100 * figure)}%`} ${words}`);
+    row.style.setProperty("--share", `${opinion.by_value ? 0 : 100 * figure}%`);
     byId("opinion").append(row);
   }
 }

@@ -1,7 +1,5 @@
 """How a value network is searched in Basilica."""
 
-import os
-
 from meeplezoo.core.compiling import inline_kernel, kernel
 from meeplezoo.core.lookahead import Lookahead, Search
 from meeplezoo.core.state import State, reward
@@ -9,7 +7,7 @@ from meeplezoo.envs.basilica.defaults import LOOKAHEAD_TRAINING
 from meeplezoo.envs.basilica.features import value_inputs
 from meeplezoo.envs.basilica.rules.state import ACTION, OFFER
 
-_WIN_BONUS = float(os.environ.get("X_WIN", 0.3))
+_WIN_BONUS = 0.3
 
 
 @kernel
@@ -44,6 +42,6 @@ LOOKAHEAD = Lookahead(
     narrow=narrow,
     force=force,
     zero_sum=True,
-    search=Search(expansions=64, exploration=0.05),
+    search=Search(expansions=64, exploration=0.1, trust=0.7),
     training=LOOKAHEAD_TRAINING,
 )

@@ -36,7 +36,7 @@ _LIRA_PER_VALUE = 100.0
 _RIVALS_SHARE = float(os.environ.get("X_RIVAL", 0.5))
 _TURN_COST = float(os.environ.get("X_TURN", 0.0475))
 _WIN_BONUS = float(os.environ.get("X_WIN", 0.05))
-_STILL = int(os.environ.get("X_STILL", 0))
+_JUMP = 64 - float(os.environ.get("X_JUMP", 64))
 # Stand-ins for a drawn card, good to poor, and the share of the deck that each stands for.
 _TYPICAL_CARDS = (pieces.LIRA_CARD, pieces.GOOD_CARD, pieces.FAR_CARD)
 _TYPICAL_SHARES = (6 / 26, 8 / 26, 12 / 26)
@@ -47,7 +47,9 @@ _DICE_FOR_JEWELRY = (1, 4, 5, 6)
 def _standing(state: State, seat: int, worths: Any, turns: int) -> float:
     best = -1e9
     for other in range(state.num_players):
-        worths[other] = worth(state, other, EXPERT)
+        worths[other] = worth(state, other, EXPERT) - _JUMP * (
+            value_inputs.to_go(state, state.players[other]) == 0
+        )
         best = best if other == seat else max(best, worths[other])
     return (worths[seat] - _RIVALS_SHARE * best) / _LIRA_PER_VALUE - _TURN_COST * turns
 
@@ -98,6 +100,8 @@ def narrow(state: State, is_root: bool) -> None:
         _only(state, do.PLAY_LIRA_CARD)
     elif phase == phases.ADJUSTING_DICE:
         _only(state, do.KEEP_DICE)  # `force` has allowed for the tile.
+    elif phase == phases.DRAWING or phase == phases.DISCARDING:
+        return
     elif phase != phases.ACTING or not _narrow_acting(state, player):
         _forbid(state, do.PLAY_GOOD_CARD, pieces.NUM_GOODS)
         if count_legal(state) > 1:
@@ -134,6 +138,11 @@ def _narrow_acting(state: State, player: Player) -> bool:
             )
             if other != place and could:
                 allow(state, do.SEND_FAMILY_TO + other)
+    elif place == pieces.CARAVANSARY:
+        if is_legal(state, do.PLAY_FAMILY_FOR_LIRA) or not is_legal(state, do.DRAW_FROM_PILE):
+            return False
+        _only(state, do.DRAW_FROM_DECK)
+        allow(state, do.DRAW_FROM_PILE)
     elif place == pieces.TEA_HOUSE:
         _only(state, do.CALL + 7 + offers.luck(player) - pieces.LOWEST_CALL)
         for price in (state.gemstone_price + 0, pieces.EXTENSION_PRICE):
@@ -203,11 +212,6 @@ def force(state: State, action: int, outcome: int) -> float:
 
 @kernel
 def skip_others(state: State, seat: int) -> None:
-    if _STILL:
-        while state.status == RUNNING and state.player != seat:
-            state.last_player = state.player
-            play(state, do.END_TURN)
-        return
     ties = spare_record(state.dice)
     ties.counter = state.dice.counter
     while state.status == RUNNING and state.player != seat:

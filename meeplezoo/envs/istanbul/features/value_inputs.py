@@ -27,7 +27,7 @@ WHOLE = Layout(
         Field("lira_short", (25,), "Lira and cards less the dealer's price"),
         Field("goods", (NUM_GOODS, 4, 6), "By good and capacity, how many"),
         Field("tile_short", (NUM_GOODS, 2, 6), "By good and its partner held: goods short"),
-        Field("cards", (CARD_KINDS, 2), "One, or more, of each card"),
+        Field("cards", (CARD_KINDS, 3), "One, two or more of each card"),
         Field("rubies", (7, 4), "Rubies to go, and capacity"),
         Field("tiles", (16, 3), "The set of tiles, and rubies to go"),
         Field("sultan", (12, 6), "His demand, and goods short"),
@@ -35,7 +35,7 @@ WHOLE = Layout(
         Field("mail", (pieces.MAIL_OFFERS,), "The Post Office's offer"),
         Field("demands", (pieces.MARKETS, pieces.DEMAND_TILES), "The top tiles"),
         Field("others", (4, PLACES, 2), "Merchants, family, governor and smuggler: where, near"),
-        Field("pile", (CARD_KINDS,), "The top card of the pile"),
+        Field("pile", (2, CARD_KINDS, 2), "Its top two cards, and whether it is near"),
         Field("finish", (4, 8), "Rubies to go, and how many of them it could pay for"),
     ]
 )
@@ -50,9 +50,12 @@ PART = Layout(
         Field("tile_short", (NUM_GOODS, 2, 6), "By good and its partner held: goods short"),
         Field("cart", (4, 4), "Capacity, and cards in hand"),
         Field("stack", (6, 2), "Its size, and the family at the Police Station"),
+        Field("merchant", (PLACES,), "Its place"),
+        Field("pile", (2, CARD_KINDS, 2), "Its top two cards, and whether the rival is near"),
+        Field("known_cards", (CARD_KINDS,), "Those that it was seen to take"),
     ]
 )
-INPUTS = inputs_dtype(80 + 20 * (MAX_PLAYERS - 1), MAX_PLAYERS - 1)
+INPUTS = inputs_dtype(80 + 32 * (MAX_PLAYERS - 1), MAX_PLAYERS - 1)
 AT, IN = WHOLE.starts(), PART.starts()
 _SOURCES = (pieces.WAINWRIGHT, *range(pieces.SULTANS_PALACE, PLACES + 1))
 
@@ -168,7 +171,7 @@ def describe_seat(state: State, seat: int, inputs: Inputs) -> None:
         _add_tile_short(state, player, good, AT.tile_short, inputs)
     for card in range(CARD_KINDS):
         if player.cards[card]:
-            add(inputs, AT.cards + 2 * card + (player.cards[card] > 1))
+            add(inputs, AT.cards + 3 * card + min(3, player.cards[card]) - 1)
     add(inputs, AT.rubies + 4 * left + cart)
     add(inputs, AT.tiles + 3 * player.tiles + (left > 1) + (left > 3))
     add(
@@ -193,12 +196,18 @@ def _add_tile_short(state: State, player: Player, good: int, first: int, inputs:
 
 
 @inline_kernel
+def _add_pile(state: State, near: int, first: int, inputs: Inputs) -> None:
+    for depth in range(min(2, state.discard_count)):
+        card = CARD_KINDS * depth + state.discards[state.discard_count - 1 - depth]
+        add(inputs, first + 2 * card + (near >> pieces.CARAVANSARY & 1))
+
+
+@inline_kernel
 def _describe_bazaar(state: State, seat: int, near: int, inputs: Inputs) -> None:
     add(inputs, AT.mail + state.mail)
     for market in range(pieces.MARKETS):
         add(inputs, AT.demands + pieces.DEMAND_TILES * market + state.demand_tiles[market, 0])
-    if state.discard_count:
-        add(inputs, AT.pile + state.discards[state.discard_count - 1])
+    _add_pile(state, near, AT.pile, inputs)
     merchants = families = 0
     for other in range(state.num_players):
         if other != seat:
@@ -217,7 +226,7 @@ def _describe_bazaar(state: State, seat: int, near: int, inputs: Inputs) -> None
 
 @kernel
 def describe_rival(state: State, seat: int, other: int, lead: float, inputs: Inputs) -> None:
-    """`lead` is the rival's, in lira. Of its cards, only the number is read."""
+    """`lead` is the rival's, in lira. Of its hidden cards, only the number is read."""
     rival, left = state.players[other], to_go(state, state.players[other])
     begin_part(inputs, 1 / (state.num_players - 1))
     add(inputs, IN.race + (7 * left + to_go(state, state.players[seat])) * 2 + (other < seat))
@@ -237,3 +246,8 @@ def describe_rival(state: State, seat: int, other: int, lead: float, inputs: Inp
         _add_tile_short(state, rival, good, IN.tile_short, inputs)
     add(inputs, IN.cart + 4 * (rival.capacity - pieces.FIRST_CAPACITY) + min(3, rival.hand_size))
     add(inputs, IN.stack + 2 * rival.stack + (rival.family == pieces.POLICE_STATION))
+    add(inputs, IN.merchant + rival.merchant - 1)
+    _add_pile(state, state.near[rival.merchant], IN.pile, inputs)
+    for card in range(CARD_KINDS):
+        if rival.known_cards[card]:
+            add(inputs, IN.known_cards + card)

@@ -1,0 +1,116 @@
+import shutil
+
+import numpy as np
+import pytest
+import torch
+
+from meeplezoo.agents import make_agent
+from meeplezoo.agents.lookahead import LookaheadAgent, position_values
+from meeplezoo.core.batch import Batch, batch_of_one
+from meeplezoo.core.errors import InputError
+from meeplezoo.core.registry import find_game
+from meeplezoo.evaluate import evaluate
+from meeplezoo.models import build_network, load_checkpoint, sparse
+from meeplezoo.models.export import export_onnx, export_sb3
+from meeplezoo.models.shipped import shipped_path
+from meeplezoo.view.session import Session
+from tests.envs.istanbul.table import table as istanbul_table
+
+
+def random_network(rules, **options):
+    torch.manual_seed(0)
+    network = build_network(rules, "value", **options)
+    for weight in (network.output, network.first_bias):
+        torch.nn.init.normal_(weight, std=0.5)
+    return network
+
+
+def described(setup, network):
+    """The compiled values of positions from all stages of a game, and the inputs of those."""
+    batch, game = Batch(setup, 150, 0), network.lookahead
+    for _ in range(150):
+        batch.step(batch.random_actions())
+    inputs = np.zeros((len(batch), setup.num_players, game.inputs.itemsize), np.uint8)
+    values = np.full(inputs.shape[:2], np.nan, np.float32)
+    position_values(batch, np.arange(len(batch)), network.compiled_weights(), inputs, values)
+    if game.zero_sum:
+        values, inputs = values[np.arange(len(batch)), batch.player], inputs[:, 0].copy()
+    rows = np.flatnonzero(np.isfinite(values))
+    records = inputs.view(game.inputs).ravel()
+    return values.ravel()[rows], sparse.sparse_batch(records, rows, torch.device("cpu"))
+
+
+@pytest.mark.parametrize("widths", [{}, {"width": 192, "part_width": 128, "mixing_width": 128}])
+def test_the_compiled_network_equals_torchs(setup, widths):
+    network = random_network(setup.rules, **widths)
+    compiled, batch = described(setup, network)
+    assert (compiled - batch.estimates.numpy()).std() > 0.01
+    np.testing.assert_allclose(compiled, network.values(batch).detach(), rtol=1e-4, atol=1e-5)
+
+
+def test_the_compiled_gradient_equals_torchs(setup):
+    network = random_network(setup.rules)
+    indices, offsets, amounts = bags = described(setup, network)[1].parts
+    ours = sparse.sum_rows(network.part, *bags)
+    theirs = torch.nn.functional.embedding_bag(
+        indices, network.part, offsets, mode="sum", per_sample_weights=amounts
+    )
+    gradients = (torch.autograd.grad(each.square().sum(), network.part) for each in (ours, theirs))
+    torch.testing.assert_close(*gradients, rtol=1e-4, atol=1e-4)
+
+
+def values_by_text(agent, game):
+    values, _ = agent.action_values(batch_of_one(game), np.arange(1), np.zeros(1, np.uint64))
+    return {game.describe(action): values[0, action] for action in game.legal_actions()}
+
+
+def test_a_gamble_is_worth_the_mean_over_all_rolls():
+    agent = LookaheadAgent(random_network(find_game("istanbul")), "random", 1)
+    after = []
+    for roll in np.ndindex(6, 6):
+        game = istanbul_table("tea house", next_dice=[1 + die for die in roll])
+        game.play("call 9")
+        while game.player == 0:
+            game.play("end turn")
+        inputs = np.zeros((1, 2, agent.network.lookahead.inputs.itemsize), np.uint8)
+        values = np.empty((1, 2), np.float32)
+        position_values(batch_of_one(game), np.arange(1), agent.weights, inputs, values)
+        after.append(values[0, 0])
+    assert len(set(after)) == 2
+    found = values_by_text(agent, istanbul_table("tea house", next_dice=[6, 6]))
+    assert found["call 9"] == pytest.approx(np.mean(after), abs=1e-5)
+
+
+def test_play_is_the_same_on_any_number_of_threads(rules):
+    matches = [
+        evaluate(rules, "master+search:6", "greedy", games=20, threads=threads).results[0]
+        for threads in (1, 2)
+    ]
+    assert (matches[0].lengths == matches[1].lengths).all()
+
+
+def test_a_users_own_master_comes_first_but_is_not_the_default_of_play(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "master").mkdir()
+    assert isinstance(make_agent("master", "basilica"), LookaheadAgent)
+    own = shipped_path("pretrained", find_game("basilica"))
+    shutil.copy(own, tmp_path / "master" / "latest.safetensors")
+    assert make_agent("master", "basilica").network.kind == "previews"
+    assert make_agent("master+search:4", "basilica").network.kind == "previews"
+    session = Session("istanbul", num_players=2)
+    assert session.names == ["person", "master"]
+    assert session.agents["master"].network.kind == "value"
+
+
+@pytest.mark.parametrize("export", [export_onnx, export_sb3])
+def test_a_value_network_is_not_exported(tmp_path, export):
+    with pytest.raises(InputError, match="plays by lookahead"):
+        export(load_checkpoint("master", find_game("basilica")), tmp_path / "out")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("name", ["master", "pretrained:2"])
+def test_a_shipped_agent_is_small_and_has_its_card(rules, name):
+    path = shipped_path(name, rules)
+    assert path.stat().st_size < 5e6
+    assert f"`{name}`" in path.with_suffix(".md").read_text("utf-8")
