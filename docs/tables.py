@@ -49,8 +49,16 @@ def fields_table(layout: Layout) -> str:
 
 def settings_table() -> str:
     fields = dataclasses.fields(Settings)
-    rows = [(f"`{f.name}`", default_in_words(f.name, "`"), f.metadata["meaning"]) for f in fields]
-    return markdown(("Setting", "Default", "Meaning"), rows)
+    rows = [
+        (
+            f"`{f.name}`",
+            f.metadata["of"] or "",
+            default_in_words(f.name, "`"),
+            f.metadata["meaning"],
+        )
+        for f in fields
+    ]
+    return markdown(("Setting", "Only of", "Default", "Meaning"), rows)
 
 
 def table(name: str) -> str:

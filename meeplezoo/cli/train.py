@@ -1,4 +1,4 @@
-"""Train an agent by self-play PPO."""
+"""Train an agent by self-play, with PPO or with lookahead."""
 
 import argparse
 import contextlib
@@ -15,7 +15,7 @@ from meeplezoo.cli import flags
 from meeplezoo.core.options import integer
 from meeplezoo.core.terminal import remark
 from meeplezoo.envs import DEFAULTS
-from meeplezoo.train.settings import ALGORITHMS, Settings
+from meeplezoo.train.settings import ALGORITHMS, LOOKAHEAD_DEFAULTS, Settings
 
 if TYPE_CHECKING:
     from meeplezoo.train.run import Run
@@ -53,12 +53,26 @@ def add_training(parser: argparse.ArgumentParser, without: Collection[str] = ())
 
 
 def default_in_words(name: str, quote: str = "") -> str:
-    """For each game, where they differ. Empty if there is none."""
+    """For each game and algorithm, where they differ. Empty if there is none."""
+    owner = next(field for field in dataclasses.fields(Settings) if field.name == name).metadata[
+        "of"
+    ]
+    of_ppo = _by_game(name, quote, {game: own.TRAINING for game, own in DEFAULTS.items()})
+    tuned = {game: LOOKAHEAD_DEFAULTS | own.LOOKAHEAD_TRAINING for game, own in DEFAULTS.items()}
+    of_lookahead = _by_game(name, quote, tuned)
+    if owner == "lookahead":
+        return of_lookahead
+    if owner == "ppo" or of_lookahead == of_ppo:
+        return of_ppo
+    return f"{of_ppo}; with lookahead {of_lookahead}"
+
+
+def _by_game(name: str, quote: str, tuned: dict[str, dict[str, Any]]) -> str:
     general = getattr(Settings(), name)
-    by_game = {game: own.TRAINING.get(name, general) for game, own in DEFAULTS.items()}
+    by_game = {game: own.get(name, general) for game, own in tuned.items()}
     texts = {game: f"{quote}{json.dumps(value)}{quote}" for game, value in by_game.items()}
     if len(set(texts.values())) > 1:
-        return "; ".join(f"{game} {text}" for game, text in texts.items())
+        return ", ".join(f"{game} {text}" for game, text in texts.items())
     return texts.popitem()[1] if by_game.popitem()[1] not in (None, {}, []) else ""
 
 

@@ -16,7 +16,7 @@ _MOST_SAMPLES_PER_ROLLOUT = 1 << 21
 
 
 ALGORITHMS = ("ppo", "lookahead")
-LOOKAHEAD_DEFAULTS = {
+LOOKAHEAD_DEFAULTS: dict[str, Any] = {
     "network": "value",
     "games": 256,
     "minibatch": 512,
@@ -62,9 +62,11 @@ class Settings:
     variants: list[dict[str, Any]] = _setting(
         [], list, "changes to the options, trained on together"
     )
-    network: str = _setting("mlp", str, "previews, mlp, or a registered network")
+    network: str = _setting("mlp", str, "previews, mlp, value, or a registered network")
     network_options: dict[str, Any] = _setting({}, dict, "the network's options")
-    start_from: str | None = _setting(None, str, "a checkpoint, run folder or pretrained to refine")
+    start_from: str | None = _setting(
+        None, str, "a checkpoint, run folder or shipped agent to refine"
+    )
     device: str = _setting("cpu", str, "a torch device")
     bfloat16: bool = _setting(True, bool, "multiply in bfloat16 where the processor is quick at it")
     threads: int | None = _setting(None, int, "CPU threads (default: every core)", 1, 1024)
@@ -107,7 +109,7 @@ class Settings:
     )
     teaching: float = _setting(0.5, float, "the teacher's share of the policy's loss", 0, 1, "ppo")
     teacher_temperature: float = _setting(
-        0.015, float, "of the softmax over the teacher's values", 1e-6, 10, "ppo"
+        0.03, float, "of the softmax over the teacher's values", 1e-6, 10, "ppo"
     )
 
     def __post_init__(self) -> None:

@@ -72,8 +72,8 @@ def test_a_gamble_is_worth_the_mean_over_all_rolls():
         game.play("call 9")
         while game.player == 0:
             game.play("end turn")
-        inputs = np.zeros((1, 2, agent.network.lookahead.inputs.itemsize), np.uint8)
-        values = np.empty((1, 2), np.float32)
+        inputs = np.zeros((1, 5, agent.network.lookahead.inputs.itemsize), np.uint8)
+        values = np.empty((1, 5), np.float32)
         position_values(batch_of_one(game), np.arange(1), agent.weights, inputs, values)
         after.append(values[0, 0])
     assert len(set(after)) == 2

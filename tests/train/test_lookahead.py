@@ -60,11 +60,11 @@ def test_it_trains_a_best_response(tmp_path):
     )
 
 
-def test_a_policy_learns_from_a_teacher_alone(run, tmp_path):
-    settings = {"steps": 12_000, "games": 32, "minibatch": 128, "threads": 1, "league": 0}
+def test_a_policy_learns_from_a_teacher_alone(tmp_path):
+    settings = {"steps": 30_000, "games": 32, "minibatch": 128, "threads": 1, "league": 0}
     settings |= {"checkpoints": 1, "evaluation_games": 0, "optimizer": "adam"}
     settings |= {"network_options": {"widths": [16], "action_width": 16}}
-    taught = train("basilica", tmp_path / "taught", teacher=run, teaching=1, **settings)
+    taught = train("basilica", tmp_path / "taught", teacher="master", teaching=1, **settings)
     alone = train("basilica", tmp_path / "alone", **settings)
     assert evaluate("basilica", taught, alone, games=200).results[0].interval[0] > 0.55
 

@@ -1,3 +1,5 @@
+import contextlib
+
 import numpy as np
 import pytest
 import torch
@@ -65,8 +67,11 @@ def test_each_rank_takes_its_own_gpu(monkeypatch):
 
 
 @pytest.mark.parametrize("optimizer", ["adam", "soap"])
-def test_a_gradient_step_reads_nothing_back_from_the_device(optimizer):
+def test_a_gradient_step_reads_nothing_back_from_the_device(optimizer, monkeypatch):
     """Tensors on the meta device hold no values, so whatever would wait for a GPU fails there."""
+    # Autocast does not know that device.
+    monkeypatch.setattr(torch, "is_autocast_enabled", lambda _: False)
+    monkeypatch.setattr(torch, "autocast", lambda *_, **__: contextlib.nullcontext())
     settings = Settings(games=8, rollout=8, network="previews", optimizer=optimizer, league=0)
     learner, _ = assemble(basilica_v0.rules, settings, None, torch.device("meta"), 1)
     minibatch = next(learner.rollout.minibatches(np.zeros((8, 8), np.float32), 32))

@@ -34,6 +34,7 @@ TRAINING: dict[str, Any] = {
 }
 LOOKAHEAD_TRAINING: dict[str, Any] = {
     "network_options": {"width": 128},
-    "learning_rate": 5e-3,
-    "td_lambda": 0.5,
+    "rollout": 64,
+    "td_lambda": 0.8,
+    "exploration": 0.015,
 }

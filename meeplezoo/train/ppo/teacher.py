@@ -1,7 +1,5 @@
 """Distillation: a policy learns from a lookahead's values for all legal actions at once."""
 
-import os
-
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -10,10 +8,10 @@ from torch import Tensor
 from meeplezoo.agents import make_agent
 from meeplezoo.agents.lookahead import LookaheadAgent
 from meeplezoo.core.errors import InputError, shown
-from meeplezoo.train.self_play import SelfPlay
+from meeplezoo.train.self_play import SelfPlay, Table
 
-_LOWEST_LOGIT = float(os.environ.get("X_LOW", -8.0))
-REVERSE = float(os.environ.get("X_REV", 0))
+# Also for the actions that a search does not try.
+_LOWEST_LOGIT = -8.0
 
 
 class Teacher:
@@ -35,21 +33,16 @@ class Teacher:
 
     def logits(self, noise: NDArray[np.uint64]) -> NDArray[np.float32]:
         """(games, actions), with 0 for each game's best."""
-        values = np.concatenate(
-            [
-                self._agent.action_values(
-                    table.batch, np.arange(len(table.batch)), noise[table.part]
-                )[0]
-                for table in self._games.tables
-            ]
-        )
-        return np.maximum(
-            (values - values.max(axis=1, keepdims=True)) / self._temperature, _LOWEST_LOGIT
-        )
+        values = np.concatenate([self._values(table, noise) for table in self._games.tables])
+        behind = values - values.max(axis=1, keepdims=True)
+        return np.maximum(behind / self._temperature, _LOWEST_LOGIT)
+
+    def _values(self, table: Table, noise: NDArray[np.uint64]) -> NDArray[np.float32]:
+        games = np.arange(len(table.batch))
+        return self._agent.action_values(table.batch, games, noise[table.part])[0]
 
 
 def teaching_loss(log_policy: Tensor, teachers_logits: Tensor, masks: Tensor) -> Tensor:
-    target = torch.where(masks, teachers_logits, -1e4).log_softmax(1)
-    if REVERSE:
-        return (log_policy.exp() * (log_policy - target)).sum() / len(masks)
-    return -(target.exp() * log_policy).sum() / len(masks)
+    """The cross-entropy. The reverse divergence taught less."""
+    target = torch.where(masks, teachers_logits, -1e4).softmax(1)
+    return -(target * log_policy).sum() / len(masks)

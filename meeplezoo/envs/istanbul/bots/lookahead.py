@@ -4,7 +4,6 @@ The game is treated as a race: a seat's payoff is its worth, less a share of its
 what an average turn gains for each turn that it took.
 """
 
-import os
 from typing import Any
 
 from meeplezoo.core.compiling import inline_kernel, kernel
@@ -33,10 +32,12 @@ from meeplezoo.envs.istanbul.rules.state import Player
 from meeplezoo.envs.istanbul.rules.turns import play
 
 _LIRA_PER_VALUE = 100.0
-_RIVALS_SHARE = float(os.environ.get("X_RIVAL", 0.5))
-_TURN_COST = float(os.environ.get("X_TURN", 0.0475))
-_WIN_BONUS = float(os.environ.get("X_WIN", 0.05))
-_JUMP = 64 - float(os.environ.get("X_JUMP", 64))
+_RIVALS_SHARE = 0.5
+# Without it, seats learn to put off the end for ever.
+_TURN_COST = 0.0475
+_WIN_BONUS = 0.05
+# The expert's table leaps at the last ruby. A smaller leap makes quieter targets.
+_LEAP_REMOVED = 28.0
 # Stand-ins for a drawn card, good to poor, and the share of the deck that each stands for.
 _TYPICAL_CARDS = (pieces.LIRA_CARD, pieces.GOOD_CARD, pieces.FAR_CARD)
 _TYPICAL_SHARES = (6 / 26, 8 / 26, 12 / 26)
@@ -47,9 +48,8 @@ _DICE_FOR_JEWELRY = (1, 4, 5, 6)
 def _standing(state: State, seat: int, worths: Any, turns: int) -> float:
     best = -1e9
     for other in range(state.num_players):
-        worths[other] = worth(state, other, EXPERT) - _JUMP * (
-            value_inputs.to_go(state, state.players[other]) == 0
-        )
+        has_finished = value_inputs.to_go(state, state.players[other]) == 0
+        worths[other] = worth(state, other, EXPERT) - _LEAP_REMOVED * has_finished
         best = best if other == seat else max(best, worths[other])
     return (worths[seat] - _RIVALS_SHARE * best) / _LIRA_PER_VALUE - _TURN_COST * turns
 
@@ -229,6 +229,6 @@ LOOKAHEAD = Lookahead(
     narrow=narrow,
     force=force,
     skip_others=skip_others,
-    search=Search(expansions=64, exploration=0.01),
+    search=Search(expansions=64, exploration=0.03, trust=0.7, certainty=2.0),
     training=LOOKAHEAD_TRAINING,
 )
