@@ -1,4 +1,4 @@
-"""One rung of the ladder: a match, with the first agent's time for each decision.
+"""One rung of the ladder: a match, with each agent's time for each decision.
 
 python benchmarks/ladder.py istanbul mcts:1000 greedy --games 200 --option num_players=2
 """
@@ -35,11 +35,13 @@ def main() -> None:
     parser.add_argument("--option", type=assignment, action="append", default=[])
     arguments = parser.parse_args()
     game, options = arguments.game, dict(arguments.option)
-    agent = make_agent(arguments.agent, game, best_move=True)
-    evaluate(game, agent, "random", games=1, threads=1, **options)  # Compiles, off the clock.
-    timed, settings = Timed(agent), {"games": arguments.games, "seed": REPORTING_SEED, "threads": 1}
-    print(as_text(evaluate(game, timed, arguments.opponent, **settings, **options)))
-    print(f"{1000 * timed.seconds / timed.decisions:.3g} ms a decision", flush=True)
+    agents = [make_agent(name, game, True) for name in (arguments.agent, arguments.opponent)]
+    evaluate(game, *agents, games=1, threads=1, **options)  # Compiles, off the clock.
+    timed = [Timed(agent) for agent in agents]
+    settings = {"games": arguments.games, "seed": REPORTING_SEED, "threads": 1}
+    print(as_text(evaluate(game, *timed, **settings, **options)))
+    for each in timed:
+        print(f"{each.name}: {1000 * each.seconds / each.decisions:.3g} ms a decision", flush=True)
 
 
 if __name__ == "__main__":

@@ -48,7 +48,8 @@ def main(steps: int = 8_000) -> float:
     np.random.seed(0)
     env, network = make_env(), QNetwork()
     policy = DiscreteQLearningPolicy(model=network, action_space=env.action_space, eps_training=0.3)
-    # Tianshou bootstraps from whichever seat decides next, so lean on the shaped rewards.
+    # Tianshou bootstraps from whichever seat decides next, and its multi-agent manager drops the
+    # last reward of a loser that did not move last. So lean on the shaped rewards.
     learner = DQN(
         policy=policy, optim=AdamOptimizerFactory(lr=5e-4), gamma=0.5, n_step_return_horizon=4
     )

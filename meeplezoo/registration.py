@@ -9,9 +9,9 @@ from meeplezoo.core.registry import game_names
 def register_environments() -> None:
     for game in game_names():
         name, _, version = game.rpartition("_")
-        pettingzoo.register(
-            "aec", f"meeplezoo/{name}-{version}", entry_point=f"meeplezoo.{game}:env"
-        )
+        if hasattr(pettingzoo, "register"):  # Older versions have no registry.
+            entry_point = f"meeplezoo.{game}:env"
+            pettingzoo.register("aec", f"meeplezoo/{name}-{version}", entry_point=entry_point)
         gymnasium.register(
             f"meeplezoo/{name.capitalize()}-{version}",
             entry_point="meeplezoo.wrappers.single:SingleSeatEnv",

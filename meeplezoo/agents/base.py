@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from meeplezoo.core.batch import Batch, Indices, batch_of_one
 from meeplezoo.core.errors import InputError
@@ -24,8 +24,10 @@ class Decisions:
     #: True for a seat's first decision in a game.
     new: NDArray[np.bool_]
 
-    def observe(self, hints: bool = False) -> tuple[NDArray[np.int8], NDArray[np.int8]]:
-        return self.batch.observe(self.games, hints=hints)
+    def observe(
+        self, hints: bool = False, planes: bool = False
+    ) -> tuple[NDArray[np.int8], NDArray[np.int8]]:
+        return self.batch.observe(self.games, hints=hints, planes=planes)
 
 
 class Agent(abc.ABC):
@@ -49,3 +51,18 @@ class Agent(abc.ABC):
             raise InputError("the game is over, so there is nothing to choose")
         batch, noise = batch_of_one(game), derive_all(checked_seed(seed), 0)
         return int(self.act(Decisions(batch, np.zeros(1, np.int64), noise, np.full(1, new)))[0])
+
+    def actions(self, batch: Batch, seed: int | None = None, new: ArrayLike = False) -> Indices:
+        """The action for each game of a batch, ready for `step`. It is 0 where the game is over.
+
+        :param seed: of the agent's own chance. Give another at each step, or none.
+        :param new: where an agent with a memory is to start afresh, for all games or for each.
+        """
+        if np.shape(new) not in ((), (len(batch),)):
+            raise InputError(f"new must be one truth value, or one for each of {len(batch)} games")
+        games, actions = np.flatnonzero(~batch.is_over), np.zeros(len(batch), np.int64)
+        if len(games):
+            noise = derive_all(checked_seed(seed), games)
+            afresh = np.broadcast_to(np.asarray(new, np.bool_), len(batch))[games]
+            actions[games] = self.act(Decisions(batch, games, noise, afresh))
+        return actions

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from meeplezoo.agents.base import Agent, Decisions
 from meeplezoo.agents.search.expectimax import allocate_trees, kernels_of, tree_bytes
-from meeplezoo.core.batch import Batch, Indices
+from meeplezoo.core.batch import Batch, Indices, require_same_game
 from meeplezoo.core.compiling import kernel
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.game import Game
@@ -44,6 +44,7 @@ class LookaheadAgent(Agent):
         self, batch: Batch, games: Indices, noise: NDArray[np.uint64]
     ) -> tuple[NDArray[np.float32], NDArray[np.int32]]:
         """(games, actions): values for the deciding seats, -inf where not tried, and visits."""
+        require_same_game(batch, self.network.rules)
         rules, count = batch.rules, len(games)
         lanes = min(count, 1 if batch.threads == 1 else _LANES_PER_THREAD * batch.threads)
         setting = f"a search of {self.search.expansions:,} expansions with threads={batch.threads}"

@@ -11,17 +11,18 @@ from typing import TYPE_CHECKING, Any
 
 from meeplezoo.agents.base import Agent
 from meeplezoo.agents.compiled import RANDOM, CompiledAgent
+from meeplezoo.agents.noisy import NoisyAgent
 from meeplezoo.agents.search.ismcts import ISMCTSAgent, checked_simulations
 from meeplezoo.agents.users import UserAgent, import_player
 from meeplezoo.core.contract import Rules
-from meeplezoo.core.errors import InputError, shown, unknown
+from meeplezoo.core.errors import InputError, real_number, shown, unknown
 from meeplezoo.core.registry import bare_name, find_game, is_bare, newest_versions
 from meeplezoo.models.shipped import SHIPPED, is_shipped, shipped_path
 
 if TYPE_CHECKING:
     from meeplezoo.models import Checkpoint
 
-_SEARCH = "+search:"
+_SEARCH, _NOISE = "+search:", "+noise:"
 
 
 def make_agent(
@@ -30,9 +31,9 @@ def make_agent(
     """An agent for a game.
 
     :param agent: `random`, `greedy`, `expert`, `mcts:N`, `pretrained`, `pretrained:2`, `master`, a
-        checkpoint or run folder, a network followed by `+search:N`, or `py:module:object`. In
-        Python also a `Network`, a `Checkpoint`, what `train` returns, a `MaskablePPO`, or a player
-        that `UserAgent` takes.
+        checkpoint or run folder, a network followed by `+search:N`, or `py:module:object`; and
+        any of those followed by `+noise:P`. In Python also a `Network`, a `Checkpoint`, what
+        `train` returns, a `MaskablePPO`, or a player that `UserAgent` takes.
     :param best_move: a network plays its most likely action, and does not sample.
     :param device: where a policy that is loaded from a file runs. One given as an object stays
         where it is, and lookahead always runs on the CPU.
@@ -42,6 +43,10 @@ def make_agent(
         return _stored(agent, os.fspath(agent), rules, best_move, device=device)
     if not isinstance(agent, str):
         return _own(agent, getattr(agent, "__name__", type(agent).__name__), rules, best_move)
+    if _NOISE in agent and not os.path.exists(agent):
+        inner, _, text = agent.rpartition(_NOISE)
+        chance, player = _chance(text), make_agent(inner, rules, best_move, device)
+        return NoisyAgent(player, chance, agent, has_memory=inner.startswith("py:"))
     if agent == RANDOM or agent in rules.policies:
         return CompiledAgent(agent)
     if agent == "mcts" or agent.startswith("mcts:"):
@@ -81,6 +86,11 @@ def version_for(game: str | Rules, agents: Iterable[Agent]) -> Rules:
     rules = find_game(game)
     trained_on = newest_versions(agent.trained_on for agent in agents if agent.trained_on)
     return find_game(trained_on.get(bare_name(rules.name), rules)) if is_bare(game) else rules
+
+
+def _chance(text: str) -> float:
+    number = float(text) if re.fullmatch(r"-?(\d+\.?\d*|\.\d+)(e-?\d+)?", text, re.ASCII) else text
+    return real_number(f"the P of {_NOISE}P", number, 0, 1)
 
 
 def _simulations(text: str) -> int:

@@ -25,11 +25,12 @@ class StableBaselinesAgent(Agent):
         space: Any = policy.observation_space
         self._takes_dict = isinstance(space, spaces.Dict) and set(space) == _AEC_KEYS
         box = space["observation"] if self._takes_dict else space
-        sizes = {(rules.layout(hints).size,): hints for hints in (True, False)}
-        if box.shape not in sizes or policy.action_space != spaces.Discrete(len(rules.actions)):
+        forms = [(True, False), (False, False), *[(False, True)] * bool(rules.planes)]
+        by_shape = {rules.layout(*form).shape: form for form in forms}
+        if box.shape not in by_shape or policy.action_space != spaces.Discrete(len(rules.actions)):
             raise InputError(f"agent {name} was not trained on {rules.name}")
-        self._hints = sizes[box.shape]
-        layout = rules.layout(self._hints)
+        self._form = by_shape[box.shape]
+        layout = rules.layout(*self._form)
         self._takes_scaled = not np.array_equal(box.high, layout.high)
         if self._takes_scaled and not np.allclose(box.high, layout.scaled(layout.high)):
             raise self._refusal("was trained on observations that a wrapper had changed")
@@ -50,10 +51,10 @@ class StableBaselinesAgent(Agent):
         return InputError(f"agent {self.name} {reason}; {advice}")
 
     def act(self, decisions: Decisions) -> Indices:
-        observations, masks = decisions.observe(self._hints)
+        observations, masks = decisions.observe(*self._form)
         seen: Any = observations
         if self._takes_scaled:
-            seen = decisions.batch.rules.layout(self._hints).scaled(observations)
+            seen = decisions.batch.rules.layout(*self._form).scaled(observations)
         if self._takes_dict:
             seen = {"observation": seen, "action_mask": masks}
         if self._normaliser is not None:

@@ -20,7 +20,8 @@ class UserAgent(Agent):
     - an object with `act(observations, masks, slots, new) -> actions`. A slot is one seat of one
       running game, and `new` is true when that slot has begun another game.
 
-    Observations are int8 and unscaled. With the attribute `hints = True` they have hints.
+    Observations are int8 and unscaled. With the attribute `hints = True` they have hints, and
+    with `planes = True` the shape of the board.
     """
 
     def __init__(self, player: Any, name: str) -> None:
@@ -29,7 +30,8 @@ class UserAgent(Agent):
 
     def act(self, decisions: Decisions) -> Indices:
         batch, games = decisions.batch, decisions.games
-        observations, masks = decisions.observe(bool(getattr(self._player, "hints", False)))
+        form = (bool(getattr(self._player, name, False)) for name in ("hints", "planes"))
+        observations, masks = decisions.observe(*form)
         if hasattr(self._player, "act"):
             slots = games * batch.num_players + batch.player[games]
             answer = self._player.act(observations, masks, slots, decisions.new)

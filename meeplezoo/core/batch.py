@@ -9,12 +9,20 @@ from numpy.typing import ArrayLike, NDArray
 
 from meeplezoo.core.contract import Rules, Setup
 from meeplezoo.core.copying import OwnsArrays
-from meeplezoo.core.errors import IllegalActionError, InputError, one_of, truth, whole_number
+from meeplezoo.core.errors import (
+    IllegalActionError,
+    InputError,
+    one_of,
+    real_number,
+    truth,
+    whole_number,
+)
 from meeplezoo.core.game import Game
 from meeplezoo.core.jit.batch_kernels import BatchKernels, batch_kernels_of
 from meeplezoo.core.jit.buffer_pool import BufferPool
 from meeplezoo.core.jit.threads import checked_threads
 from meeplezoo.core.limits import require_memory
+from meeplezoo.core.starts import Starts
 from meeplezoo.core.state import RUNNING, TRUNCATED
 from meeplezoo.core.step import Step
 from meeplezoo.core.streams import checked_seed, derive_all, episode_seed
@@ -35,6 +43,9 @@ class Batch(OwnsArrays):
     :param hints: append the game's engineered features to each observation.
     :param skip_forced: make every decision that has one legal answer, without asking.
     :param threads: None for every core, or OMP_NUM_THREADS. The games are the same on any number.
+    :param planes: observations have the shape of the board.
+    :param starts: positions that games begin from: anything that `Starts.load` takes.
+    :param start_share: the share of games that do.
     """
 
     def __init__(
@@ -48,6 +59,9 @@ class Batch(OwnsArrays):
         hints: bool = False,
         skip_forced: bool = False,
         threads: int | None = None,
+        planes: bool = False,
+        starts: Any = None,
+        start_share: float = 1.0,
     ) -> None:
         self.setup = setup
         self.rules = setup.rules
@@ -56,9 +70,12 @@ class Batch(OwnsArrays):
         self.restart = truth("restart", restart)
         self.illegal = one_of("illegal mode", illegal, ILLEGAL_MODES)
         self.hints = truth("hints", hints)
+        self.planes = truth("planes", planes)
         self.skip_forced = truth("skip_forced", skip_forced)
         self.threads = checked_threads(threads)
-        self.layout = self.rules.layout(hints)
+        self.layout = self.rules.layout(hints, self.planes)
+        self.start_share = real_number("start_share", start_share, 0, 1)
+        self.starts = None if starts is None else Starts.load(starts).fitted_to(setup)
         row = 2 * self.rules.state.itemsize + self.layout.size + len(self.rules.actions)
         require_memory(self.num_games * row, f"a batch of {self.num_games:,} games")
         #: One row of bytes for each game, hidden parts included. Do not write to it.
@@ -142,8 +159,13 @@ class Batch(OwnsArrays):
             *(self.restart, self.skip_forced),
         )
         results = (observations, masks, players, endings, rewards)
-        self._kernels.step[self.hints](self.threads, count, table, checked, results)
+        self._kernels.step[self.hints, self.planes](self.threads, count, table, checked, results)
         ended = endings[2].nonzero()[0]
+        if self.planes:
+            observations = observations.reshape(count, *self.layout.shape)
+        if self.starts is not None and self.restart and len(begun := self._use_starts(ended)):
+            players[begun] = self.player[begun]
+            observations[begun], masks[begun] = self.observe(begun)
         finals = self._finals.take(ended, axis=0)
         return Step(
             *(observations, masks, players, endings[0], endings[1], rewards, ended, finals),
@@ -171,22 +193,37 @@ class Batch(OwnsArrays):
             words = _seed_words(seeds, len(chosen))
         self._untouched = False
         self._kernels.deal(self.threads, len(chosen), self.states, chosen, self.setup.blank, words)
+        self._use_starts(chosen)
+
+    def _use_starts(self, dealt: Indices) -> Indices:
+        """Put starts in place of some games that were just dealt, and return which."""
+        if self.starts is None:
+            return dealt[:0]
+        begins, states = self.starts.draw(self.read("seed")[dealt], self.start_share)
+        self.states[dealt[begins]] = states
+        return dealt[begins]
 
     def observe(
         self,
         games: ArrayLike | None = None,
         players: ArrayLike | None = None,
         hints: bool | None = None,
+        planes: bool | None = None,
     ) -> tuple[NDArray[np.int8], NDArray[np.int8]]:
-        """Observations and masks of `games`, for `players` or else for the deciding seats."""
+        """Observations and masks of `games`, for `players` or else for the deciding seats.
+
+        They have the batch's own form, unless `hints` or `planes` is given.
+        """
         chosen = self._indices(games)
         seats = self.player[chosen] if players is None else self._seats(players, len(chosen))
-        hints = self.hints if hints is None else hints
-        seen = np.empty((len(chosen), self.rules.layout(hints).size), np.int8)
+        is_own_form = hints is None and planes is None
+        form = (self.hints, self.planes) if is_own_form else (bool(hints), bool(planes))
+        layout = self.rules.layout(*form)
+        seen = np.empty((len(chosen), layout.size), np.int8)
         masks = np.empty((len(chosen), len(self.rules.actions)), np.int8)
-        observe = self._kernels.observe[hints]
+        observe = self._kernels.observe[form]
         observe(self.threads, len(chosen), self.states, chosen, seats, seen, masks)
-        return seen, masks
+        return seen.reshape(len(chosen), *layout.shape), masks
 
     def returns(self) -> NDArray[np.float32]:
         """(games, seats): the rewards of the games that are over, and zero for the rest."""
@@ -223,16 +260,32 @@ class Batch(OwnsArrays):
 
     def set_game(self, index: int, game: Game) -> None:
         """Put a copy of a game into one slot."""
-        if game.rules is not self.rules or game.num_players != self.num_players:
-            raise InputError(
-                f"this batch holds {self.rules.name} for {self.num_players} players, "
-                f"not {game.rules.name} for {game.num_players}"
-            )
+        self._require_alike(game)
         self.states[self._index(index)] = game.state_bytes
         self._untouched = False
 
+    def copy_games(self, source: "Batch", games: ArrayLike, to: ArrayLike | None = None) -> None:
+        """Put the `games` of a batch, which may be this one, into the slots `to`, or into all.
+
+        A game may be named many times. Its copies have the same hidden parts and future dice.
+        """
+        self._require_alike(source)
+        rows, slots = source._indices(games), self._distinct(to)
+        if len(rows) != len(slots):
+            raise InputError(f"{len(rows)} games do not fit {len(slots)} slots")
+        self.states[slots] = source.states.take(rows, axis=0)
+        self._untouched = False
+
+    def _require_alike(self, other: "Game | Batch") -> None:
+        if other.rules is not self.rules or other.num_players != self.num_players:
+            raise InputError(
+                f"this batch holds {self.rules.name} for {self.num_players} players, "
+                f"not {other.rules.name} for {other.num_players}"
+            )
+
     def clone(self) -> "Batch":
-        return copy.deepcopy(self, {id(self.setup): self.setup, id(self.layout): self.layout})
+        shared = (self.setup, self.layout, self.starts)
+        return copy.deepcopy(self, {id(part): part for part in shared})
 
     def resample(self, players: ArrayLike | None = None, seed: int | None = None) -> "Batch":
         """A determinization: a copy with all that `players` cannot see redrawn.
@@ -286,9 +339,16 @@ def as_version(batch: Batch, rules: Rules) -> Batch:
     """The same games, not a copy, under another version whose state is laid out alike."""
     if rules.name == batch.rules.name:
         return batch
+    require_same_game(batch, rules)
     twin = copy.copy(batch)
     twin.rules, twin.setup = rules, dataclasses.replace(batch.setup, rules=rules)
     return twin
+
+
+def require_same_game(batch: Batch, rules: Rules) -> None:
+    """Compiled code would read another game's bytes without a word."""
+    if not rules.is_version_of(batch.rules.name):
+        raise InputError(f"this agent plays {rules.name}, not {batch.rules.name}")
 
 
 def first_illegal(batch: Batch, games: Indices, actions: Indices) -> int | None:

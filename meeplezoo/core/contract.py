@@ -17,6 +17,7 @@ from meeplezoo.core.errors import InputError, unknown
 from meeplezoo.core.layout import Layout
 from meeplezoo.core.lookahead import Lookahead
 from meeplezoo.core.looks import Looks
+from meeplezoo.core.planes import Planes
 from meeplezoo.core.registry import bare_name, find_game, game_names
 from meeplezoo.core.state import State
 from meeplezoo.core.symmetry import Symmetry
@@ -105,6 +106,8 @@ class Rules:
     file_options: tuple[str, ...] = ()
     #: What the algorithm `lookahead` reads and tries. Without it, the observation and every action.
     lookahead: Lookahead | None = None
+    #: The observation in the shape of the board.
+    planes: Planes | None = None
 
     def __deepcopy__(self, _: Any) -> "Rules":
         return self
@@ -140,8 +143,14 @@ class Rules:
     def _hinted_observation(self) -> Layout:
         return self.observation + self.hints.layout if self.hints else self.observation
 
-    def layout(self, hints: bool = False) -> Layout:
-        return self._hinted_observation if hints else self.observation
+    def layout(self, hints: bool = False, planes: bool = False) -> Layout:
+        if not planes:
+            return self._hinted_observation if hints else self.observation
+        if self.planes is None:
+            raise InputError(f"{self.name} has no planes")
+        if hints:
+            raise InputError("hints are not in the shape of the board: ask for hints or planes")
+        return self.planes
 
     def view(self) -> Looks:
         if self.looks is None:

@@ -117,10 +117,15 @@ class Game:
             raise IllegalActionError("the game is over and cannot be forfeited")
         self._kernels.forfeit(self.state_bytes)
 
-    def observe(self, player: int, hints: bool = False) -> Observation:
-        observation = np.empty(self.rules.layout(hints).size, np.int8)
+    def observe(self, player: int, hints: bool = False, planes: bool = False) -> Observation:
+        layout = self.rules.layout(hints, planes)
+        observation = np.empty(layout.size, np.int8)
         mask = np.empty(len(self.rules.actions), np.int8)
-        self._kernels.observe[hints](self.state_bytes, self._seat(player), observation, mask)
+        self._kernels.observe[hints, planes](
+            self.state_bytes, self._seat(player), observation, mask
+        )
+        if planes:
+            observation = observation.reshape(layout.shape)
         return {"observation": observation, "action_mask": mask}
 
     def full_state(self) -> NDArray[np.int8]:

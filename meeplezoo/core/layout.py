@@ -20,6 +20,8 @@ class Field:
     low: int = 0
     #: A large value in ordinary play, where that is far below `high`. Networks divide by it.
     typical: int | tuple[int, ...] | None = None
+    #: Names along the last axis, where its entries are different things.
+    columns: tuple[str, ...] = ()
 
     @property
     def size(self) -> int:
@@ -34,6 +36,10 @@ class Layout:
         for field in self.fields:
             self.slices[field.name] = slice(self.size, self.size + field.size)
             self.size += field.size
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (self.size,)
 
     def __add__(self, other: "Layout") -> "Layout":
         return Layout(self.fields + other.fields)

@@ -1,6 +1,7 @@
 """What a batch returns."""
 
 import functools
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -57,14 +58,14 @@ class Step(OwnsArrays):
 
     @functools.cached_property
     def final_observation(self) -> NDArray[np.int8]:
-        """(games, seats, observation)"""
-        seats, size = self._setup.num_players, self.observation.shape[1]
+        """(games, seats, ...)"""
+        seats, shape = self._setup.num_players, self.observation.shape[1:]
         rows = np.repeat(np.arange(len(self.ended)), seats)
         viewers = np.tile(np.arange(seats), len(self.ended))
-        seen = np.empty((len(rows), size), np.int8)
+        seen = np.empty((len(rows), math.prod(shape)), np.int8)
         masks = np.empty((len(rows), self.action_mask.shape[1]), np.int8)
-        observe = batch_kernels_of(self._setup.rules).observe[self._hints]
+        observe = batch_kernels_of(self._setup.rules).observe[self._hints, len(shape) > 1]
         observe(1, len(rows), self.final_states, rows, viewers, seen, masks)
-        spread = np.zeros((len(self.player), seats, size), np.int8)
-        spread[self.ended] = seen.reshape(-1, seats, size)
+        spread = np.zeros((len(self.player), seats, *shape), np.int8)
+        spread[self.ended] = seen.reshape(-1, seats, *shape)
         return spread

@@ -36,6 +36,7 @@ class GameEnv(AECEnv):
 
     :param illegal: "raise" refuses an illegal action; "forfeit" ends the game as a loss.
     :param hints: append the game's engineered features to each observation.
+    :param planes: observations have the shape of the board.
     """
 
     def __init__(
@@ -44,6 +45,7 @@ class GameEnv(AECEnv):
         render_mode: str | None = None,
         illegal: str = "raise",
         hints: bool = False,
+        planes: bool = False,
     ) -> None:
         super().__init__()
         rules = setup.rules
@@ -52,8 +54,9 @@ class GameEnv(AECEnv):
         self.render_mode = checked_render_mode(render_mode)
         self.illegal = one_of("illegal mode", illegal, ILLEGAL_MODES)
         self.hints = truth("hints", hints)
-        #: The observation's named fields.
-        self.layout = rules.layout(hints)
+        self.planes = truth("planes", planes)
+        #: The observation's named fields, or channels.
+        self.layout = rules.layout(hints, planes)
         self.possible_agents = [f"player_{seat}" for seat in range(setup.num_players)]
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
         actions = len(rules.actions)
@@ -115,12 +118,12 @@ class GameEnv(AECEnv):
     def observe(self, agent: str) -> Observation:
         if agent not in self._seats:
             raise unknown("agent", agent, self._seats)
-        return self.game.observe(self._seats[agent], self.hints)
+        return self.game.observe(self._seats[agent], self.hints, self.planes)
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         game, agent = self.game, self.agent_selection
         return (
-            game.observe(self._seats[agent], self.hints) if observe else None,
+            game.observe(self._seats[agent], self.hints, self.planes) if observe else None,
             self._cumulative_rewards[agent],
             self.terminations[agent],
             self.truncations[agent],

@@ -22,10 +22,11 @@ class GameModule:
         *,
         illegal: str = "raise",
         hints: bool = False,
+        planes: bool = False,
         **options: Any,
     ) -> GameEnv:
         """A PettingZoo AEC environment. It makes its own checks, so it needs no wrappers."""
-        return GameEnv(self.rules.setup(**options), render_mode, illegal, hints)
+        return GameEnv(self.rules.setup(**options), render_mode, illegal, hints, planes)
 
     def batch(
         self,
@@ -37,6 +38,9 @@ class GameModule:
         hints: bool = False,
         skip_forced: bool = False,
         threads: int | None = None,
+        planes: bool = False,
+        starts: Any = None,
+        start_share: float = 1.0,
         **options: Any,
     ) -> Batch:
         """Many games at once; see `Batch`."""
@@ -49,6 +53,9 @@ class GameModule:
             hints=hints,
             skip_forced=skip_forced,
             threads=threads,
+            planes=planes,
+            starts=starts,
+            start_share=start_share,
         )
 
     def new_game(self, seed: int | None = None, **options: Any) -> Game:

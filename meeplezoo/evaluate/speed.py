@@ -1,5 +1,6 @@
 """Steps per second under random legal play. Choosing the action is part of the work."""
 
+import importlib
 import statistics
 import sys
 import time
@@ -8,7 +9,6 @@ from typing import Any, NamedTuple
 from unittest import mock
 
 import numpy as np
-import pettingzoo
 
 from meeplezoo.core.batch import Batch
 
@@ -52,7 +52,7 @@ def batch_work(batch: Batch) -> Work:
 def connect_four_work() -> Work:
     # It imports pygame, which it needs only for drawing, and which may not be installed.
     with mock.patch.dict(sys.modules, pygame=sys.modules.get("pygame") or mock.Mock()):
-        env = pettingzoo.make("aec", "classic/connect_four-v3")
+        env = importlib.import_module("pettingzoo.classic.connect_four.connect_four").env()
     return aec_work(env)
 
 

@@ -9,6 +9,7 @@ from meeplezoo.core.contract import Rules
 from meeplezoo.core.errors import DivergedError, InputError
 from meeplezoo.core.jit.threads import cores, threads_in_environment, was_forked_with_torch
 from meeplezoo.core.limits import require_memory
+from meeplezoo.core.starts import Starts
 from meeplezoo.models.checkpoint import Checkpoint, checkpoint_bytes
 from meeplezoo.models.export import NetworkModel
 from meeplezoo.models.networks import Network, build_network, outline_network
@@ -35,7 +36,12 @@ def threads_of_rank(settings: Settings) -> int:
 
 
 def assemble(
-    rules: Rules, settings: Settings, start: Checkpoint | None, device: torch.device, threads: int
+    rules: Rules,
+    settings: Settings,
+    start: Checkpoint | None,
+    device: torch.device,
+    threads: int,
+    starts: Starts | None = None,
 ) -> tuple[Algorithm, SelfPlay]:
     setups, algorithm = setups_of(rules, settings), ALGORITHMS[settings.algorithm]
     if len(setups) > settings.games:
@@ -48,7 +54,7 @@ def assemble(
     league = League(settings.opponents, lambda name: make_agent(name, rules, device=str(device)))
     for member in range(len(settings.opponents)):
         league.agent(member)
-    games = SelfPlay(setups, league, settings, threads)
+    games = SelfPlay(setups, league, settings, threads, starts)
     games.compile()
     return algorithm(network, games, settings), games
 

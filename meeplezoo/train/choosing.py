@@ -8,6 +8,7 @@ from typing import Any
 from meeplezoo.core.contract import Rules, Setup
 from meeplezoo.core.errors import InputError, shown
 from meeplezoo.core.registry import find_game, is_bare
+from meeplezoo.core.starts import Starts
 from meeplezoo.models.checkpoint import Checkpoint, load_checkpoint
 from meeplezoo.models.value_inputs import lookahead_of
 from meeplezoo.train.folder import RunFolder
@@ -20,18 +21,30 @@ _FREE_ON_RESUME = ("threads", "device", "save_seconds")
 
 def for_new_run(
     game: str | Rules, folder: RunFolder, asked: Layers
-) -> tuple[Rules, Settings, Checkpoint | None]:
-    """Also returns the checkpoint to start from."""
+) -> tuple[Rules, Settings, Checkpoint | None, Starts | None]:
+    """Also returns the checkpoint to start from, and the positions that games begin from."""
     rules, wanted = find_game(game), Settings.layered(*asked)
     folder.require_unused()
     _refuse_others_settings(wanted.algorithm, asked)
+    starts = None if wanted.starts is None else Starts.load(wanted.starts)
+    rules = starts.version_for(game) if starts else rules
     baseline, start = rules.baseline, None
     defaults = [{"opponents": [baseline], "evaluate_against": baseline, **_tuned(rules, wanted)}]
     if wanted.start_from is not None:
         start = load_checkpoint(wanted.start_from, rules)
         network = {"network": start.network.kind, "network_options": start.network.options}
         defaults.append(network | {"options": start.options})
-    return rules, _as_stored(rules, Settings.layered(*defaults, *asked)), start
+    if starts:
+        defaults.append({"options": starts.usual_options})
+    return rules, _as_stored(rules, Settings.layered(*defaults, *asked)), start, starts
+
+
+def starts_of_resumed_run(folder: RunFolder, settings: Settings) -> Starts | None:
+    """The folder's own copy, unless the run was killed before it had begun."""
+    if settings.starts is None:
+        return None
+    has_begun = folder.starts.exists() or folder.has_resume_state()
+    return Starts.load(folder.starts if has_begun else settings.starts)
 
 
 def _tuned(rules: Rules, wanted: Settings) -> dict[str, Any]:

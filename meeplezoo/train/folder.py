@@ -24,6 +24,7 @@ class RunFolder:
         self.settings = self.path / "settings.json"
         self.latest, self.best = self.path / LATEST, self.path / BEST
         self.resume = self.path / "resume.state"
+        self.starts = self.path / "starts.json"
         self.logs = self.path / "tensorboard"
         self.way_on = f"a new run can begin from its weights, with --start-from {self.path}"
 

@@ -84,8 +84,9 @@ def train(
         rules, chosen = choosing.for_resumed_run(game, folder, asked)
         is_unbegun = not folder.has_resume_state() and chosen.start_from
         start = load_checkpoint(str(chosen.start_from), rules) if is_unbegun else None
+        starts = choosing.starts_of_resumed_run(folder, chosen)
     else:
-        rules, chosen, start = choosing.for_new_run(game, folder, asked)
+        rules, chosen, start, starts = choosing.for_new_run(game, folder, asked)
     device, threads = checked_device(chosen.device), assembly.threads_of_rank(chosen)
 
     with (
@@ -96,7 +97,7 @@ def train(
     ):
         # Whatever can refuse the settings comes before the folder is made.
         opponent = make_agent(chosen.evaluate_against, rules, True, str(device))
-        algorithm, games = assembly.assemble(rules, chosen, start, device, threads)
+        algorithm, games = assembly.assemble(rules, chosen, start, device, threads, starts)
         clock = Clock(chosen)
         checkpointer = Checkpointer(folder, algorithm, games, clock)
         distributed.gathered(None)  # Every rank has seen the folder before the first writes to it.
@@ -107,6 +108,8 @@ def train(
         elif leads and not resume:
             folder.require_unused()
             folder.write_settings(rules.name, chosen)
+        if leads and starts and not folder.starts.exists():
+            starts.save(folder.starts)
 
         model, resumed_at = assembly.as_model(checkpointer.checkpoint(), chosen), clock.steps
         if not clock.is_spent:

@@ -13,6 +13,7 @@ from meeplezoo.core.documents import Document
 from meeplezoo.core.game import Game
 from meeplezoo.core.jit.batch_kernels import batch_kernels_of
 from meeplezoo.core.positions import read_position
+from meeplezoo.core.starts import Starts
 from meeplezoo.core.state import RUNNING, TRUNCATED
 from meeplezoo.core.streams import derive_all, episode_seed, scaled
 from meeplezoo.train import distributed
@@ -45,6 +46,8 @@ class Table:
         league: League,
         league_share: float,
         threads: int,
+        starts: Starts | None,
+        start_share: float,
     ) -> None:
         self.part = part
         # "forfeit" only spares the check: the learner chooses from the mask.
@@ -56,6 +59,8 @@ class Table:
             illegal="forfeit",
             skip_forced=True,
             threads=threads,
+            starts=starts and starts.for_players(setup.num_players),
+            start_share=start_share,
         )
         self._seed = np.array([seed], np.uint64)
         self._dealt = 0
@@ -70,7 +75,7 @@ class Table:
         return self._seating.seats == CALLER
 
     def observe(self, hints: bool, observations: NDArray[np.int8], masks: NDArray[np.int8]) -> None:
-        batch, observe = self.batch, batch_kernels_of(self.batch.rules).observe[hints]
+        batch, observe = self.batch, batch_kernels_of(self.batch.rules).observe[hints, False]
         observe(
             batch.threads,
             len(batch),
@@ -161,13 +166,25 @@ class SelfPlay:
     """A table for each variant, and the league that they share."""
 
     def __init__(
-        self, setups: list[Setup], league: League, settings: Settings, threads: int
+        self,
+        setups: list[Setup],
+        league: League,
+        settings: Settings,
+        threads: int,
+        starts: Starts | None = None,
     ) -> None:
         size, self.league = settings.games // len(setups), league
         seeds = derive_all(derive_all(settings.seed, distributed.rank()), np.arange(len(setups)))
         self.tables = [
             Table(
-                setup, slice(n * size, (n + 1) * size), int(seed), league, settings.league, threads
+                setup,
+                slice(n * size, (n + 1) * size),
+                int(seed),
+                league,
+                settings.league,
+                threads,
+                starts and starts.fitted_to(*setups),
+                settings.start_share,
             )
             for n, (setup, seed) in enumerate(zip(setups, seeds, strict=True))
         ]

@@ -111,9 +111,11 @@ class Settings:
     teacher_temperature: float = _setting(
         0.03, float, "of the softmax over the teacher's values", 1e-6, 10, "ppo"
     )
+    starts: str | None = _setting(None, str, "positions, records or a dataset to begin games from")
+    start_share: float = _setting(1.0, float, "share of games that begin from those", 0, 1)
 
     def __post_init__(self) -> None:
-        for name in ("start_from", "teacher"):
+        for name in ("start_from", "teacher", "starts"):
             if isinstance(getattr(self, name), os.PathLike):
                 object.__setattr__(self, name, os.fspath(getattr(self, name)))
         for field in dataclasses.fields(self):

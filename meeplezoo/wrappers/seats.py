@@ -18,6 +18,7 @@ from meeplezoo.core.errors import InputError, real_number, shown, whole_number
 from meeplezoo.core.game import Game
 from meeplezoo.core.positions import version_of
 from meeplezoo.core.registry import find_game, is_bare
+from meeplezoo.core.starts import Starts
 from meeplezoo.core.state import FORFEITED, RUNNING, TRUNCATED
 from meeplezoo.core.streams import derive_all, scaled
 from meeplezoo.envs.aec import game_to_resume
@@ -40,6 +41,8 @@ class SeatBatch(OwnsArrays):
     :param pool: agents from which each other seat is drawn for each game: a list, or a mapping
         from agent to weight.
     :param seat: the caller's seat, or None for a random one in each game.
+
+    The other arguments are those of `Batch`, and the game's options.
     """
 
     def __init__(
@@ -52,13 +55,28 @@ class SeatBatch(OwnsArrays):
         illegal: str = "forfeit",
         hints: bool = False,
         threads: int | None = None,
+        *,
+        planes: bool = False,
+        starts: Any = None,
+        start_share: float = 1.0,
         **options: Any,
     ) -> None:
         rules = find_game(game)
+        if starts is not None:
+            starts = Starts.load(starts)
+            rules, options = starts.version_for(game), starts.usual_options | options
         setup = rules.setup(**options)
         self._rules, self._follows_positions = rules, is_bare(game)
         self.batch = Batch(
-            setup, num_games, restart=False, illegal=illegal, hints=hints, threads=threads
+            setup,
+            num_games,
+            restart=False,
+            illegal=illegal,
+            hints=hints,
+            threads=threads,
+            planes=planes,
+            starts=starts,
+            start_share=start_share,
         )
         self._fixed_seat = (
             seat if seat is None else whole_number("seat", seat, 0, setup.num_players - 1)

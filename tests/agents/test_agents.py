@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from meeplezoo import basilica_v0, istanbul_v1
 from meeplezoo.agents import make_agent
 from meeplezoo.core.errors import IllegalActionError, InputError
 from meeplezoo.evaluate import evaluate
@@ -9,6 +10,7 @@ from tests.envs.istanbul.table import table as istanbul_table
 from tests.playing import positions
 
 THINKERS = ["greedy", "expert", "mcts:30", "pretrained", "pretrained+search:8"]
+THINKERS += ["master+search:1", "master+search:12", "pretrained:2", "greedy+noise:0.5"]
 
 
 def by_checksum(observations, masks):
@@ -39,7 +41,9 @@ def test_no_agent_sees_what_its_player_may_not(setup, name):
         assert agent.choose(game.resample(game.player, 1000 + number), seed=number) == choice
 
 
-@pytest.mark.parametrize("name", ["greedy", "expert", "mcts:300", "pretrained+search:100"])
+@pytest.mark.parametrize(
+    "name", ["greedy", "expert", "mcts:300", "pretrained+search:100", "master"]
+)
 def test_a_thinker_takes_a_win(name):
     game = basilica_table(
         "a1 red 0", vaults=["", "", "red crown"], king=29, scores=[0, 1], actions_left=1
@@ -52,8 +56,9 @@ def test_a_thinker_takes_a_win(name):
     assert game.describe(make_agent(name, "istanbul").choose(game, 0)) == "buy ruby"
 
 
-def test_search_does_not_know_the_loaded_dice():
-    game, agent = istanbul_table("tea house", next_dice=[6, 6]), make_agent("mcts:2000", "istanbul")
+@pytest.mark.parametrize("name", ["mcts:2000", "master"])
+def test_search_does_not_know_the_loaded_dice(name):
+    game, agent = istanbul_table("tea house", next_dice=[6, 6]), make_agent(name, "istanbul")
     assert game.describe(agent.choose(game, 0)) != "call 12"
 
 
@@ -64,6 +69,9 @@ def test_search_does_not_know_the_loaded_dice():
         ("expert", "greedy", 60),
         ("mcts:100", "greedy", 60),
         ("pretrained", "greedy", 200),
+        ("pretrained:2", "greedy", 100),
+        ("master+search:8", "pretrained", 200),
+        ("greedy", "greedy+noise:0.3", 100),
     ],
 )
 def test_the_ladder_rises(rules, agent, opponent, games):
@@ -75,6 +83,38 @@ def test_an_agent_with_a_memory_is_told_of_each_new_game():
     agent = Remembering()
     evaluate("istanbul", "random", agent, games=30, num_players=3, max_rounds=3)
     assert agent.games_begun == 2 * 30
+
+
+def test_noise_replaces_its_share_of_an_agents_actions():
+    batch = basilica_v0.batch(4000, 0)  # At the start, one action in about 15 is legal.
+    own, legal = make_agent("greedy", "basilica").actions(batch, 0), batch.observe()[1].sum(axis=1)
+    for chance in (0, 0.25, 1):
+        noisy = make_agent(f"greedy+noise:{chance}", "basilica").actions(batch, 0)
+        expected = chance * (1 - 1 / legal).mean()
+        assert (noisy != own).mean() == pytest.approx(expected, abs=0.02 * bool(chance))
+
+
+def test_noise_hides_no_game_from_an_agent_with_a_memory(monkeypatch):
+    agent = Remembering()
+    monkeypatch.setattr(np, "remembering", agent, raising=False)
+    evaluate("basilica", "py:numpy:remembering+noise:0.9", "random", games=20)
+    assert agent.games_begun == 20
+
+
+@pytest.mark.parametrize("name", ["random", "greedy", "pretrained", "master+search:1"])
+def test_any_agent_plays_ones_own_batch_to_the_end(name):
+    batch = istanbul_v1.batch(6, 0, restart=False, planes=True, num_players=2, max_rounds=4)
+    agent = make_agent(name, "istanbul")
+    assert (agent.actions(batch, seed=1) == agent.actions(batch, seed=1)).all()
+    while not batch.is_over.all():
+        batch.play(agent.actions(batch))
+    assert not agent.actions(batch).any()
+
+
+@pytest.mark.parametrize("name", ["pretrained", "master"])
+def test_a_network_refuses_a_batch_of_another_game(name):
+    with pytest.raises(InputError, match="plays basilica_v0, not istanbul_v1"):
+        make_agent(name, "basilica").actions(istanbul_v1.batch(2, 0))
 
 
 def test_a_users_illegal_or_misshapen_answer_is_named():
@@ -98,6 +138,10 @@ def test_a_users_illegal_or_misshapen_answer_is_named():
         ("py:json:nothing", "has no 'nothing'"),
         ("py:json", "py:module:object"),
         (3, "not an agent"),
+        ("greedy+noise:1.5", "must be a number from 0 to 1"),
+        ("greedy+noise:-0.1", "must be a number from 0 to 1"),
+        ("greedy+noise:nan", "must be a number from 0 to 1"),
+        ("gredy+noise:0.1", "did you mean 'greedy'"),
     ],
 )
 def test_bad_names(name, complaint):

@@ -138,3 +138,21 @@ def test_copies_keep_changed_rules():
 def test_omp_num_threads_is_honoured(monkeypatch, value, threads):
     monkeypatch.setenv("OMP_NUM_THREADS", value)
     assert (basilica_v0.batch(1).threads, basilica_v0.batch(1, threads=5).threads) == (threads, 5)
+
+
+def test_games_are_copied_by_index_within_and_between_batches():
+    source, target = basilica_v0.batch(3, 0), basilica_v0.batch(4, 1)
+    seeds, own = source.read("seed").tolist(), target.read("seed").tolist()
+    target.copy_games(source, [2, 2, 0], to=[0, 1, 3])
+    assert target.read("seed").tolist() == [seeds[2], seeds[2], own[2], seeds[0]]
+    assert target.game(3).position() == source.game(0).position()
+    source.copy_games(source, [1, 2, 0])
+    assert source.read("seed").tolist() == [seeds[1], seeds[2], seeds[0]]
+    for arguments, complaint in (
+        ((source, [0]), "1 games do not fit 4 slots"),
+        ((source, [3], [0]), "from 0 to 2"),
+        ((source, [0, 1], [0, 0]), "twice"),
+        ((istanbul_v1.batch(1), [0], [0]), "not istanbul_v1"),
+    ):
+        with pytest.raises(InputError, match=complaint):
+            target.copy_games(*arguments)

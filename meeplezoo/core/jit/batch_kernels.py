@@ -98,12 +98,12 @@ class BatchKernels:
         self.rewards = _for_each_seat(dtype, reward)
         self.potentials = _for_each_seat(dtype, potential)
         self.observe = {
-            hints: _observing(dtype, write_observation)
-            for hints, write_observation in transitions.observe.items()
+            form: _observing(dtype, write_observation)
+            for form, write_observation in transitions.observe.items()
         }
         self.step = {
-            hints: _stepping(dtype, advance, deal, write_observation)
-            for hints, write_observation in transitions.observe.items()
+            form: _stepping(dtype, advance, deal, write_observation)
+            for form, write_observation in transitions.observe.items()
         }
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from meeplezoo.core.compiling import entry, inline_kernel, kernel
 from meeplezoo.core.contract import Rules
-from meeplezoo.core.memory import as_record, clear, copy_into
+from meeplezoo.core.memory import as_record, clear, copy_into, spare_array
 from meeplezoo.core.state import (
     MOST_DECISIONS,
     NO_ACTION,
@@ -37,6 +37,7 @@ class Transitions:
         start, play, list_legal, redraw = rules.start, rules.play, rules.list_legal, rules.redraw
         observe, plain_size = rules.observe, rules.observation.size
         write_hints = rules.hints.write if rules.hints else None
+        write_planes = rules.planes.writer() if rules.planes else None
 
         @inline_kernel
         def deal(state: State, blank: State, seed: Any) -> None:
@@ -69,10 +70,18 @@ class Transitions:
             write_observation(state, seat, out)
             write_hints(state, seat, out[plain_size:])  # type: ignore[misc]
 
+        @inline_kernel
+        def write_as_planes(state: State, seat: int, out: Any) -> None:
+            flat = spare_array(plain_size, out[0])
+            write_observation(state, seat, flat)
+            write_planes(flat, out)  # type: ignore[misc]
+
         self.deal, self.decide, self.resample = deal, decide, resample
+        #: By whether it has hints, and whether it is planes.
         self.observe = {
-            False: write_observation,
-            True: write_with_hints if write_hints else write_observation,
+            (False, False): write_observation,
+            (True, False): write_with_hints if write_hints else write_observation,
+            (False, True): write_as_planes,
         }
 
 
@@ -134,8 +143,8 @@ class GameKernels:
         self.relist, self.resample, self.reveal = relist_one, resample_one, reveal_one
         self.reward, self.potential = reward_one, potential_one
         self.observe = {
-            hints: _observer(dtype, write_observation)
-            for hints, write_observation in transitions.observe.items()
+            form: _observer(dtype, write_observation)
+            for form, write_observation in transitions.observe.items()
         }
 
 

@@ -7,6 +7,7 @@ from meeplezoo.envs.basilica.bots.lookahead import LOOKAHEAD
 from meeplezoo.envs.basilica.defaults import TRAINING
 from meeplezoo.envs.basilica.features import observation
 from meeplezoo.envs.basilica.features.hints import HINTS
+from meeplezoo.envs.basilica.features.planes import PLANES
 from meeplezoo.envs.basilica.features.symmetries import symmetries
 from meeplezoo.envs.basilica.render import narration, text
 from meeplezoo.envs.basilica.render.drawing import draw
@@ -41,5 +42,6 @@ BASILICA = Rules(
     looks=Looks(draw, narration.choice, narration.consequences, narration.SUMMARY, "points"),
     training=TRAINING,
     lookahead=LOOKAHEAD,
+    planes=PLANES,
     file_options=("tiles",),
 )

@@ -9,6 +9,7 @@ from meeplezoo.envs.istanbul.bots.lookahead import LOOKAHEAD
 from meeplezoo.envs.istanbul.defaults import TRAINING
 from meeplezoo.envs.istanbul.features import observation, previews, previews_v0
 from meeplezoo.envs.istanbul.features.hints import hints_with
+from meeplezoo.envs.istanbul.features.planes import PLANES
 from meeplezoo.envs.istanbul.features.symmetries import symmetries
 from meeplezoo.envs.istanbul.render import narration, text
 from meeplezoo.envs.istanbul.render.drawing import draw
@@ -42,6 +43,7 @@ ISTANBUL_V1 = Rules(
     looks=Looks(draw, narration.choice, narration.consequences, narration.SUMMARY, "rubies"),
     training=TRAINING,
     lookahead=LOOKAHEAD,
+    planes=PLANES,
 )
 
 ISTANBUL_V0 = dataclasses.replace(

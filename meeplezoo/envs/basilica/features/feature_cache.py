@@ -26,6 +26,7 @@ SHOWN = 2 * SLOTS + 1  # The vault slots, the order slots and the top of the dec
 TOP_OF_DECK = SHOWN - 1
 ALONE, WITH_BUILDER, FOR_RIVAL = range(3)
 MOST = 127
+AREA_COLUMNS = ("value", "own_claim", "rivals_claim", "room", "architect")
 AREA_SCALES = (8, 4, 4, 3, 1)
 
 FEATURE_CACHE = np.dtype(

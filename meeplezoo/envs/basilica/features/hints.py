@@ -9,6 +9,7 @@ from meeplezoo.core.layout import Field, Layout
 from meeplezoo.core.memory import as_record, clear, spare_array
 from meeplezoo.core.state import State
 from meeplezoo.envs.basilica.features.feature_cache import (
+    AREA_COLUMNS,
     AREA_SCALES,
     FEATURE_CACHE,
     MOST,
@@ -28,6 +29,7 @@ from meeplezoo.envs.basilica.rules.pieces import (
     NONE,
     NUM_COLOURS,
     NUM_ORDERS,
+    ORDERS,
     SEATS,
     SLOTS,
     STEPS_PER_SCORING,
@@ -39,7 +41,14 @@ _CACHE_WORDS = FEATURE_CACHE.itemsize // 8
 
 LAYOUT = Layout(
     [
-        Field("points_now", (SEATS,), "What each seat would score now", high=MOST, typical=20),
+        Field(
+            "points_now",
+            (SEATS,),
+            "What each seat would score now",
+            high=MOST,
+            typical=20,
+            columns=("own", "rival"),
+        ),
         Field("lead", (1,), "The observer's lead with those points", MOST, -MOST, typical=15),
         Field("steps_to_scoring", (STEPS_PER_SCORING,), "The king's steps to go, one-hot"),
         Field("scorings", (3,), "The next scoring is the first, second or last, one-hot"),
@@ -52,6 +61,14 @@ LAYOUT = Layout(
             high=MOST,
             low=-MOST,
             typical=(*AREA_SCALES, 3, 1, 1, 8, 4),
+            columns=(
+                *AREA_COLUMNS,
+                "free_vaults",
+                "vaults_fitting",
+                "orders_fitting",
+                "lead",
+                "lasting_vaults",
+            ),
         ),
         Field(
             "offers",
@@ -61,9 +78,18 @@ LAYOUT = Layout(
             high=MOST,
             low=-MOST,
             typical=(4, 5, 5, 1, 6, 6, 6, 6),
+            columns=(
+                *("gain", "gain_with_builder", "rivals_gain", "crown"),
+                *("order_gain", "rivals_order_gain", "paid_gain", "rivals_paid_gain"),
+            ),
         ),
         Field(
-            "orders", (2, NUM_ORDERS), "Each order in the slots, and atop the deck", 3, typical=1
+            "orders",
+            (2, NUM_ORDERS),
+            "Each order in the slots, and atop the deck",
+            3,
+            typical=1,
+            columns=ORDERS,
         ),
         PREVIEWS,
     ]

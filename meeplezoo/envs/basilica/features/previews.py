@@ -9,6 +9,7 @@ from meeplezoo.core.state import NO_ACTION, State, next_legal
 from meeplezoo.envs.basilica.features import score_deltas
 from meeplezoo.envs.basilica.features.feature_cache import (
     ALONE,
+    AREA_COLUMNS,
     AREA_SCALES,
     FOR_RIVAL,
     MOST,
@@ -46,6 +47,12 @@ PREVIEWS = Field(
     high=MOST,
     low=-MOST,
     typical=_SCALES,
+    columns=(
+        *("kind", "gain", "follow_up", "threat", "crown", "lasts", "supply", "blocks", "bridges"),
+        *("order_gain", "order_threat", "next_gain", "next_threat", "crowns_left", "seals"),
+        *("opens", "other_area", "own_beside", "rivals_beside", "free_beside", "two_coloured"),
+        *(f"area_{name}" for name in AREA_COLUMNS),
+    ),
 )
 
 

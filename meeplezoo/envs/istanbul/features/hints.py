@@ -26,6 +26,10 @@ LAYOUT = Layout(
             "tiles within reach, and goods that the Large and Small Market would buy",
             high=24,
             typical=(4, 12, 4, 1, 4, 4),
+            columns=(
+                *("rubies_to_go", "lira_short", "goods_short", "tiles_in_reach"),
+                *("large_market", "small_market"),
+            ),
         ),
         Field("places_near", (PLACES,), "The places one move from the observer's merchant"),
         PREVIEWS,

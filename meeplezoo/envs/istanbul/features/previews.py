@@ -26,6 +26,11 @@ PREVIEWS = Field(
     "is there, and what is one move further",
     high=31,
     typical=(1, 1, 10, 3, 1, 3, 1, 3, 1, 1, 1, 2, 1, 1, 1, 1),
+    columns=(
+        *("kind", "possible", "lira", "goods", "ruby", "fees", "costs_card", "stack", "families"),
+        *("governor", "smuggler", "near_assistants", "near_fountain", "near_dealer"),
+        *("near_sultan", "near_tile"),
+    ),
 )
 
 

@@ -1,0 +1,154 @@
+"""The observation in the shape of the board: (rows, columns, channels)."""
+
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from meeplezoo.core.compiling import inline_kernel
+from meeplezoo.core.layout import Field, Layout
+from meeplezoo.core.memory import spare_array
+
+NO_CELL = -1
+
+
+class Planes(Layout):
+    """A rearrangement of the flat observation, which loses none of it.
+
+    A site is what lies on a cell: the cell itself, or a place that the set-up puts there.
+    Channels come in four groups: those that tell what is on each site; where sites move, which
+    site is here; those that are the same on every cell; and the packed ones, which hold the
+    remaining entries in reading order.
+
+    :param on_sites: channel names, by the field whose last axes are the sites.
+    :param everywhere: channel names, by the field whose first entries they repeat.
+    :param action_sites: the site that each action names, or NO_CELL.
+    :param moving_sites: their names, if the fields `rows` and `columns` say where they lie.
+    """
+
+    def __init__(
+        self,
+        flat: Layout,
+        board: tuple[int, int],
+        on_sites: Mapping[str, Sequence[str]],
+        everywhere: Mapping[str, Sequence[str]],
+        action_sites: Sequence[int],
+        moving_sites: Sequence[str] = (),
+    ) -> None:
+        self.flat, self.cells = flat, board[0] * board[1]
+        self.action_sites = np.array(action_sites)
+        self._moves = bool(moving_sites)
+        self._on_sites = _entries(flat, on_sites, self.cells).reshape(-1, self.cells)
+        self._everywhere = _entries(flat, everywhere, 1)
+        self._where = (
+            _entries(flat, {"rows": moving_sites, "columns": moving_sites}, 1)
+            if self._moves
+            else np.zeros(0, np.int64)
+        )
+        taken = np.concatenate([self._on_sites.ravel(), self._everywhere, self._where])
+        self._packed = np.setdiff1d(np.arange(flat.size), taken)
+        groups = (
+            [name for names in on_sites.values() for name in names],
+            moving_sites,
+            [name for names in everywhere.values() for name in names],
+            [f"packed {number}" for number in range(-(-len(self._packed) // self.cells))],
+        )
+        #: The name of each channel.
+        self.channels = tuple(name for group in groups for name in group)
+        self._ends = np.cumsum([len(group) for group in groups]).tolist()
+        super().__init__([Field("planes", (*board, len(self.channels)), "The board")])
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.fields[0].shape
+
+    def split(self, observation: NDArray[Any]) -> dict[str, NDArray[Any]]:
+        """Views of one observation, or of a stack of them, by channel name."""
+        return dict(zip(self.channels, np.moveaxis(observation, -1, 0), strict=True))
+
+    def action_cells(self, observation: NDArray[Any]) -> NDArray[np.int64]:
+        """(..., actions): `row * columns + column` of the cell that an action names, or -1."""
+        cells = self._cells_of_sites(self._by_cell(observation))[..., self.action_sites]
+        return np.where(self.action_sites == NO_CELL, NO_CELL, cells)
+
+    def flatten(self, observation: NDArray[Any]) -> NDArray[Any]:
+        """The flat observation that unscaled planes were made of."""
+        by_cell, ends = self._by_cell(observation), self._ends
+        leading, cells = by_cell.shape[:-2], self._cells_of_sites(by_cell)
+        flat = np.empty((*leading, self.flat.size), observation.dtype)
+        by_site = np.take_along_axis(by_cell[..., : ends[0]], cells[..., None], -2)
+        flat[..., self._on_sites] = by_site.swapaxes(-1, -2)
+        flat[..., self._everywhere] = by_cell[..., 0, ends[1] : ends[2]]
+        packed = by_cell[..., ends[2] :].swapaxes(-1, -2).reshape(*leading, -1)
+        flat[..., self._packed] = packed[..., : len(self._packed)]
+        if self._moves:
+            flat[..., self._where] = np.concatenate(np.divmod(cells, self.shape[1]), -1)
+        return flat
+
+    def _by_cell(self, observation: NDArray[Any]) -> NDArray[Any]:
+        return observation.reshape(*observation.shape[:-3], self.cells, len(self.channels))
+
+    def _cells_of_sites(self, by_cell: NDArray[Any]) -> NDArray[np.int64]:
+        if self._moves:
+            return by_cell[..., self._ends[0] : self._ends[1]].argmax(-2)
+        return np.broadcast_to(np.arange(self.cells), by_cell.shape[:-1])
+
+    def _spread(self, flat: NDArray[Any], otherwise: float) -> NDArray[Any]:
+        """For bounds and scales, which are the same wherever the sites lie."""
+        ends, spread = self._ends, np.full((self._ends[3], self.cells), otherwise, flat.dtype)
+        spread[: ends[0]] = flat[self._on_sites]
+        spread[ends[1] : ends[2]] = flat[self._everywhere, None]
+        spread[ends[2] :].flat[: len(self._packed)] = flat[self._packed]
+        return spread.T.reshape(self.shape).copy()
+
+    @functools.cached_property
+    def low(self) -> NDArray[np.int8]:
+        return self._spread(self.flat.low, 0)
+
+    @functools.cached_property
+    def high(self) -> NDArray[np.int8]:
+        return self._spread(self.flat.high, 1)
+
+    @functools.cached_property
+    def scale(self) -> NDArray[np.float32]:
+        return self._spread(self.flat.scale, 1)
+
+    def writer(self) -> Callable[[Any, Any], None]:
+        """A kernel, `write(flat, out)`, for a vector `out` of `size` entries."""
+        cells, columns, moves = self.cells, self.shape[1], self._moves
+        first_site, first_shared, first_packed, channels = self._ends
+        starts, shared, where = (
+            entries.astype(np.uint32)
+            for entries in (self._on_sites[:, 0], self._everywhere, self._where)
+        )
+        packed = self._packed.astype(np.uint32)
+        targets = np.arange(len(packed), dtype=np.uint32)
+        targets = targets % cells * channels + first_packed + targets // cells
+
+        @inline_kernel
+        def write_planes(flat: Any, out: Any) -> None:
+            common = spare_array(channels, flat[0])
+            for channel in range(channels):
+                common[channel] = 0
+            for index in range(len(shared)):
+                common[first_shared + index] = flat[shared[index]]
+            for site in range(cells):
+                cell = flat[where[site]] * columns + flat[where[cells + site]] if moves else site
+                start = np.uint32(cell * channels)
+                for channel in range(channels):
+                    out[np.uint32(start + channel)] = common[channel]
+                for channel in range(first_site):
+                    out[np.uint32(start + channel)] = flat[np.uint32(starts[channel] + site)]
+                if moves:
+                    out[np.uint32(start + first_site + site)] = 1
+            for index in range(len(packed)):
+                out[targets[index]] = flat[packed[index]]
+
+        return write_planes
+
+
+def _entries(flat: Layout, names: Mapping[str, Sequence[str]], each: int) -> NDArray[np.int64]:
+    runs = [flat.slices[field].start + np.arange(len(own) * each) for field, own in names.items()]
+    return np.concatenate(runs)

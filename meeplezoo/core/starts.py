@@ -1,0 +1,173 @@
+"""Positions that games begin from, in place of a new deal."""
+
+import json
+import os
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from meeplezoo.core.contract import Rules, Setup
+from meeplezoo.core.documents import Document
+from meeplezoo.core.errors import InputError, optional, shown
+from meeplezoo.core.files import PathLike, read_json, write_whole
+from meeplezoo.core.game import Game
+from meeplezoo.core.jit.batch_kernels import batch_kernels_of
+from meeplezoo.core.records import Record
+from meeplezoo.core.registry import find_game, is_bare
+from meeplezoo.core.streams import derive_all
+
+STARTS_FORMAT = 1
+MOST_STARTS = 50_000
+_MAX_BYTES = 256 << 20
+_WHETHER_LABEL, _WHICH_LABEL = 40, 41
+
+
+class Starts:
+    """Running games of one version. Each use redraws what the deciding seat cannot see."""
+
+    def __init__(self, games: Iterable[Game]) -> None:
+        self.games: list[Game] = []
+        for number, game in enumerate(games, 1):
+            if number > MOST_STARTS:
+                raise InputError(f"there are more starts than the limit of {MOST_STARTS:,}")
+            if game.is_over:
+                raise InputError(f"start {number} is of a game that is over")
+            if self.games and game.rules is not self.rules:
+                raise InputError(
+                    f"start {number} is of {game.rules.name}, and the first of {self.rules.name}"
+                )
+            self.games.append(game.clone())
+        if not self.games:
+            raise InputError("there are no positions in starts")
+        self._states = np.stack([game.state_bytes for game in self.games])
+
+    def __len__(self) -> int:
+        return len(self.games)
+
+    @classmethod
+    def load(cls, source: Any) -> "Starts":
+        """From a game, a position, a record, or a path; or from a list of such.
+
+        A path is a JSON file of any of those, a folder of such files, or a dataset's folder.
+        A record or a dataset gives the position before each of its actions.
+        """
+        return source if isinstance(source, Starts) else cls(_games_in(source))
+
+    def save(self, path: PathLike) -> None:
+        positions = [game.position() for game in self.games]
+        write_whole(path, json.dumps({"format": STARTS_FORMAT, "starts": positions}))
+
+    @property
+    def rules(self) -> Rules:
+        return self.games[0].rules
+
+    @property
+    def usual_options(self) -> dict[str, Any]:
+        """For the games that are dealt beside these: as many players as the first has."""
+        return (
+            {"num_players": self.games[0].num_players}
+            if "num_players" in self.rules.option_names
+            else {}
+        )
+
+    def version_for(self, game: str | Rules) -> Rules:
+        """A bare name means the version of these starts. Any other must be theirs."""
+        rules = find_game(game)
+        if rules is not self.rules and not (is_bare(game) and rules.is_version_of(self.rules.name)):
+            raise InputError(f"the starts are of {self.rules.name}, not {rules.name}")
+        return self.rules
+
+    def fitted_to(self, *setups: Setup) -> "Starts":
+        """These starts, if each can be played with one of the setups."""
+        self.version_for(setups[0].rules)
+        counts = sorted({setup.num_players for setup in setups})
+        for number, game in enumerate(self.games, 1):
+            if game.num_players not in counts:
+                wanted = " or ".join(map(str, counts))
+                raise InputError(f"start {number} has {game.num_players} players, not {wanted}")
+        return self
+
+    def for_players(self, count: int) -> "Starts | None":
+        games = [game for game in self.games if game.num_players == count]
+        return Starts(games) if games else None
+
+    def draw(
+        self, seeds: NDArray[np.uint64], share: float
+    ) -> tuple[NDArray[np.bool_], NDArray[np.uint8]]:
+        """Which of the games of these seeds begin from a start, and their states."""
+        begins = derive_all(seeds, _WHETHER_LABEL) >> np.uint64(11) < share * 2**53
+        seeds = seeds[begins]
+        states = self._states[derive_all(seeds, _WHICH_LABEL) % np.uint64(len(self))]
+        seats = states.view(self.rules.state)[:, 0]["player"].astype(np.int64)
+        batch_kernels_of(self.rules).resample(1, len(states), states, seats, seeds)
+        return begins, states
+
+
+def _games_in(source: Any) -> Iterator[Game]:
+    if isinstance(source, str | os.PathLike):
+        yield from _games_at(Path(source))
+    elif isinstance(source, list | tuple):
+        for each in source:
+            yield from _games_in(each)
+    else:
+        yield from _games_of(source)
+
+
+def _games_of(source: Any) -> Iterator[Game]:
+    """Never a path, since a file must not make us open another."""
+    if isinstance(source, dict) and "actions" in source:
+        source = Record.from_json(source)
+    if isinstance(source, Game):
+        yield source
+    elif isinstance(source, Record):
+        yield from (game for game in source.replay() if not game.is_over)
+    elif isinstance(source, dict):
+        yield Game.from_position(find_game(Document(source, "position").text("game")), source)
+    else:
+        raise InputError(f"a start is a game, a position or a record, not {shown(source)}")
+
+
+def _games_at(path: Path) -> Iterator[Game]:
+    if (path / "data" / "metadata.json").is_file():
+        yield from _games_of_dataset(path / "data")
+    elif path.is_dir():
+        yield from _games_in(sorted(f for f in path.iterdir() if f.suffix.lower() == ".json"))
+    else:
+        content = read_json(path, "starts file", _MAX_BYTES)
+        if isinstance(content, dict) and "starts" in content:
+            document = Document(content, f"starts file {path}")
+            document.check_format(STARTS_FORMAT)
+            content = document.entries("starts", 0, MOST_STARTS)
+        for number, each in enumerate(content if isinstance(content, list) else [content], 1):
+            try:
+                yield from _games_of(each)
+            except InputError as error:
+                raise InputError(f"starts file {path}, entry {number}: {error}") from None
+
+
+def _games_of_dataset(folder: Path) -> Iterator[Game]:
+    """Each game is played again from its seed, with the actions of its seats' episodes."""
+    optional("minari", "dataset")
+    from minari.dataset.minari_storage import MinariStorage
+
+    metadata = Document(read_json(folder / "metadata.json", "dataset"), f"dataset {folder.parent}")
+    # Without the spaces, Minari would import and make an environment that the file names.
+    for key in ("meeplezoo", "observation_space", "action_space"):
+        metadata.require(metadata.has(key), "it was not made by meeplezoo")
+    about = metadata.part("meeplezoo")
+    setup = find_game(about.text("game")).stored_setup(about.get("options", {}))
+    storage = MinariStorage.read(folder)
+    numbers, actions = range(storage.total_episodes), defaultdict[int, dict[int, deque[int]]](dict)
+    for labels, episode in zip(
+        storage.get_episode_metadata(numbers), storage.get_episodes(numbers), strict=True
+    ):
+        actions[int(labels["seed"])][int(labels["options"]["seat"])] = deque(episode["actions"])
+    for seed, by_seat in actions.items():
+        game = Game.new(setup, seed)
+        while not game.is_over and by_seat.get(game.player):
+            yield game
+            game.play(by_seat[game.player].popleft())
