@@ -21,8 +21,10 @@ class Algorithm(Protocol):
     and it takes all its chance from the clock. Then a resumed run is the same as an unbroken one.
     """
 
-    network: Network
     updater: Updater
+
+    @property
+    def network(self) -> Network: ...
 
     def __init__(self, network: Network, games: SelfPlay, settings: Settings) -> None: ...
 

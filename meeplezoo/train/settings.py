@@ -100,7 +100,6 @@ class Settings:
     save_seconds: float = _setting(60.0, float, "time between saves for --resume", 0, 1e6)
     algorithm: str = _setting("ppo", str, " or ".join(ALGORITHMS))
     td_lambda: float = _setting(0.7, float, "lambda of the value targets", 0, 1, "lookahead")
-    expansions: int = _setting(1, int, "of the search at each decision", 1, 10_000, "lookahead")
     exploration: float = _setting(
         0.0, float, "size of each seat's random tastes, in units of value", 0, 10, "lookahead"
     )

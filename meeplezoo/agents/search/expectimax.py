@@ -83,7 +83,7 @@ class Kernels(NamedTuple):
 @functools.cache
 def _stratified_counters() -> Any:
     """Streams whose first two draws each fall once in every twelfth, so that a die is exact."""
-    streams = np.rec.fromarrays([np.arange(4096, dtype=np.uint64)], names="counter")
+    streams = np.arange(4096, dtype=np.uint64).view([("counter", np.uint64)]).view(np.recarray)
     starts = streams.counter.copy()
     first, second = (scaled(next_word(streams), _SAMPLES) for _ in range(2))
     wanted = ((first == n) & (second == 5 * n % _SAMPLES) for n in range(_SAMPLES))

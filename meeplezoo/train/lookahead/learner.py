@@ -63,7 +63,7 @@ class LookaheadTD:
 
     def collect(self, clock: Clock, on_step: OnStep) -> bool:
         random, settings = clock.random(ACTING), self.settings
-        player = LookaheadAgent(self.network, "learner", settings.expansions)
+        player = LookaheadAgent(self.network, "learner", 1)  # Deeper targets taught no more.
         exploration = settings.exploration * (1 - clock.progress)
         for array in (self._values, self._finals, self._found):
             array.fill(np.nan)
@@ -126,8 +126,7 @@ class LookaheadTD:
                 loss = errors.square().sum() / max(1, len(rows))
                 self.updater.step(loss * _LOSS_SCALE, clock.progress)
                 losses.append(loss.detach())
-        loss = torch.stack(losses).mean().item()
-        return {"loss": loss, "value_loss": loss}
+        return dict.fromkeys(("loss", "value_loss"), torch.stack(losses).mean().item())
 
 
 def _by_taste(values: NDArray[np.float32], batch: Batch, games: Indices, size: float) -> Indices:

@@ -10,7 +10,7 @@ def lambda_returns(
     finals: NDArray[np.float32],
     players: NDArray[np.int64],
     ended: NDArray[np.bool_],
-    td_lambda: NDArray[np.float64],
+    td_lambda: NDArray[np.floating],
     zero_sum: bool,
 ) -> NDArray[np.float32]:
     """(steps, games, seats), and NaN where there is nothing to learn.
