@@ -31,7 +31,7 @@ class LookaheadAgent(Agent):
         self.network, self.name = network, name
         self.weights = network.compiled_weights()
         usual = network.lookahead.search
-        self.search = with_expansions(usual, expansions or usual.expansions)
+        self.search = usual._replace(expansions=expansions or usual.expansions)
 
     def act(self, decisions: Decisions) -> Indices:
         values, _ = self.action_values(decisions.batch, decisions.games, decisions.noise)
@@ -55,12 +55,6 @@ class LookaheadAgent(Agent):
         question = batch.states, games, noise
         _kernel(rules)(batch.threads, lanes, question, self.weights, self.search, trees, results)
         return results
-
-
-def with_expansions(search: Search, expansions: int) -> Search:
-    """Fewer trees too, where each would be too small to see anything."""
-    trees = max(1, min(search.trees, search.trees * 2 * expansions // search.expansions))
-    return search._replace(expansions=expansions, trees=trees)
 
 
 @functools.cache

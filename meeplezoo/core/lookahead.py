@@ -19,8 +19,6 @@ class Search(NamedTuple):
 
     #: Positions whose moves are all tried, for each decision. With 1 it looks one move ahead.
     expansions: int = 1
-    #: Determinizations, each with a tree of its own and a share of the expansions.
-    trees: int = 1
     #: The exploration constant, in units of value.
     exploration: float = 0.1
     #: The share of a position's value that comes from its moves, and not from the network.

@@ -19,7 +19,7 @@ from meeplezoo.core.jit.game_kernels import transitions_of
 from meeplezoo.core.lookahead import Inputs, Search
 from meeplezoo.core.memory import as_record, copy_into, spare_array, spare_record
 from meeplezoo.core.state import FINISHED, NO_ACTION, RUNNING, State, count_legal, next_legal
-from meeplezoo.core.streams import derive, next_word, scaled
+from meeplezoo.core.streams import next_word, scaled
 from meeplezoo.models.value_inputs import lookahead_of
 from meeplezoo.models.value_kernel import Weights, network_value
 
@@ -69,7 +69,7 @@ def tree_bytes(rules: Rules, search: Search) -> int:
 
 
 def _room(rules: Rules, search: Search) -> tuple[int, int]:
-    nodes = _NODES_PER_EXPANSION * -(-search.expansions // search.trees) + _SPARE_NODES
+    nodes = _NODES_PER_EXPANSION * search.expansions + _SPARE_NODES
     return nodes, _EDGES_PER_NODE * nodes + _SAMPLES * len(rules.actions)
 
 
@@ -235,24 +235,22 @@ def kernels_of(rules: Rules) -> Kernels:
         nodes, states, edges, used = tree
         for action in range(len(values)):
             values[action], visits[action] = -np.inf, 0
-        for number in range(settings.trees):
-            state = as_record(states[0], dtype)
-            copy_into(state, root)
-            resample(state, root.player, derive(noise, number))
-            narrow(state, True)
-            used[0], used[1] = 1, 0
-            expand(tree, 0, root.player, weights)
-            for _ in range(1, settings.expansions // settings.trees):
-                is_full = used[0] + 2 > len(nodes) or used[1] + most_edges > len(edges)
-                if is_full or _is_decided(tree, settings):
-                    break
-                deepen(tree, root.player, weights, settings)
-            start = 0
-            while start < nodes[0].last_edge:
-                action = edges[start].action
-                start, mean, tries = _action_at(edges, start, nodes[0].last_edge)
-                values[action] = (values[action] if number else 0) + mean / settings.trees
-                visits[action] += tries
+        state = as_record(states[0], dtype)
+        copy_into(state, root)
+        # One determinization: several smaller trees played no better.
+        resample(state, root.player, noise)
+        narrow(state, True)
+        used[0], used[1] = 1, 0
+        expand(tree, 0, root.player, weights)
+        for _ in range(1, settings.expansions):
+            is_full = used[0] + 2 > len(nodes) or used[1] + most_edges > len(edges)
+            if is_full or _is_decided(tree, settings):
+                break
+            deepen(tree, root.player, weights, settings)
+        start = 0
+        while start < nodes[0].last_edge:
+            action = edges[start].action
+            start, values[action], visits[action] = _action_at(edges, start, nodes[0].last_edge)
 
     return Kernels(value, search)
 

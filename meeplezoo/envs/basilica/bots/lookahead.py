@@ -28,7 +28,7 @@ def narrow(state: State, is_root: bool) -> None:
 
 @inline_kernel
 def force(state: State, action: int, outcome: int) -> float:
-    """The only chance is the deck, which each tree guesses once."""
+    """The only chance is the deck, which a search guesses once."""
     return 1.0
 
 
