@@ -42,6 +42,6 @@ LOOKAHEAD = Lookahead(
     narrow=narrow,
     force=force,
     zero_sum=True,
-    search=Search(expansions=64, exploration=0.1, trust=0.7),
+    search=Search(expansions=56, exploration=0.1, trust=0.7),
     training=LOOKAHEAD_TRAINING,
 )
