@@ -7,10 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from meeplezoo.agents.analysis import Analysis, Weighing
 from meeplezoo.core.batch import Batch, Indices, batch_of_one
-from meeplezoo.core.errors import InputError
+from meeplezoo.core.errors import InputError, shown
 from meeplezoo.core.game import Game
 from meeplezoo.core.streams import checked_seed, derive_all
+
+_TRIALS = 32
 
 
 @dataclass(frozen=True)
@@ -47,10 +50,19 @@ class Agent(abc.ABC):
 
     def choose(self, game: Game, seed: int | None = None, new: bool = True) -> int:
         """The action for one game. `new` tells an agent with a memory to start afresh."""
-        if game.is_over:
-            raise InputError("the game is over, so there is nothing to choose")
-        batch, noise = batch_of_one(game), derive_all(checked_seed(seed), 0)
-        return int(self.act(Decisions(batch, np.zeros(1, np.int64), noise, np.full(1, new)))[0])
+        return int(self.act(_one_decision(game, seed, new, "choose"))[0])
+
+    def analyse(self, game: Game, seed: int | None = 0) -> Analysis:
+        """Each legal action's figures, from what the deciding seat sees."""
+        return Analysis.of(self.name, game, self.weigh(_one_decision(game, seed, True, "analyse")))
+
+    def weigh(self, decision: Decisions) -> Weighing:
+        """For one decision. An agent with no figures of its own is asked many times over."""
+        trials, games = Batch(decision.batch.setup, _TRIALS, 0), np.arange(_TRIALS)
+        trials.states[:] = decision.batch.states
+        noise, new = derive_all(decision.noise, games), np.ones(_TRIALS, np.bool_)
+        picks = self.act(Decisions(trials, games, noise, new))
+        return Weighing(np.bincount(picks, minlength=len(trials.rules.actions)) / _TRIALS)
 
     def actions(self, batch: Batch, seed: int | None = None, new: ArrayLike = False) -> Indices:
         """The action for each game of a batch, ready for `step`. It is 0 where the game is over.
@@ -66,3 +78,12 @@ class Agent(abc.ABC):
             afresh = np.broadcast_to(np.asarray(new, np.bool_), len(batch))[games]
             actions[games] = self.act(Decisions(batch, games, noise, afresh))
         return actions
+
+
+def _one_decision(game: Game, seed: int | None, new: bool, verb: str) -> Decisions:
+    if not isinstance(game, Game):
+        raise InputError(f"give a Game, such as env.unwrapped.game, not {shown(game)}")
+    if game.is_over:
+        raise InputError(f"the game is over, so there is nothing to {verb}")
+    noise = derive_all(checked_seed(seed), 0)
+    return Decisions(batch_of_one(game), np.zeros(1, np.int64), noise, np.full(1, new))

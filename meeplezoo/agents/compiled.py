@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from meeplezoo.agents.analysis import Weighing
 from meeplezoo.agents.base import Agent, Decisions
 from meeplezoo.core.batch import Indices
 from meeplezoo.core.compiling import kernel
@@ -27,6 +28,12 @@ class CompiledAgent(Agent):
         choose = _kernel(batch.rules, self._policy)
         choose(batch.threads, count, batch.states, decisions.games, decisions.noise, actions)
         return actions
+
+    def weigh(self, decision: Decisions) -> Weighing:
+        if self._policy != RANDOM:
+            return super().weigh(decision)
+        (mask,) = decision.observe()[1]
+        return Weighing(mask / mask.sum())
 
 
 @functools.cache

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from meeplezoo.agents.analysis import Weighing
 from meeplezoo.agents.base import Agent, Decisions
 from meeplezoo.agents.search.expectimax import allocate_trees, kernels_of, tree_bytes
 from meeplezoo.core.batch import Batch, Indices, require_same_game
@@ -36,6 +37,11 @@ class LookaheadAgent(Agent):
     def act(self, decisions: Decisions) -> Indices:
         values, _ = self.action_values(decisions.batch, decisions.games, decisions.noise)
         return values.argmax(axis=1)
+
+    def weigh(self, decision: Decisions) -> Weighing:
+        (values,), (visits,) = self.action_values(decision.batch, decision.games, decision.noise)
+        is_best = np.arange(len(values)) == values.argmax()
+        return Weighing(is_best, float(values.max()), visits, values)
 
     def warm_up(self, game: Game) -> None:
         self.choose(game, 0)

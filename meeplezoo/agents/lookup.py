@@ -30,7 +30,7 @@ def make_agent(
 ) -> Agent:
     """An agent for a game.
 
-    :param agent: `random`, `greedy`, `expert`, `mcts:N`, `pretrained`, `pretrained:2`, `master`, a
+    :param agent: `random`, `greedy`, `expert`, `mcts:N`, a shipped agent such as `master`, a
         checkpoint or run folder, a network followed by `+search:N`, or `py:module:object`; and
         any of those followed by `+noise:P`. In Python also a `Network`, a `Checkpoint`, what
         `train` returns, a `MaskablePPO`, or a player that `UserAgent` takes.

@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from scipy import special
 
+from meeplezoo.agents.analysis import Weighing
 from meeplezoo.agents.base import Agent, Decisions
 from meeplezoo.core.batch import Batch, Indices, as_version
 from meeplezoo.core.compiling import entry
@@ -28,6 +30,10 @@ class NetworkAgent(Agent):
     def act(self, decisions: Decisions) -> Indices:
         logits, _, masks = infer_games(self.network, decisions.batch, decisions.games)
         return pick(logits, masks, decisions.noise, self.best_move)
+
+    def weigh(self, decision: Decisions) -> Weighing:
+        logits, values, masks = infer_games(self.network, decision.batch, decision.games)
+        return Weighing(policy_of(logits[0], masks[0]), float(values[0]))
 
 
 @contextlib.contextmanager
@@ -62,6 +68,10 @@ def infer(
     with torch.no_grad():
         logits, values = network(*(tensor.to(device) for tensor in inputs))
     return logits.float().cpu().contiguous().numpy(), values.float().cpu().contiguous().numpy()
+
+
+def policy_of(logits: NDArray[Any], mask: NDArray[np.int8]) -> NDArray[np.float64]:
+    return special.softmax(np.where(mask, logits.astype(np.float64), -np.inf))
 
 
 def pick(logits: NDArray[Any], masks: NDArray[np.int8], noise: Any, best_move: bool) -> Indices:

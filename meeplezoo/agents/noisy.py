@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from meeplezoo.agents.analysis import Weighing
 from meeplezoo.agents.base import Agent, Decisions
 from meeplezoo.agents.compiled import RANDOM, CompiledAgent
 from meeplezoo.core.batch import Indices
@@ -27,6 +28,11 @@ class NoisyAgent(Agent):
             own = Decisions(batch, games[asked], noise[asked], decisions.new[asked])
             actions[~at_random] = self._agent.act(own)[~at_random[asked]]
         return actions
+
+    def weigh(self, decision: Decisions) -> Weighing:
+        own, even = self._agent.weigh(decision), CompiledAgent(RANDOM).weigh(decision)
+        mixed = (1 - self._chance) * own.probabilities + self._chance * even.probabilities
+        return own._replace(probabilities=mixed)
 
     def warm_up(self, game: Game) -> None:
         self._agent.warm_up(game)

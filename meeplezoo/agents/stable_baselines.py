@@ -7,8 +7,9 @@ from gymnasium import spaces
 from gymnasium.utils.env_checker import data_equivalence
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 
+from meeplezoo.agents.analysis import Weighing
 from meeplezoo.agents.base import Agent, Decisions
-from meeplezoo.agents.network import inference_mode, pick
+from meeplezoo.agents.network import inference_mode, pick, policy_of
 from meeplezoo.core.batch import Indices
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.errors import InputError
@@ -51,6 +52,17 @@ class StableBaselinesAgent(Agent):
         return InputError(f"agent {self.name} {reason}; {advice}")
 
     def act(self, decisions: Decisions) -> Indices:
+        logits, masks, _ = self._infer(decisions)
+        return pick(logits, masks, decisions.noise, self._best_move)
+
+    def weigh(self, decision: Decisions) -> Weighing:
+        logits, masks, inputs = self._infer(decision)
+        with inference_mode(self._policy):
+            value = self._policy.predict_values(inputs).item()
+        return Weighing(policy_of(logits[0], masks[0]), value)
+
+    def _infer(self, decisions: Decisions) -> tuple[Any, Any, Any]:
+        """Logits, masks, and what the policy read."""
         observations, masks = decisions.observe(*self._form)
         seen: Any = observations
         if self._takes_scaled:
@@ -62,5 +74,4 @@ class StableBaselinesAgent(Agent):
         with inference_mode(self._policy):
             tensor, _ = self._policy.obs_to_tensor(seen)
             choices: Any = self._policy.get_distribution(tensor, masks.astype(bool))
-        logits = choices.distribution.logits.cpu().numpy()
-        return pick(logits, masks, decisions.noise, self._best_move)
+        return choices.distribution.logits.cpu().numpy(), masks, tensor

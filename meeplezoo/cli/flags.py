@@ -12,8 +12,8 @@ from meeplezoo.envs import DEFAULTS
 
 INTERRUPTED = 130
 AGENTS = (
-    "random, greedy, expert, mcts:N, pretrained, pretrained:2, master, a checkpoint or run folder, "
-    "NETWORK+search:N, AGENT+noise:P, or py:module:object"
+    "random, greedy, expert, mcts:N, pretrained, pretrained:2, pretrained:plain, master, "
+    "a checkpoint or run folder, NETWORK+search:N, AGENT+noise:P, or py:module:object"
 )
 _GAME_FLAGS = {
     Flag("--players", "num_players", "N", "", integer): "how many seats",
@@ -79,6 +79,10 @@ def add_play_settings(parser: argparse.ArgumentParser, games: int, each: str) ->
     parser.add_argument(
         "--seed", type=integer, default=0, metavar="S", help="of the deals (default 0)"
     )
+    add_threads_and_quiet(parser)
+
+
+def add_threads_and_quiet(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--threads", type=integer, metavar="N", help="default: every core")
     parser.add_argument("--quiet", action="store_true", help="no progress bar")
 

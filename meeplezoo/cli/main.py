@@ -11,7 +11,21 @@ from collections.abc import Iterator, Sequence
 from typing import NoReturn
 
 import meeplezoo
-from meeplezoo.cli import bench, dataset, evaluate, exploit, export, play, replay, tournament, train
+from meeplezoo.cli import (
+    bench,
+    compare,
+    dataset,
+    evaluate,
+    exploit,
+    export,
+    info,
+    play,
+    rate,
+    replay,
+    report,
+    tournament,
+    train,
+)
 from meeplezoo.cli.flags import INTERRUPTED
 from meeplezoo.core.errors import DivergedError, InputError, MissingExtraError, unknown
 from meeplezoo.core.terminal import remark, silence
@@ -20,7 +34,11 @@ from meeplezoo.train.settings import USUAL_NAMES
 COMMANDS = {
     "train": train,
     "evaluate": evaluate,
+    "compare": compare,
+    "rate": rate,
     "tournament": tournament,
+    "report": report,
+    "info": info,
     "exploit": exploit,
     "play": play,
     "replay": replay,
@@ -64,7 +82,10 @@ def _parse(words: Sequence[str]) -> argparse.Namespace:
     parser, commands = build_parsers()
     if words and not words[0].startswith("-") and words[0] not in commands:
         raise unknown("command", words[0], commands)
-    arguments, strays = parser.parse_known_args(words)
+    try:
+        arguments, strays = parser.parse_known_args(words)
+    except InputError:
+        arguments, strays = parser.parse_known_args(_with_one_opponent(words))
     if strays:
         command = commands[arguments.command]
         stray, known = strays[0].partition("=")[0], command._option_string_actions
@@ -75,6 +96,14 @@ def _parse(words: Sequence[str]) -> argparse.Namespace:
             f"unknown argument {strays[0]!r}" + "".join(f"; did you mean {c}?" for c in close)
         )
     return arguments
+
+
+def _with_one_opponent(words: Sequence[str]) -> list[str]:
+    """In `train --evaluate-against greedy basilica`, the last word is the game."""
+    joined, flag = list(words), "--evaluate-against"
+    if flag in joined[:-2] and not joined[(at := joined.index(flag)) + 2].startswith("-"):
+        joined[at : at + 2] = [f"{flag}={joined[at + 1]}"]
+    return joined
 
 
 def main(words: Sequence[str] | None = None) -> int:

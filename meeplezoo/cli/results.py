@@ -1,4 +1,4 @@
-"""The flags and the output that `evaluate`, `tournament` and `exploit` share."""
+"""The flags and the output of the commands that play matches."""
 
 import argparse
 import contextlib
@@ -14,14 +14,20 @@ if TYPE_CHECKING:
     from meeplezoo.evaluate import Evaluation
 
 
-def add_match_settings(parser: argparse.ArgumentParser, games: int) -> None:
-    flags.add_play_settings(parser, games, "in each match")
+def add_match_settings(
+    parser: argparse.ArgumentParser, games: int, each: str = "in each match"
+) -> None:
+    flags.add_play_settings(parser, games, each)
     parser.add_argument(
         "--sample", action="store_true", help="networks sample, and do not play their best move"
     )
     parser.add_argument("--record", metavar="DIR", help="save each game in this new folder")
-    parser.add_argument("--device", default="cpu", help="of the networks (default cpu)")
+    add_device(parser)
     add_outputs(parser)
+
+
+def add_device(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--device", default="cpu", help="of the networks (default cpu)")
 
 
 def match_settings(arguments: argparse.Namespace) -> dict[str, Any]:

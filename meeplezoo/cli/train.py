@@ -9,12 +9,14 @@ import os
 import shlex
 import sys
 from collections.abc import Collection
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from meeplezoo.cli import flags
 from meeplezoo.core.options import integer
 from meeplezoo.core.terminal import remark
 from meeplezoo.envs import DEFAULTS
+from meeplezoo.models.shipped import runs_of_seeds
 from meeplezoo.train.settings import ALGORITHMS, LOOKAHEAD_DEFAULTS, Settings
 
 if TYPE_CHECKING:
@@ -25,13 +27,20 @@ _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     flags.add_game(parser)
+    parser.add_argument(
+        "--seeds", type=integer, nargs="+", metavar="N", help="a run for each, in DIR/seed-N"
+    )
     add_training(parser)
 
 
 def add_training(parser: argparse.ArgumentParser, without: Collection[str] = ()) -> None:
     parser.add_argument("--out", required=True, metavar="DIR", help="a new run folder")
     parser.add_argument("--config", metavar="TOML", help="settings; flags win over them")
-    parser.add_argument("--resume", action="store_true", help="go on with the run in --out")
+    parser.add_argument(
+        "--resume",
+        action="store_true",
+        help="go on with what is in --out; a larger budget extends it",
+    )
     parser.add_argument("--quiet", action="store_true", help="no progress bar")
     groups: dict[str | None, Any] = {None: parser.add_argument_group("settings")}
     groups |= {name: parser.add_argument_group(f"settings of {name}") for name in ALGORITHMS}
@@ -41,7 +50,7 @@ def add_training(parser: argparse.ArgumentParser, without: Collection[str] = ())
         how: dict[str, Any] = {"type": integer if kind is int else kind, "metavar": metavar}
         if kind is bool:
             how = {"action": argparse.BooleanOptionalAction}
-        elif field.name == "opponents":
+        elif field.name in ("opponents", "evaluate_against"):
             how = {"nargs": "+", "metavar": "AGENT"}
         elif kind in (dict, list):
             how = {"type": _json, "metavar": "JSON"}
@@ -112,26 +121,33 @@ def keep_freed_memory() -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     settings = training_settings(arguments)
-    from meeplezoo.train.run import train
+    from meeplezoo.train import train, train_seeds
 
-    done = train(arguments.game, arguments.out, **settings)
-    if os.environ.get("RANK", "0") == "0":
-        remark(_summary(done, arguments))
-    return 0 if done.finished else flags.INTERRUPTED
-
-
-def _summary(done: "Run", arguments: argparse.Namespace) -> str:
-    work = f"{done.steps:,} decisions in {done.seconds:.0f} s"
-    if not done.finished:
-        lines, command = [f"{done.folder}: stopped after {work}"], ["train", arguments.game]
-        command += ["--out", str(done.folder), "--resume"]
+    if has_seeds := arguments.seeds or (arguments.resume and runs_of_seeds(Path(arguments.out))):
+        runs = train_seeds(arguments.game, arguments.out, arguments.seeds, **settings)
     else:
-        was_over = done.steps == done.resumed_at
-        outcome = "nothing to do: it had already finished" if was_over else "finished"
-        lines = [f"{done.folder}: {outcome} after {work}"]
-        command = ["evaluate", arguments.game, str(done.folder)]
-    if done.milestones and done.settings.evaluation_games:
-        rate, opponent = done.milestones[-1].win_rate, done.settings.evaluate_against
-        lines.append(f"Its last checkpoint won {rate:.0%} of its games against {opponent}.")
+        runs = [train(arguments.game, arguments.out, **settings)]
+    command = ["evaluate", arguments.game, arguments.out]
+    if not runs[-1].finished:
+        command = ["train", arguments.game, "--out", arguments.out, "--resume"]
+        for name in ("steps", "minutes"):  # Later seeds have yet to hear of a new budget.
+            if has_seeds and arguments.resume and settings.get(name):
+                command += [f"--{name}", str(settings[name])]
+    elif has_seeds:
+        command = ["report", arguments.out, "--out", "report.html"]
     loads = [word for module in arguments.load for word in ("--load", module)]
-    return "\n".join([*lines, f"Next: {shlex.join(['meeplezoo', *command, *loads])}"])
+    if os.environ.get("RANK", "0") == "0":
+        remark("\n".join(map(_summary, runs)))
+        remark(f"Next: {shlex.join(['meeplezoo', *command, *loads])}")
+    return 0 if runs[-1].finished else flags.INTERRUPTED
+
+
+def _summary(done: "Run") -> str:
+    outcome = "finished" if done.finished else "stopped"
+    if done.finished and done.steps == done.resumed_at:
+        outcome = "nothing to do: it had already finished"
+    text = f"{done.folder}: {outcome} after {done.steps:,} decisions in {done.seconds:.0f} s"
+    if done.milestones and (rates := done.milestones[-1].win_rates):
+        wins = (f"{rate:.0%} of its games against {name}" for name, rate in rates.items())
+        text += f"\nIts last checkpoint won {', and '.join(wins)}."
+    return text

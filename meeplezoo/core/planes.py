@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from meeplezoo.core.compiling import inline_kernel
+from meeplezoo.core.jit.tiles import TILE, copy_row, transpose_tile
 from meeplezoo.core.layout import Field, Layout
 from meeplezoo.core.memory import spare_array
 
@@ -40,14 +41,16 @@ class Planes(Layout):
         self.flat, self.cells = flat, board[0] * board[1]
         self.action_sites = np.array(action_sites)
         self._moves = bool(moving_sites)
-        self._on_sites = _entries(flat, on_sites, self.cells).reshape(-1, self.cells)
+        #: (channels, sites): the entries of the flat observation that tell what is on each site.
+        self.site_entries = _entries(flat, on_sites, self.cells).reshape(-1, self.cells)
         self._everywhere = _entries(flat, everywhere, 1)
-        self._where = (
+        #: Those that give each moving site's row, and then its column.
+        self.place_entries = (
             _entries(flat, {"rows": moving_sites, "columns": moving_sites}, 1)
             if self._moves
             else np.zeros(0, np.int64)
         )
-        taken = np.concatenate([self._on_sites.ravel(), self._everywhere, self._where])
+        taken = np.concatenate([self.site_entries.ravel(), self._everywhere, self.place_entries])
         self._packed = np.setdiff1d(np.arange(flat.size), taken)
         groups = (
             [name for names in on_sites.values() for name in names],
@@ -79,12 +82,12 @@ class Planes(Layout):
         leading, cells = by_cell.shape[:-2], self._cells_of_sites(by_cell)
         flat = np.empty((*leading, self.flat.size), observation.dtype)
         by_site = np.take_along_axis(by_cell[..., : ends[0]], cells[..., None], -2)
-        flat[..., self._on_sites] = by_site.swapaxes(-1, -2)
+        flat[..., self.site_entries] = by_site.swapaxes(-1, -2)
         flat[..., self._everywhere] = by_cell[..., 0, ends[1] : ends[2]]
         packed = by_cell[..., ends[2] :].swapaxes(-1, -2).reshape(*leading, -1)
         flat[..., self._packed] = packed[..., : len(self._packed)]
         if self._moves:
-            flat[..., self._where] = np.concatenate(np.divmod(cells, self.shape[1]), -1)
+            flat[..., self.place_entries] = np.concatenate(np.divmod(cells, self.shape[1]), -1)
         return flat
 
     def _by_cell(self, observation: NDArray[Any]) -> NDArray[Any]:
@@ -98,7 +101,7 @@ class Planes(Layout):
     def _spread(self, flat: NDArray[Any], otherwise: float) -> NDArray[Any]:
         """For bounds and scales, which are the same wherever the sites lie."""
         ends, spread = self._ends, np.full((self._ends[3], self.cells), otherwise, flat.dtype)
-        spread[: ends[0]] = flat[self._on_sites]
+        spread[: ends[0]] = flat[self.site_entries]
         spread[ends[1] : ends[2]] = flat[self._everywhere, None]
         spread[ends[2] :].flat[: len(self._packed)] = flat[self._packed]
         return spread.T.reshape(self.shape).copy()
@@ -116,37 +119,63 @@ class Planes(Layout):
         return self._spread(self.flat.scale, 1)
 
     def writer(self) -> Callable[[Any, Any], None]:
-        """A kernel, `write(flat, out)`, for a vector `out` of `size` entries."""
+        """A kernel, `write(flat, out)`. It reads up to TILE entries past the observation's end."""
         cells, columns, moves = self.cells, self.shape[1], self._moves
         first_site, first_shared, first_packed, channels = self._ends
-        starts, shared, where = (
-            entries.astype(np.uint32)
-            for entries in (self._on_sites[:, 0], self._everywhere, self._where)
-        )
-        packed = self._packed.astype(np.uint32)
-        targets = np.arange(len(packed), dtype=np.uint32)
-        targets = targets % cells * channels + first_packed + targets // cells
+        shared, where = self._everywhere, self.place_entries
+        site_rows = _rows_to_copy(self.site_entries.ravel(), 0)
+        packed_rows = _rows_to_copy(self._packed, first_packed * cells)
+        packed_end, size = first_packed * cells + len(self._packed), channels * cells
+        room = size + TILE
+        # A tile goes by site or by cell, so it must not hold channels of both kinds.
+        by_tiles = cells >= TILE and first_packed - first_shared >= TILE
+
+        @inline_kernel
+        def stack_channels(flat: Any, stack: Any) -> None:
+            for row in range(len(site_rows)):
+                copy_row(flat, site_rows[row, 0], stack, site_rows[row, 1])
+            for index in range(first_site * cells, first_shared * cells):
+                stack[index] = 0
+            for site in range(first_shared - first_site):
+                stack[(first_site + site) * cells + site] = 1
+            for index in range(len(shared)):
+                entry = flat[np.uint64(shared[index])]
+                for cell in range(cells):
+                    stack[np.uint64((first_shared + index) * cells + cell)] = entry
+            for row in range(len(packed_rows)):
+                copy_row(flat, packed_rows[row, 0], stack, packed_rows[row, 1])
+            for index in range(packed_end, size):
+                stack[index] = 0
 
         @inline_kernel
         def write_planes(flat: Any, out: Any) -> None:
-            common = spare_array(channels, flat[0])
-            for channel in range(channels):
-                common[channel] = 0
-            for index in range(len(shared)):
-                common[first_shared + index] = flat[shared[index]]
-            for site in range(cells):
-                cell = flat[where[site]] * columns + flat[where[cells + site]] if moves else site
-                start = np.uint32(cell * channels)
-                for channel in range(channels):
-                    out[np.uint32(start + channel)] = common[channel]
-                for channel in range(first_site):
-                    out[np.uint32(start + channel)] = flat[np.uint32(starts[channel] + site)]
-                if moves:
-                    out[np.uint32(start + first_site + site)] = 1
-            for index in range(len(packed)):
-                out[targets[index]] = flat[packed[index]]
+            stack, targets = spare_array(room, flat[0]), spare_array(TILE, 0)
+            stack_channels(flat, stack)
+            step = TILE if by_tiles else 1
+            for across in range(0, cells, step):
+                for down in range(0, channels, step):
+                    first, channel = min(across, cells - step), min(down, channels - step)
+                    for index in range(step):
+                        cell = first + index
+                        if moves and channel < first_shared:
+                            cell = flat[where[cell]] * columns + flat[where[cells + cell]]
+                        targets[index] = cell * channels + channel
+                    if by_tiles:
+                        transpose_tile(stack, channel * cells + first, cells, out, targets)
+                    else:
+                        out[targets[0]] = stack[channel * cells + first]
 
         return write_planes
+
+
+def _rows_to_copy(entries: NDArray[np.int64], to: int) -> NDArray[np.int64]:
+    """(rows, 2): whence and whither. Each row writes over what the one before overshot."""
+    rows, index = [], 0
+    while index < len(entries):
+        rows.append((entries[index], to + index))
+        ahead = entries[index : index + TILE]
+        index += int(np.cumprod(ahead - ahead[0] == np.arange(len(ahead))).sum())
+    return np.array(rows, np.int64).reshape(-1, 2)
 
 
 def _entries(flat: Layout, names: Mapping[str, Sequence[str]], each: int) -> NDArray[np.int64]:

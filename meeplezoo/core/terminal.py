@@ -3,6 +3,7 @@
 import os
 import sys
 import time
+from collections.abc import Sequence
 from typing import Any, TextIO
 
 from tqdm import tqdm
@@ -25,6 +26,19 @@ def remark(text: str, end: str = "\n") -> None:
             print(text, end=end, file=sys.stderr, flush=True)
         except OSError:
             silence(sys.stderr)
+
+
+def aligned(rows: Sequence[Sequence[str]], names: int = 1) -> str:
+    """The first `names` columns go left and the rest right. No cell can steer the terminal."""
+    cells = [["".join(c if c.isprintable() else "?" for c in cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join(
+        "  ".join(
+            cell.ljust(width) if column < names else cell.rjust(width)
+            for column, (cell, width) in enumerate(zip(row, widths, strict=True))
+        ).rstrip()
+        for row in cells
+    )
 
 
 class _StandardError:

@@ -1,8 +1,9 @@
 """`evaluate`: one agent against some opponents."""
 
 import contextlib
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from meeplezoo.agents.base import Agent
@@ -27,6 +28,23 @@ class Evaluation:
     results: list[Match]
     #: True if Ctrl-C or SIGTERM cut it short.
     partial: bool
+    #: False if networks sampled their moves.
+    best_move: bool = field(default=True, kw_only=True)
+
+    def habits(self) -> dict[str, dict[str, float]]:
+        """By agent: how often one player does each thing that the game counts, in a game."""
+        counts: dict[str, Any] = {}
+        seats_played: Counter[str] = Counter()
+        for match in self.results if self.setup.rules.habits else ():
+            sides = zip((match.agent, match.opponent), (1, match.num_players - 1), strict=True)
+            for (name, seats), totals in zip(sides, match.habits.sum(axis=(0, 1)), strict=True):
+                counts[name] = counts.get(name, 0) + totals
+                seats_played[name] += seats * match.games
+        names = self.setup.rules.habits[0] if self.setup.rules.habits else ()
+        return {
+            agent: dict(zip(names, (totals / seats_played[agent]).tolist(), strict=True))
+            for agent, totals in counts.items()
+        }
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -36,6 +54,8 @@ class Evaluation:
             "seed": self.seed,
             "partial": self.partial,
             "results": [match.to_json() for match in self.results],
+            "best_move": self.best_move,
+            "habits": self.habits(),
         }
 
 
@@ -64,17 +84,24 @@ def evaluate(
     :param options: the game's. Those left out are the ones that the agent was trained with.
     """
     rules = find_game(game)
-    rules.setup(**options)
     if against is None:
         against = list(dict.fromkeys(["random", rules.baseline]))
     opponents = against if isinstance(against, list | tuple) else [against]
     if not opponents:
         raise InputError("name at least one opponent")
-    player, *others = make_agents([agent, *opponents], rules, best_move, device)
+    setup, (player, *others) = seat_agents(game, [agent, *opponents], best_move, device, options)
     pairs = [(player, other) for other in others]
-    rules = version_for(game, [agent for pair in pairs for agent in pair])
-    setup = rules.setup(**player.trained_with | options)
-    return play_pairs(setup, pairs, games, seed, threads, record, progress_bar)
+    return play_pairs(setup, pairs, games, seed, threads, record, progress_bar, best_move)
+
+
+def seat_agents(
+    game: str | Rules, named: Sequence[Any], best_move: bool, device: str, options: dict[str, Any]
+) -> tuple[Setup, list[Agent]]:
+    """The options that are left out are those that the first agent was trained with."""
+    rules = find_game(game)
+    rules.setup(**options)
+    agents = make_agents(named, rules, best_move, device)
+    return version_for(game, agents).setup(**agents[0].trained_with | options), agents
 
 
 def play_pairs(
@@ -85,6 +112,7 @@ def play_pairs(
     threads: int | None,
     record: PathLike | None,
     progress_bar: bool,
+    best_move: bool,
 ) -> Evaluation:
     seed, threads = checked_seed(seed), checked_threads(threads)
     total = len(pairs) * deals_for(games, setup.num_players) * setup.num_players
@@ -104,4 +132,4 @@ def play_pairs(
                 break
         else:
             partial = False
-    return Evaluation(setup, seed, results, partial)
+    return Evaluation(setup, seed, results, partial, best_move=best_move)

@@ -57,23 +57,25 @@ def play_match(
     *,
     threads: int | None = None,
     held_out: bool = True,
+    first_deal: int = 0,
     record_as: Path | None = None,
     on_games: Callable[[int], Any] = lambda finished: None,
 ) -> Match:
     """The opponent holds all the other seats. Ctrl-C returns the deals so far, marked partial.
 
+    :param first_deal: how many of the seed's deals to pass over.
     :param record_as: the start of the path of each game's record.
     """
     seats, rules = setup.num_players, setup.rules
     deal_count, habit_count = deals_for(games, seats), len(rules.habits[0]) if rules.habits else 0
     require_memory(8 * games * (4 + 2 * habit_count), f"games={games}")
-    seeds = deal_seeds(seed, deal_count, held_out)
+    seeds = deal_seeds(seed, first_deal + deal_count, held_out)[first_deal:]
     shape = (len(seeds), seats)
     columns = [np.zeros(shape, np.int64) for _ in range(3)]
     columns.append(np.zeros((*shape, 2, habit_count), np.int64))
     done = 0
     try:
-        for deals in _growing_slices(len(seeds)):
+        for deals in _growing_slices(len(seeds), first_deal):
             games_of_deals = _Deals(
                 setup, agent, opponent, seeds[deals], threads, record_as is not None
             )
@@ -82,7 +84,7 @@ def play_match(
                 column[deals] = values.reshape(column[deals].shape)
             if record_as is not None:
                 for game, record in enumerate(games_of_deals.records()):
-                    deal, seat = divmod(deals.start * seats + game, seats)
+                    deal, seat = divmod((first_deal + deals.start) * seats + game, seats)
                     record.save(f"{record_as}-deal{deal:05d}-seat{seat}.json")
             done = deals.stop
     except KeyboardInterrupt:
@@ -92,14 +94,14 @@ def play_match(
     return Match(agent.name, opponent.name, outcomes, margins, lengths, habits, done < len(seeds))
 
 
-def _growing_slices(deals: int) -> Iterator[slice]:
+def _growing_slices(deals: int, played: int) -> Iterator[slice]:
     """Small at first, so that an interrupted match of slow agents has something to show.
 
     Only whole slices count: the games that finish first in one are no fair sample.
     """
     start = 0
     while start < deals:
-        stop = min(deals, start + min(max(start, _FIRST_DEALS), _MOST_DEALS))
+        stop = min(deals, start + min(max(played + start, _FIRST_DEALS), _MOST_DEALS))
         yield slice(start, stop)
         start = stop
 

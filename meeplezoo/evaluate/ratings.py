@@ -1,23 +1,43 @@
 """Bradley-Terry ratings on the Elo scale, with intervals from a bootstrap over deals."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import choix
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
+from scipy import optimize, special
 
 from meeplezoo.evaluate.results import DRAW, LOSS, UNFINISHED, WIN, Match
 
 ELO_PER_LOGIT = 400 / math.log(10)
 _RESAMPLES = 400
+_FARTHEST = 6000.0
 _ADDED_GAMES = 0.5  # To each side of each match, so that an unbeaten agent's rating is finite.
+
+
+def expected_share(lead: ArrayLike, seats: int) -> NDArray[np.float64]:
+    """The wins of an agent that is so many Elo above each of the others."""
+    return special.expit(np.asarray(lead) / ELO_PER_LOGIT - math.log(seats - 1))
+
+
+def elo_where(expected: Callable[[float], Any], found: float) -> float:
+    """Inverts a rising function of Elo. Infinite for what no finite rating gives."""
+    if not expected(-_FARTHEST) < found < expected(_FARTHEST):
+        return math.copysign(math.inf, found - expected(0))
+    return float(optimize.brentq(lambda elo: expected(elo) - found, -_FARTHEST, _FARTHEST))
+
+
+def whole_elo(elo: float) -> int | None:
+    """For JSON, which has no infinity."""
+    return round(elo) if math.isfinite(elo) else None
 
 
 def fit_ratings(
     matches: Sequence[tuple[int, int, Match]], agents: int, anchor: int
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """Each agent's rating, and its 95% interval. Matches come with both sides' indices.
+    """Each agent's rating, and its (resamples, agents) bootstrap. Matches come with both sides' indices.
 
     An agent of strength a among n - 1 copies of strength b wins a / (a + (n - 1) b) of its games,
     as in the Plackett-Luce model. So a loss there counts 1 / (n - 1) of a win. A draw or a
@@ -43,7 +63,7 @@ def fit_ratings(
         fit(random.exponential(size=deals), random.gamma(_ADDED_GAMES, size=sides) + 1e-4)
         for _ in range(_RESAMPLES)
     ]
-    return ratings, np.quantile(resampled, [0.025, 0.975], axis=0).T
+    return ratings, np.array(resampled)
 
 
 def _credits(match: Match) -> NDArray[np.float64]:

@@ -1,72 +1,88 @@
 """Results as one self-contained HTML page."""
 
+import dataclasses
+import functools
 from collections import defaultdict
-from pathlib import PurePath
-from typing import Any, NamedTuple
 
 import numpy as np
 
+from meeplezoo.evaluate.comparison import Comparison
 from meeplezoo.evaluate.evaluation import Evaluation
 from meeplezoo.evaluate.intervals import share_interval
+from meeplezoo.evaluate.labels import run_of, short_names
 from meeplezoo.evaluate.results import LOSS, WIN
-from meeplezoo.evaluate.tables import Rows, conditions, match_rows, rating_rows
+from meeplezoo.evaluate.scale import ScaleRating
+from meeplezoo.evaluate.tables import conclusion, conditions, match_rows, rating_rows
 from meeplezoo.evaluate.tournament import Rating, Tournament
 from meeplezoo.render.charts import Line, interval_chart, line_chart
-from meeplezoo.render.pages import fill_template
+from meeplezoo.render.reports import Section, report_page
 
-
-class _Section(NamedTuple):
-    title: str
-    note: str
-    rows: Rows | None = None
-    chart: str = ""
+_TITLES = {Tournament: "Tournament", Comparison: "Comparison", ScaleRating: "Rating"}
 
 
 def as_html(evaluation: Evaluation) -> str:
-    sections = []
+    labels = short_names(name for m in evaluation.results for name in (m.agent, m.opponent))
+    labelled, sections = _relabelled(evaluation, labels), []
     if evaluation.results:
-        sections += _rating_sections(evaluation) if isinstance(evaluation, Tournament) else []
-        sections += [_cross_table(evaluation), _seat_advantage(evaluation), *_habits(evaluation)]
+        if isinstance(evaluation, Tournament) and isinstance(labelled, Tournament):
+            sections += [_ratings(labelled), *_strength_over_training(evaluation)]
+        sections += [_cross_table(labelled), _seat_advantage(labelled), *_habits(labelled)]
         note = "Margin is the agent's score less the best other's. Length counts all decisions."
-        sections.append(_Section("Matches", note, match_rows(evaluation)))
-    kind = "Tournament" if isinstance(evaluation, Tournament) else "Evaluation"
-    return fill_template(
-        "meeplezoo.evaluate",
-        "report.html",
-        title=f"{kind} at {evaluation.setup.rules.name}",
-        conditions=conditions(evaluation),
-        partial=evaluation.partial,
-        sections=sections,
+        sections.append(Section("Matches", note, match_rows(labelled)))
+    if files := [[label, name] for name, label in labels.items() if label != name]:
+        sections.append(Section("Files", "What each name stands for.", [["name", "path"], *files]))
+    return report_page(
+        f"{_TITLES.get(type(evaluation), 'Evaluation')} at {evaluation.setup.rules.name}",
+        f"{conditions(evaluation)}. Each deal is played from every seat. "
+        "Intervals are 95%, with the deal as the unit.",
+        [conclusion(evaluation), "Partial results: the run was interrupted." * evaluation.partial],
+        sections,
     )
 
 
-def _rating_sections(tournament: Tournament) -> list[_Section]:
-    chart = interval_chart([(r.agent, r.elo, *r.interval) for r in tournament.ratings], "Elo")
-    note = f"A Bradley-Terry fit on the Elo scale, with {tournament.anchor} at 0."
-    sections = [_Section("Ratings", note, rating_rows(tournament), chart)]
+def _relabelled(evaluation: Evaluation, labels: dict[str, str]) -> Evaluation:
+    results = [
+        dataclasses.replace(match, agent=labels[match.agent], opponent=labels[match.opponent])
+        for match in evaluation.results
+    ]
+    if isinstance(evaluation, Tournament):
+        ratings = [dataclasses.replace(r, agent=labels[r.agent]) for r in evaluation.ratings]
+        evaluation = dataclasses.replace(evaluation, ratings=ratings)
+    return dataclasses.replace(evaluation, results=results)
+
+
+def _ratings(tournament: Tournament) -> Section:
+    rows = [(r.agent, r.elo, *r.interval) for r in tournament.ratings]
+    note = (
+        f"A Bradley-Terry fit on the Elo scale, with {tournament.anchor} at 0. Intervals are of the "
+        "distance from that agent, so two can overlap although their order is certain: "
+        "the chance of being stronger than the next tells."
+    )
+    chart = functools.partial(interval_chart, rows, "Elo")
+    return Section("Ratings", note, rating_rows(tournament), chart)
+
+
+def _strength_over_training(tournament: Tournament) -> list[Section]:
     runs: dict[str, list[Rating]] = defaultdict(list)
     for rating in sorted(tournament.ratings, key=lambda rating: rating.steps or 0):
-        if rating.steps is not None:
-            runs[str(PurePath(rating.agent).parent)].append(rating)
+        if rating.steps is not None and (run := run_of(rating.agent)):
+            runs[run].append(rating)
     lines = [
         Line(
-            run,
-            [(r.steps or 0) / 1e6 for r in own],
-            [r.elo for r in own],
-            [r.interval for r in own],
+            label,
+            [(r.steps or 0) / 1e6 for r in runs[run]],
+            [r.elo for r in runs[run]],
+            [r.interval for r in runs[run]],
         )
-        for run, own in runs.items()
-        if len(own) > 1
+        for run, label in short_names(runs).items()
+        if len({rating.steps for rating in runs[run]}) > 1
     ]
-    if lines:
-        chart = line_chart(lines, "millions of decisions", "Elo")
-        sections.append(
-            _Section("Strength over training", "Each point is a checkpoint.", None, chart)
-        )
-    return sections
+    chart = functools.partial(line_chart, lines, "millions of decisions", "Elo")
+    note = "Each line is a run, and each point a checkpoint."
+    return [Section("Strength over training", note, None, chart)] if lines else []
 
 
-def _cross_table(evaluation: Evaluation) -> _Section:
+def _cross_table(evaluation: Evaluation) -> Section:
     rates = {}
     for match in evaluation.results:
         if match.num_players == 2:
@@ -77,17 +93,17 @@ def _cross_table(evaluation: Evaluation) -> _Section:
         labels = {agent: f"{rank}. {agent}" for rank, agent in enumerate(opponents, 1)}
         rows = [["", *(str(rank + 1) for rank in range(len(opponents)))]]
     else:
-        opponents = [match.opponent for match in evaluation.results]
+        opponents = list(dict.fromkeys(match.opponent for match in evaluation.results))
         labels = {match.agent: match.agent for match in evaluation.results}
         rows = [["", *opponents]]
     for agent, label in labels.items():
         rows.append([label, *(rates.get((agent, other), "") for other in opponents)])
     equal = 1 / evaluation.setup.num_players
     note = f"How often the row wins against the column. An equal player wins about {equal:.0%}."
-    return _Section("Cross table", note, rows)
+    return Section("Cross table", note, rows, is_grid=True)
 
 
-def _seat_advantage(evaluation: Evaluation) -> _Section:
+def _seat_advantage(evaluation: Evaluation) -> Section:
     """Matches share their deals, so each deal's share is taken over all of them first."""
     seats, deals = evaluation.setup.num_players, max(len(m.outcomes) for m in evaluation.results)
     shares = np.full((len(evaluation.results), deals, seats), np.nan)
@@ -106,21 +122,13 @@ def _seat_advantage(evaluation: Evaluation) -> _Section:
             ]
         )
     whose = "whoever sat" if seats == 2 else "the lone agent of each match"
-    return _Section("Seat advantage", f"The wins of {whose} in each seat.", rows)
+    return Section("Seat advantage", f"The wins of {whose} in each seat.", rows)
 
 
-def _habits(evaluation: Evaluation) -> list[_Section]:
-    if evaluation.setup.rules.habits is None:
+def _habits(evaluation: Evaluation) -> list[Section]:
+    if not (habits := evaluation.habits()):
         return []
-    counts: dict[str, Any] = defaultdict(int)
-    seats_played: dict[str, int] = defaultdict(int)
-    for match in evaluation.results:
-        sides = zip((match.agent, match.opponent), (1, match.num_players - 1), strict=True)
-        for (name, seats), totals in zip(sides, match.habits.sum(axis=(0, 1)), strict=True):
-            counts[name] += totals
-            seats_played[name] += seats * match.games
-    rows = [["agent", *evaluation.setup.rules.habits[0]]] + [
-        [name, *(f"{count / seats_played[name]:.2f}" for count in totals)]
-        for name, totals in counts.items()
+    rows = [["agent", *next(iter(habits.values()))]] + [
+        [name, *(f"{mean:.2f}" for mean in means.values())] for name, means in habits.items()
     ]
-    return [_Section("How each agent plays", "Means for one player in one game.", rows)]
+    return [Section("How each agent plays", "Means for one player in one game.", rows)]

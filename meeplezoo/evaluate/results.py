@@ -1,5 +1,6 @@
 """The games between an agent and an opponent, and what they add up to."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -61,6 +62,19 @@ class Match:
             ],
             "partial": self.partial,
         }
+
+
+def joined(matches: Sequence[Match]) -> Match:
+    """Matches of one pair, on different deals, as one."""
+    fields = ("outcomes", "margins", "lengths", "habits")
+    arrays = {name: np.concatenate([getattr(m, name) for m in matches]) for name in fields}
+    return Match(matches[0].agent, matches[0].opponent, **arrays, partial=matches[-1].partial)
+
+
+def deal_scores(match: Match) -> NDArray[np.float64]:
+    """Each deal's share of wins. A draw or a truncation counts as an equal player's result."""
+    undecided = np.isin(match.outcomes, (DRAW, UNFINISHED)) / match.num_players
+    return ((match.outcomes == WIN) + undecided).mean(axis=1)
 
 
 def _counted(outcomes: NDArray[np.int64]) -> dict[str, Any]:

@@ -1,12 +1,13 @@
 """Results as rows: for the terminal and for CSV."""
 
-import csv
-import io
-from collections.abc import Sequence
-from typing import Any
+import math
 
+from meeplezoo.core.spreadsheets import csv_text
+from meeplezoo.core.terminal import aligned
+from meeplezoo.evaluate.comparison import Comparison
 from meeplezoo.evaluate.evaluation import Evaluation
 from meeplezoo.evaluate.results import OUTCOMES
+from meeplezoo.evaluate.scale import ScaleRating
 from meeplezoo.evaluate.tournament import Tournament
 
 Rows = list[list[str]]
@@ -19,7 +20,27 @@ def conditions(evaluation: Evaluation) -> str:
         f"{name}={'custom' if len(str(value)) > 80 else value}"
         for name, value in evaluation.setup.options.items()
     )
-    return ", ".join([evaluation.setup.rules.name, *options, f"seed {evaluation.seed}"])
+    sampling = ["networks sample their moves"] * (not evaluation.best_move)
+    return ", ".join([evaluation.setup.rules.name, *options, f"seed {evaluation.seed}", *sampling])
+
+
+def conclusion(evaluation: Evaluation) -> str:
+    """What a comparison or a rating comes to. Empty for other results."""
+    if not isinstance(evaluation, Comparison | ScaleRating):
+        return ""
+    elo, low, high = (
+        f"{round(elo):+d}" if math.isfinite(elo) else "unbounded"
+        for elo in (evaluation.elo, *evaluation.interval)
+    )
+    figures = f"{elo} Elo (95% interval {low} to {high}), from {evaluation.games:,} games"
+    if isinstance(evaluation, ScaleRating):
+        return f"{evaluation.agent}: {figures}, on scale {evaluation.scale}, where greedy is 0."
+    new, old = evaluation.new, evaluation.old
+    finding = {
+        "equal": f"{new} and {old} are equal to within {evaluation.margin:g} Elo",
+        "undecided": f"Whether {new} is stronger than {old} is undecided, and needs more games",
+    }.get(evaluation.verdict, f"{new} is {evaluation.verdict} than {old}")
+    return f"{finding}: {figures}."
 
 
 def match_rows(evaluation: Evaluation) -> Rows:
@@ -47,36 +68,32 @@ def match_rows(evaluation: Evaluation) -> Rows:
 
 
 def rating_rows(tournament: Tournament) -> Rows:
-    return [["agent", "Elo", "95% interval"]] + [
-        [rating.agent, f"{rating.elo:.0f}", "{:.0f} to {:.0f}".format(*rating.interval)]
+    return [["agent", "Elo", "95% interval", "stronger than the next"]] + [
+        [
+            *(rating.agent, f"{rating.elo:.0f}", "{:.0f} to {:.0f}".format(*rating.interval)),
+            _chance(rating.stronger_than_next),
+        ]
         for rating in tournament.ratings
     ]
+
+
+def _chance(share: float | None) -> str:
+    return "" if share is None else "over 99%" if share > 0.99 else f"{share:.0%}"
 
 
 def as_text(evaluation: Evaluation) -> str:
     blocks = [conditions(evaluation), aligned(match_rows(evaluation), names=2)]
     if isinstance(evaluation, Tournament):
         blocks.append(aligned(rating_rows(evaluation)))
+    if finding := conclusion(evaluation):
+        blocks.append(aligned([[finding]]))
     if evaluation.partial:
         blocks.append("Partial results: the run was interrupted.")
     return "\n\n".join(blocks)
 
 
-def aligned(rows: Sequence[Sequence[str]], names: int = 1) -> str:
-    """The first `names` columns go left and the rest right. No cell can steer the terminal."""
-    cells = [["".join(c if c.isprintable() else "?" for c in cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join(
-        "  ".join(
-            cell.ljust(width) if column < names else cell.rjust(width)
-            for column, (cell, width) in enumerate(zip(row, widths, strict=True))
-        )
-        for row in cells
-    )
-
-
 def as_csv(evaluation: Evaluation) -> str:
-    """A row for each match. A tournament's also has both sides' ratings."""
+    """A row for each match. A tournament's also has both sides' ratings, and a comparison's its verdict."""
     ratings = {r.agent: r for r in evaluation.ratings} if isinstance(evaluation, Tournament) else {}
     rows = []
     for match in (match.to_json() for match in evaluation.results):
@@ -88,20 +105,9 @@ def as_csv(evaluation: Evaluation) -> str:
             rating = ratings[match[side]]
             row[f"{side}_elo"] = rating.elo
             row[f"{side}_elo_low"], row[f"{side}_elo_high"] = rating.interval
-        rows.append(
-            {key: _inert(value) for key, value in row.items()}
-            | {"partial": evaluation.partial, "game": evaluation.setup.rules.name}
-        )
-    file = io.StringIO()
-    writer = csv.DictWriter(file, list(rows[0] if rows else _CSV_COLUMNS))
-    writer.writeheader()
-    writer.writerows(rows)
-    return file.getvalue()
-
-
-def _inert(value: Any) -> Any:
-    """A spreadsheet must not take a name for a formula."""
-    risky = isinstance(value, str) and (
-        value.lstrip().startswith(tuple("=+-@＝＋－＠")) or value.startswith(("\t", "\r", "\n"))
-    )
-    return f"'{value}" if risky else value
+        if isinstance(evaluation, Comparison | ScaleRating):
+            found = evaluation.to_json()
+            row |= {key: found[key] for key in ("verdict", "scale", "elo") if key in found}
+            row["elo_low"], row["elo_high"] = found["interval"]
+        rows.append(row | {"partial": evaluation.partial, "game": evaluation.setup.rules.name})
+    return csv_text(rows[0] if rows else _CSV_COLUMNS, rows)

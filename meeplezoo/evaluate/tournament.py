@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from meeplezoo.agents.base import Agent
 from meeplezoo.agents.lookup import make_agents, version_for
 from meeplezoo.core.contract import Rules
@@ -30,6 +32,8 @@ class Rating:
     interval: tuple[float, float]
     #: The decisions that a network was trained on.
     steps: int | None
+    #: The chance that it is stronger than the next in the ranking, by the bootstrap.
+    stronger_than_next: float | None = None
 
 
 @dataclass(frozen=True)
@@ -86,9 +90,10 @@ def tournament(
     pairs = [(later, earlier) for earlier, later in itertools.combinations(field, 2)]
     if setup.num_players > 2:
         pairs = [order for pair in pairs for order in (pair, pair[::-1])]
-    played = play_pairs(setup, pairs, games, seed, threads, record, progress_bar)
+    played = play_pairs(setup, pairs, games, seed, threads, record, progress_bar, best_move)
     ratings = _ratings(field, played.results)
-    return Tournament(setup, played.seed, played.results, played.partial, ratings, field[0].name)
+    outcome = played.seed, played.results, played.partial
+    return Tournament(setup, *outcome, ratings, field[0].name, best_move=best_move)
 
 
 def _checkpoints_of(entrant: Any) -> list[Any]:
@@ -113,11 +118,13 @@ def _ratings(field: list[Agent], matches: list[Match]) -> list[Rating]:
     if not rated:
         return []
     index = {agent.name: number for number, agent in enumerate(rated)}
-    elos, intervals = fit_ratings(
+    elos, resampled = fit_ratings(
         [(index[m.agent], index[m.opponent], m) for m in matches], len(rated), 0
     )
-    ratings = [
-        Rating(agent.name, float(elo), (float(low), float(high)), agent.trained_for)
-        for agent, elo, (low, high) in zip(rated, elos, intervals, strict=True)
-    ]
-    return sorted(ratings, key=lambda rating: -rating.elo)
+    ranked, ratings = np.argsort(-elos, kind="stable").tolist(), []
+    for own, following in itertools.zip_longest(ranked, ranked[1:]):
+        low, high = np.quantile(resampled[:, own], [0.025, 0.975]).tolist()
+        ahead = None if following is None else (resampled[:, own] > resampled[:, following]).mean()
+        agent, chance = rated[own], ahead if ahead is None else float(ahead)
+        ratings.append(Rating(agent.name, float(elos[own]), (low, high), agent.trained_for, chance))
+    return ratings

@@ -12,10 +12,10 @@ from meeplezoo.core.documents import Document
 from meeplezoo.core.errors import InputError, shown
 from meeplezoo.core.files import PathLike, write_whole
 from meeplezoo.core.registry import find_game
-from meeplezoo.models import value_network  # noqa: F401 (registers its kind)
+from meeplezoo.models import convolutional, value_network  # noqa: F401 (registers their kinds)
 from meeplezoo.models.devices import torch_threads
 from meeplezoo.models.networks import Network, build_network, outline_network, require_fit
-from meeplezoo.models.shipped import LATEST, is_shipped, shipped_path
+from meeplezoo.models.shipped import LATEST, is_shipped, runs_of_seeds, shipped_path
 from meeplezoo.models.tensors import encode_tensors, read_tensors
 
 CHECKPOINT_FORMAT = 1
@@ -28,6 +28,9 @@ class Checkpoint:
     options: dict[str, Any]
     #: The decisions that it was trained on.
     steps: int = 0
+    #: The seed of its run, and what that run began from, where those are known.
+    seed: int | None = None
+    parent: str | None = None
 
 
 def save_checkpoint(path: PathLike, checkpoint: Checkpoint) -> None:
@@ -43,6 +46,8 @@ def checkpoint_bytes(checkpoint: Checkpoint) -> bytes:
         "layout": network.layout_hash(),
         "network": {"kind": network.kind, "options": network.options},
         "steps": checkpoint.steps,
+        "seed": checkpoint.seed,
+        "parent": checkpoint.parent,
     }
     return encode_tensors(network.state_dict(), header)
 
@@ -57,8 +62,7 @@ def load_checkpoint(path: PathLike, rules: Rules | None = None) -> Checkpoint:
         if (shipped := shipped_path(str(path), rules)) is None:
             raise InputError(f"there is no {path} agent for {rules.name}")
         path = shipped
-    file = Path(path) / LATEST if Path(path).is_dir() else Path(path)
-    weights, header = read_tensors(file, "checkpoint", CHECKPOINT_FORMAT)
+    weights, header = read_tensors(_file_of(Path(path)), "checkpoint", CHECKPOINT_FORMAT)
     trained_on = _rules_of(header, rules)
     described = header.part("network")
     kind, options = described.text("kind"), _keywords(described, "options")
@@ -75,7 +79,36 @@ def load_checkpoint(path: PathLike, rules: Rules | None = None) -> Checkpoint:
         check_weights(header, weights, outline.state_dict())
         network = build_network(trained_on, kind, **options)
         network.load_state_dict(weights)
-    return Checkpoint(network.eval(), game_options, header.integer("steps", 0, 2**62))
+    return Checkpoint(network.eval(), game_options, *_origin(header))
+
+
+def describe_checkpoint(path: Path) -> dict[str, Any]:
+    """From its header, so that a user's network needs no importing."""
+    weights, header = read_tensors(path, "checkpoint", CHECKPOINT_FORMAT)
+    network = header.part("network")
+    return {
+        "game": header.text("game"),
+        "options": _keywords(header, "options"),
+        "network": network.text("kind"),
+        "network_options": _keywords(network, "options"),
+        "weights": sum(tensor.numel() for tensor in weights.values()),
+        **dict(zip(("steps", "seed", "parent"), _origin(header), strict=True)),
+        "checksum": header.text("checksum"),
+    }
+
+
+def _origin(header: Document) -> tuple[int, int | None, str | None]:
+    return (
+        header.integer("steps", 0, 2**62),
+        header.integer("seed", 0, 2**64 - 1) if header.has("seed") else None,
+        header.text("parent") if header.has("parent") else None,
+    )
+
+
+def _file_of(path: Path) -> Path:
+    if not (path / LATEST).exists() and (runs := list(runs_of_seeds(path).values())):
+        raise InputError(f"{path} holds a run for each seed; name one, such as {runs[0]}")
+    return path / LATEST if path.is_dir() else path
 
 
 def _rules_of(header: Document, wanted: Rules | None) -> Rules:

@@ -1,7 +1,6 @@
 """Policy and value networks."""
 
 import inspect
-import itertools
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
@@ -12,11 +11,11 @@ from torch import Tensor, nn
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.errors import InputError, shown, truth, unknown, whole_number
 from meeplezoo.core.files import is_json
+from meeplezoo.models.layers import WIDEST, linear, precisely, through, trunk_of
 
 _KINDS_OF_ACTION = 32
 _ROWS_AT_A_TIME = 512
 _LEAK = 0.1
-_WIDEST, _DEEPEST = 4096, 16
 _NETWORKS: dict[str, type["Network"]] = {}
 
 
@@ -116,42 +115,6 @@ def outline_network(rules: Rules, kind: str, options: dict[str, Any]) -> Network
             return build_network(rules, kind, **options)
 
 
-def _layer(inputs: int, outputs: int, gain: float = 2**0.5) -> nn.Linear:
-    layer = nn.Linear(inputs, outputs)
-    nn.init.orthogonal_(layer.weight, gain)
-    nn.init.zeros_(layer.bias)
-    return layer
-
-
-def _trunk(inputs: int, widths: Sequence[int], normalised: bool = False) -> nn.Sequential:
-    if not isinstance(widths, list | tuple) or not 1 <= len(widths) <= _DEEPEST:
-        raise InputError(f"widths must list 1 to {_DEEPEST} layer sizes, not {shown(widths)}")
-    sizes = [inputs, *(whole_number("a layer's width", width, 1, _WIDEST) for width in widths)]
-    trunk = nn.Sequential()
-    for before, after in itertools.pairwise(sizes):
-        norm = [nn.LayerNorm(after, elementwise_affine=False)] * normalised
-        trunk.extend([_layer(before, after), *norm, nn.ReLU(inplace=not normalised)])
-    return trunk
-
-
-def _working_type(device: torch.device) -> torch.dtype:
-    """Bfloat16 under the trainer's autocast. It holds every int8 exactly."""
-    mixed = torch.is_autocast_enabled(device.type)
-    return torch.get_autocast_dtype(device.type) if mixed else torch.float32
-
-
-def _through(trunk: Any, inputs: Tensor, scale: Tensor) -> Tensor:
-    # Scaling the weights is the same as scaling the input, and much less work.
-    inputs = inputs.to(_working_type(inputs.device))
-    return trunk[1:](nn.functional.linear(inputs, trunk[0].weight * scale, trunk[0].bias))
-
-
-def _precisely(head: nn.Linear, hidden: Tensor) -> Tensor:
-    """A head with one output, in float32 even under autocast: advantages are small differences."""
-    with torch.autocast(hidden.device.type, enabled=False):
-        return head(hidden.float()).squeeze(1)
-
-
 def _actions_to_score(masks: Tensor) -> Tensor:
     """As flat indices. A GPU scores them all, since counting the legal ones would wait for it."""
     if masks.is_cpu:
@@ -167,13 +130,13 @@ class MLP(Network):
     def __init__(self, rules: Rules, widths: Sequence[int] = (256, 128)) -> None:
         super().__init__(rules)
         self.register_buffer("scale", torch.from_numpy(self.layout.scale.copy()), persistent=False)
-        self.trunk = _trunk(self.layout.size, widths)
-        self.policy = _layer(widths[-1], len(rules.actions), 0.01)
-        self.value = _layer(widths[-1], 1, 0.3)
+        self.trunk = trunk_of(self.layout.size, widths)
+        self.policy = linear(widths[-1], len(rules.actions), 0.01)
+        self.value = linear(widths[-1], 1, 0.3)
 
     def forward(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
-        hidden = _through(self.trunk, observations, self.scale)
-        return self.policy(hidden).float(), _precisely(self.value, hidden)
+        hidden = through(self.trunk, observations, self.scale)
+        return self.policy(hidden).float(), precisely(self.value, hidden)
 
 
 class PreviewNetwork(Network):
@@ -205,7 +168,7 @@ class PreviewNetwork(Network):
         super().__init__(rules)
         if rules.hints is None:
             raise InputError(f"{rules.name} has no hints, so it needs the mlp network")
-        layout, width = self.layout, whole_number("action_width", action_width, 1, _WIDEST)
+        layout, width = self.layout, whole_number("action_width", action_width, 1, WIDEST)
         self._fields = layout.runs(rules.hints.network_fields)
         self._first_preview = layout.slices["previews"].start
         self._features = layout["previews"].shape[1]
@@ -216,21 +179,21 @@ class PreviewNetwork(Network):
         kinds = np.eye(_KINDS_OF_ACTION, dtype=np.int8)
         for name, values in (("scale", scale), ("preview_scale", preview_scale), ("kinds", kinds)):
             self.register_buffer(name, torch.from_numpy(values), persistent=False)
-        self.trunk = _trunk(len(scale), widths, truth("normalised", normalised))
-        self.value = _layer(widths[-1], 1, 0.3)
+        self.trunk = trunk_of(len(scale), widths, truth("normalised", normalised))
+        self.value = linear(widths[-1], 1, 0.3)
         actions = len(rules.actions)
-        self.policy = _layer(widths[-1], actions, 0.01) if truth("direct", direct) else None
-        self.context = _layer(widths[-1], width, 0.5)
-        self.features = _layer(len(preview_scale), width)
-        self.mixing = _layer(width, width)
+        self.policy = linear(widths[-1], actions, 0.01) if truth("direct", direct) else None
+        self.context = linear(widths[-1], width, 0.5)
+        self.features = linear(len(preview_scale), width)
+        self.mixing = linear(width, width)
         self.bend = nn.LeakyReLU(_LEAK, True) if truth("leaky", leaky) else nn.ReLU(True)
-        self.query = _layer(widths[-1], width, 0.02) if truth("query", query) else None
+        self.query = linear(widths[-1], width, 0.02) if truth("query", query) else None
         self.score = nn.Linear(width, 1, bias=False)
         nn.init.orthogonal_(self.score.weight, 0.05)
 
     def forward(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
         summary = torch.cat([observations[:, run] for run in self._fields], 1)
-        hidden = _through(self.trunk, summary, self.scale)
+        hidden = through(self.trunk, summary, self.scale)
         rows = legal = _actions_to_score(masks)
         # Each new shape would cost oneDNN a compilation.
         if hidden.is_cpu and hidden.dtype != torch.float32:
@@ -249,7 +212,7 @@ class PreviewNetwork(Network):
         scores = scores[: legal.shape[0]].float()
         logits = self.policy(hidden).float() if self.policy else scores.new_zeros(masks.shape)
         logits = logits.flatten().scatter_add(0, legal, scores)
-        return logits.view(masks.shape), _precisely(self.value, hidden)
+        return logits.view(masks.shape), precisely(self.value, hidden)
 
     def _previews(self, observations: Tensor, games: Tensor, actions: Tensor) -> Tensor:
         """Each with its kind, one-hot, after it."""

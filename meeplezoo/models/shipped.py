@@ -10,7 +10,7 @@ SUFFIX = ".safetensors"
 LATEST, BEST, HISTORY = f"latest{SUFFIX}", f"best{SUFFIX}", "checkpoints"
 
 #: Strongest first: each agent's name, and what follows the game's in the name of its file.
-SHIPPED = {"master": ".master", "pretrained:2": ".2", PRETRAINED: ""}
+SHIPPED = {"master": ".master", "pretrained:2": ".2", PRETRAINED: "", "pretrained:plain": ".plain"}
 
 
 def is_shipped(name: object) -> bool:
@@ -29,3 +29,14 @@ def shipped_path(name: str, rules: Rules) -> Path | None:
 def checkpoints_of_run(folder: Path) -> list[Path]:
     """Oldest first."""
     return sorted((folder / HISTORY).glob(f"*{SUFFIX}"))
+
+
+def run_of_seed(folder: Path, seed: int) -> Path:
+    return folder / f"seed-{seed}"
+
+
+def runs_of_seeds(folder: Path) -> dict[int, Path]:
+    """The runs that `--seeds` made in a folder, by their seeds."""
+    runs = (path.parent for path in folder.glob("seed-*/settings.json"))
+    named = {int(run.name[5:]): run for run in runs if run.name[5:].isdecimal()}
+    return dict(sorted(named.items()))

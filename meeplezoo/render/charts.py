@@ -1,7 +1,9 @@
 """Small SVG charts, for pages that must stand alone."""
 
+import itertools
 import math
-from collections.abc import Sequence
+import textwrap
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from meeplezoo.render import svg
@@ -10,14 +12,15 @@ from meeplezoo.render.svg import EDGE, FAINT
 PAINTS = ("#5b3fa8", "#0b7a85", "#c25400", "#3d3d3d", "#8d6b12", "#b0306a")
 _DASHES = (None, "7 3", "2 3", "10 3 2 3", "4 4", "12 4")
 _LEFT, _RIGHT, _TOP, _BOTTOM = 52, 20, 34, 42
-_LONGEST_LABEL = 30
+_LETTER_WIDTH, _LINE_HEIGHT = 7.2, 17
+_MOST_DOTS = 12
 
 
 class Line(NamedTuple):
     name: str
     xs: Sequence[float]
     ys: Sequence[float]
-    #: An interval for each point.
+    #: An interval for each point, drawn as a band.
     bands: Sequence[tuple[float, float]] = ()
 
 
@@ -42,17 +45,24 @@ class _Axis:
         return round(self._start + share * (self._stop - self._start), 1)
 
 
-def _shortened(label: str) -> str:
-    return label if len(label) <= _LONGEST_LABEL else "…" + label[1 - _LONGEST_LABEL :]
+def _wrapped(label: str, room: float) -> list[str]:
+    return textwrap.wrap(label, int(room / _LETTER_WIDTH), break_on_hyphens=False) or [""]
 
 
 def line_chart(
-    lines: Sequence[Line], x_name: str, y_name: str, width: int = 640, height: int = 300
+    lines: Sequence[Line],
+    x_name: str,
+    y_name: str,
+    width: int = 640,
+    height: int = 300,
+    levels: Sequence[float] = (),
 ) -> str:
-    """The part `data-plot` spans the x values exactly, so that a page can put a cursor on it."""
-    levels = [
-        y for line in lines for y in (*line.ys, *(end for band in line.bands for end in band))
-    ]
+    """The part `data-plot` spans the x values exactly, so that a page can put a cursor on it.
+
+    :param height: without the key, which goes below.
+    :param levels: y values to keep in view.
+    """
+    levels = [*levels, *(y for line in lines for y in (*line.ys, *itertools.chain(*line.bands)))]
     across = _Axis([x for line in lines for x in line.xs], _LEFT, width - _RIGHT, snug=True)
     up = _Axis(levels, height - _BOTTOM, _TOP)
     inside = width - _LEFT - _RIGHT, height - _TOP - _BOTTOM
@@ -65,7 +75,11 @@ def line_chart(
     parts += [svg.text(across(t), height - 26, f"{t:g}", 12, FAINT, "middle") for t in across.ticks]
     parts.append(svg.text(width / 2, height - 7, x_name, 13, FAINT, "middle"))
     parts.append(svg.text(6, 18, y_name, 13, FAINT))
-    key = 18.0 + 7 * len(y_name)
+    key_x, key_y = 6.0, height + 12
+
+    def through(points: Iterable[tuple[float, float]]) -> str:
+        return "M" + "L".join(f"{across(x)} {up(y)}" for x, y in points)
+
     for index, line in enumerate(lines):
         paint = PAINTS[index % len(PAINTS)]
         style: dict[str, Any] = {
@@ -73,30 +87,50 @@ def line_chart(
             "stroke_width": 2,
             "stroke_dasharray": _DASHES[index % len(_DASHES)],
         }
-        points = (f"{across(x)} {up(y)}" for x, y in zip(line.xs, line.ys, strict=True))
-        parts.append(svg.path("M" + "L".join(points), **style))
-        for x, (low, high) in zip(line.xs, line.bands, strict=False):
-            parts.append(svg.path(f"M{across(x)} {up(low)}V{up(high)}", stroke=paint))
+        if line.bands:
+            lows, highs = zip(*line.bands, strict=True)
+            edge = [*zip(line.xs, lows, strict=True), *[*zip(line.xs, highs, strict=True)][::-1]]
+            parts.append(svg.path(through(edge) + "Z", paint, fill_opacity=0.16))
+        parts.append(svg.path(through(zip(line.xs, line.ys, strict=True)), **style))
+        if len(line.xs) <= _MOST_DOTS:
+            dots = zip(line.xs, line.ys, strict=True)
+            parts += [svg.circle(across(x), up(y), 2.5, paint) for x, y in dots]
         if len(lines) > 1:
-            label = _shortened(line.name)
-            parts += [svg.path(f"M{key} 14h18", **style), svg.text(key + 21, 18, label, 12, paint)]
-            key += 30 + 6.2 * len(label)
-    return svg.picture(width, height, f"{y_name} by {x_name}", parts, "#ffffff")
+            rows = _wrapped(line.name, width - 40)
+            room = 40 + _LETTER_WIDTH * len(line.name)
+            if key_x > 6 and key_x + room > width:
+                key_x, key_y = 6, key_y + _LINE_HEIGHT
+            parts.append(svg.path(f"M{key_x:g} {key_y - 4}h24", **style))
+            for number, row in enumerate(rows):
+                key_y += _LINE_HEIGHT * (number > 0)
+                parts.append(svg.text(key_x + 28, key_y, row, 13, paint))
+            key_x += room
+    whole = key_y + 8 if len(lines) > 1 else height
+    return svg.picture(width, whole, f"{y_name} by {x_name}", parts, "#ffffff")
 
 
-def interval_chart(rows: Sequence[tuple[str, float, float, float]], name: str) -> str:
+def interval_chart(
+    rows: Sequence[tuple[str, float, float, float]], name: str, width: int = 640
+) -> str:
     """Each row is a label, an estimate, and the ends of its interval."""
-    width, height, left = 640, 26 * len(rows) + 56, 230
-    across = _Axis([0, *(value for row in rows for value in row[1:])], left, width - 24)
-    parts = [svg.text((left + width) / 2, height - 7, name, 13, FAINT, "middle")]
-    for tick in across.ticks:
-        parts.append(svg.path(f"M{across(tick)} 8V{height - 42}", stroke=EDGE if tick else FAINT))
-        parts.append(svg.text(across(tick), height - 27, f"{tick:g}", 12, FAINT, "middle"))
-    for index, (label, value, low, high) in enumerate(rows):
-        y = 24 + 26 * index
-        parts.append(svg.text(left - 14, y + 5, _shortened(label), 13, anchor="end"))
-        parts.append(
+    across = _Axis([0, *(value for row in rows for value in row[1:])], 24, width - 24)
+    bars, y = [], 4
+    for label, value, low, high in rows:
+        for words in _wrapped(label, width - 24):
+            y += _LINE_HEIGHT
+            half = _LETTER_WIDTH * len(words) / 2
+            middle = min(max(across(value), half + 6), width - half - 6)
+            bars.append(svg.text(middle, y, words, 13, anchor="middle"))
+        y += 10
+        bars.append(
             svg.path(f"M{across(low)} {y}H{across(high)}", stroke=PAINTS[0], stroke_width=2)
         )
-        parts.append(svg.circle(across(value), y, 4.5, PAINTS[0]))
-    return svg.picture(width, height, name, parts, "#ffffff")
+        bars.append(svg.circle(across(value), y, 4.5, PAINTS[0]))
+        y += 6
+    parts = [svg.text(width / 2, y + 40, name, 13, FAINT, "middle")]
+    for tick in across.ticks:
+        parts.append(
+            svg.path(f"M{across(tick)} 4V{y + 4}", stroke=EDGE, stroke_width=0.6 if tick else 2)
+        )
+        parts.append(svg.text(across(tick), y + 20, f"{tick:g}", 12, FAINT, "middle"))
+    return svg.picture(width, y + 48, name, parts + bars, "#ffffff")

@@ -20,7 +20,9 @@ from meeplezoo.train import distributed
 from meeplezoo.train.algorithm import Algorithm
 from meeplezoo.train.clock import Clock, EvaluationRecord
 from meeplezoo.train.folder import RunFolder
+from meeplezoo.train.metrics import Metrics, win_rate_column
 from meeplezoo.train.self_play import SelfPlay
+from meeplezoo.train.settings import Settings
 
 #: In format 1 the games in progress are in the header, which safetensors limits to 100 MB.
 RESUME_FORMAT = 2
@@ -35,12 +37,16 @@ class Checkpointer:
         self, folder: RunFolder, algorithm: Algorithm, games: SelfPlay, clock: Clock
     ) -> None:
         self.folder, self._algorithm, self._games, self._clock = folder, algorithm, games, clock
+        self.metrics = Metrics()
         self.saved_at = 0.0
         self.saved_steps: int | None = None
 
     def checkpoint(self) -> Checkpoint:
         options = self._games.tables[0].batch.setup.options
-        return Checkpoint(self._algorithm.network, options, self._clock.steps)
+        settings = self._clock.settings
+        return Checkpoint(
+            self._algorithm.network, options, self._clock.steps, settings.seed, settings.start_from
+        )
 
     def note(self, record: EvaluationRecord) -> None:
         """Its checkpoint is written by the next `save`."""
@@ -61,6 +67,9 @@ class Checkpointer:
                 "milestones": [dataclasses.asdict(record) for record in clock.evaluations],
             }
             games = torch.frombuffer(bytearray(json.dumps(everyone).encode()), dtype=torch.uint8)
+            self.metrics.save(
+                self.folder.metrics
+            )  # Rows ahead of the state are dropped on resuming.
             write_whole(
                 self.folder.resume, encode_tensors(self._tensors() | {_GAMES: games}, header)
             )
@@ -91,25 +100,25 @@ class Checkpointer:
         check_weights(header, tensors, live)
         for name, tensor in live.items():
             tensor.copy_(tensors[name])
-        self._restore_clock(header)
+        clock, stored = self._clock, _clock_of(header, self._clock.settings)
+        clock.steps, clock.iteration = stored.steps, stored.iteration
+        clock.seconds, clock.progress = stored.seconds, stored.progress
+        for record in stored.evaluations:
+            self.note(record)
+        if has_new_budget := self.folder.has_other_budget(clock.settings):
+            clock.take_new_budget()
+        if not clock.is_spent:
+            self.metrics = metrics_of(self.folder, clock).up_to(clock.steps)
         self._games.restore(Document(everyone[distributed.rank()], header.path("ranks")))
         self._check_checkpoints()
         self.saved_at, self.saved_steps = self._clock.seconds, self._clock.steps
         if distributed.rank() == 0 and self._latest_steps() < self._clock.steps:
             self._write_checkpoints()
         distributed.gathered(None)
-
-    def _restore_clock(self, header: Document) -> None:
-        def number(document: Document, key: str) -> float:
-            return real_number(document.path(key), document.get(key), 0, 1e12)
-
-        clock = self._clock
-        clock.steps, clock.iteration = (header.integer(k, 0, _MOST) for k in ("steps", "iteration"))
-        clock.seconds, clock.progress = number(header, "seconds"), number(header, "progress")
-        for fields in header.entries("milestones", 0, 100_000):
-            entry = Document(fields, header.path("milestones"))
-            steps = entry.integer("steps", 0, _MOST)
-            self.note(EvaluationRecord(steps, number(entry, "seconds"), number(entry, "win_rate")))
+        if has_new_budget and not clock.is_spent:
+            self.save()  # First, or a kill would leave a finished state beside the new budget.
+            if distributed.rank() == 0:
+                self.folder.write_budget(clock.settings)
 
     def _check_checkpoints(self) -> None:
         folder, clock = self.folder, self._clock
@@ -130,6 +139,39 @@ class Checkpointer:
             )
         except InputError:
             return -1
+
+
+def read_clock(folder: RunFolder, settings: Settings) -> Clock:
+    """As of the last save."""
+    return _clock_of(read_tensors(folder.resume, "resume state", RESUME_FORMAT)[1], settings)
+
+
+def _clock_of(header: Document, settings: Settings) -> Clock:
+    def number(document: Document, key: str) -> float:
+        return real_number(document.path(key), document.get(key), 0, 1e12)
+
+    clock = Clock(settings)
+    clock.steps, clock.iteration = (header.integer(k, 0, _MOST) for k in ("steps", "iteration"))
+    clock.seconds, clock.progress = number(header, "seconds"), number(header, "progress")
+    opponents = settings.evaluation_opponents if settings.evaluation_games else []
+    for fields in header.entries("milestones", 0, 100_000):
+        entry = Document(fields, header.path("milestones"))
+        win_rate, steps = number(entry, "win_rate"), entry.integer("steps", 0, _MOST)
+        rates = dict.fromkeys(opponents[:1], win_rate)
+        rates |= {name: number(entry.part("win_rates"), name) for name in opponents[1:]}
+        clock.evaluations.append(EvaluationRecord(steps, number(entry, "seconds"), win_rate, rates))
+    return clock
+
+
+def metrics_of(folder: RunFolder, clock: Clock) -> Metrics:
+    """A folder without the file still has its evaluations."""
+    if folder.metrics.exists():
+        return Metrics.load(folder.metrics)
+    metrics = Metrics()
+    for record in clock.evaluations:
+        rates = {win_rate_column(name): rate for name, rate in record.win_rates.items()}
+        metrics.write({"seconds": record.seconds, **rates}, {}, record.steps)
+    return metrics
 
 
 def _games_of_ranks(header: Document, tensors: dict[str, torch.Tensor]) -> list[Any]:

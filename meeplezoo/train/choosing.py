@@ -11,12 +11,14 @@ from meeplezoo.core.registry import find_game, is_bare
 from meeplezoo.core.starts import Starts
 from meeplezoo.models.checkpoint import Checkpoint, load_checkpoint
 from meeplezoo.models.value_inputs import lookahead_of
+from meeplezoo.train.checkpointing import read_clock
 from meeplezoo.train.folder import RunFolder
+from meeplezoo.train.provenance import read_launches
 from meeplezoo.train.settings import LOOKAHEAD_DEFAULTS, Settings
 
 Layers = list[dict[str, Any]]
 
-_FREE_ON_RESUME = ("threads", "device", "save_seconds")
+_FREE_ON_RESUME = ("threads", "device", "save_seconds", "steps", "minutes")
 
 
 def for_new_run(
@@ -69,7 +71,24 @@ def for_resumed_run(game: str | Rules, folder: RunFolder, asked: Layers) -> tupl
             raise InputError(
                 f"the run began with {setting}={shown(value)}, and keeps that when resumed"
             )
+    read_launches(folder.provenance)
+    if folder.has_other_budget(chosen) and folder.has_resume_state():
+        _refuse_spent_budget(folder, chosen)
     return rules, chosen
+
+
+def _refuse_spent_budget(folder: RunFolder, settings: Settings) -> None:
+    spent = read_clock(folder, settings)
+    if settings.steps and settings.steps < spent.steps:
+        asked, done = f"steps={settings.steps}", f"{spent.steps:,} decisions"
+    elif settings.minutes and 60 * settings.minutes < spent.seconds:
+        asked, done = f"minutes={settings.minutes:g}", f"{spent.seconds / 60:.3g} minutes"
+    else:
+        return
+    raise InputError(
+        f"the run at {folder.path} has already spent {done}, which is more than {asked}; "
+        "a budget counts from the run's beginning"
+    )
 
 
 def setups_of(rules: Rules, settings: Settings) -> list[Setup]:
@@ -97,10 +116,10 @@ def _refuse_others_settings(algorithm: str, asked: Layers) -> None:
 def _refuse_hidden_imports(begun: Settings, asked: Layers) -> None:
     """A run folder may come from anyone, so it does not get to choose the code that is run."""
     again = Settings.layered(*asked)
-    for agent in {*begun.opponents, begun.evaluate_against}:
+    for agent in {*begun.opponents, *begun.evaluation_opponents}:
         module = agent.split(":")[1] if agent.startswith("py:") else None
-        is_trusted = agent in (*again.opponents, again.evaluate_against) or module in sys.modules
-        if module and not is_trusted:
+        is_named = agent in (*again.opponents, *again.evaluation_opponents)
+        if module and not is_named and module not in sys.modules:
             raise InputError(
                 f"the run plays against {shown(agent)}; if you trust that code, "
                 "import it first, as with --load MODULE"

@@ -23,6 +23,8 @@ class EvaluationRecord:
     seconds: float
     #: Against `evaluate_against`, on seeds from the training range.
     win_rate: float
+    #: By opponent. `win_rate` is the first's.
+    win_rates: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass
@@ -31,9 +33,10 @@ class Clock:
     steps: int = 0
     iteration: int = 0
     seconds: float = 0.0
-    #: The share of the budget that is spent. It drives every schedule.
+    #: The share of the budget that is spent.
     progress: float = 0.0
     evaluations: list[EvaluationRecord] = field(default_factory=list)
+    _progress_before: float = 0.0
     _ticked: float = 0.0
     _usual_lap: float = 0.0
 
@@ -42,10 +45,19 @@ class Clock:
         return self.progress >= 1
 
     @property
+    def annealed(self) -> float:
+        """How far every schedule has fallen, from 0 to 1."""
+        return 0.0 if self.settings.schedule == "constant" else self.progress
+
+    @property
     def is_evaluation_due(self) -> bool:
-        return (
-            self.is_spent or self.progress * self.settings.checkpoints >= len(self.evaluations) + 1
-        )
+        count = self.settings.checkpoints
+        return self.is_spent or int(self.progress * count) > int(self._progress_before * count)
+
+    def take_new_budget(self) -> None:
+        """Schedules go on from where a run with that budget would be."""
+        steps, minutes = self.settings.steps, self.settings.minutes
+        self.progress = self.steps / steps if steps else self.seconds / (60 * (minutes or 0))
 
     def start(self) -> None:
         self._ticked = time.monotonic()
@@ -55,7 +67,7 @@ class Clock:
         now = time.monotonic()
         lap, self._ticked = distributed.gathered(now - self._ticked)[0], now
         self.steps, self.iteration = self.steps + steps, self.iteration + 1
-        self.seconds += lap
+        self.seconds, self._progress_before = self.seconds + lap, self.progress
         self._usual_lap = min(lap, 2 * self._usual_lap) or lap
         if self.settings.steps:
             self.progress = self.steps / self.settings.steps

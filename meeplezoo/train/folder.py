@@ -11,7 +11,14 @@ import filelock
 from meeplezoo.core.documents import Document
 from meeplezoo.core.errors import InputError
 from meeplezoo.core.files import PathLike, read_json, write_json
-from meeplezoo.models.shipped import BEST, HISTORY, LATEST, SUFFIX, checkpoints_of_run
+from meeplezoo.models.shipped import (
+    BEST,
+    HISTORY,
+    LATEST,
+    SUFFIX,
+    checkpoints_of_run,
+    runs_of_seeds,
+)
 from meeplezoo.train.settings import Settings
 
 RUN_FORMAT = 1
@@ -25,6 +32,7 @@ class RunFolder:
         self.latest, self.best = self.path / LATEST, self.path / BEST
         self.resume = self.path / "resume.state"
         self.starts = self.path / "starts.json"
+        self.metrics, self.provenance = self.path / "metrics.csv", self.path / "provenance.json"
         self.logs = self.path / "tensorboard"
         self.way_on = f"a new run can begin from its weights, with --start-from {self.path}"
 
@@ -35,7 +43,8 @@ class RunFolder:
         if self.path.exists() and not self.path.is_dir():
             raise InputError(f"{self.path} is a file, so it cannot be a run folder")
         if self.path.is_dir() and any(not self._is_debris(entry) for entry in self.path.iterdir()):
-            advice = "choose another folder" + ", or go on with --resume" * self.settings.exists()
+            is_run = self.settings.exists() or bool(runs_of_seeds(self.path))
+            advice = "choose another folder" + ", or go on with --resume" * is_run
             raise InputError(f"{self.path} already exists and is not empty; {advice}")
 
     @staticmethod
@@ -70,6 +79,15 @@ class RunFolder:
         document.check_format(RUN_FORMAT)
         document.part("settings")
         return document.text("game"), dict(document.get("settings"))
+
+    def has_other_budget(self, settings: Settings) -> bool:
+        stored = self.read_settings()[1]
+        return (stored.get("steps"), stored.get("minutes")) != (settings.steps, settings.minutes)
+
+    def write_budget(self, settings: Settings) -> None:
+        game, stored = self.read_settings()
+        budget = {"steps": settings.steps, "minutes": settings.minutes}
+        self.write_settings(game, Settings.layered(stored, budget))
 
     def has_resume_state(self) -> bool:
         """Without one a run begins again, which it may only if it has nothing to lose."""

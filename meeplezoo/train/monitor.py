@@ -1,4 +1,4 @@
-"""What a run reports as it goes: TensorBoard's logs, the progress bar, and evaluations."""
+"""What a run reports as it goes: its logs, the progress bar, and evaluations."""
 
 import statistics
 from typing import Any
@@ -8,9 +8,11 @@ from stable_baselines3.common.logger import Logger, configure
 from meeplezoo.agents.base import Agent
 from meeplezoo.core.terminal import ProgressBar
 from meeplezoo.evaluate.matches import play_match
+from meeplezoo.evaluate.results import Match
 from meeplezoo.train import distributed
 from meeplezoo.train.clock import EVALUATING, Clock, EvaluationRecord
 from meeplezoo.train.folder import RunFolder
+from meeplezoo.train.metrics import Metrics, win_rate_column
 from meeplezoo.train.self_play import SelfPlay
 
 _BAR_STEPS = 1000
@@ -20,13 +22,20 @@ class Monitor:
     """Logged names are Stable-Baselines3's. Only rank 0 evaluates and reports."""
 
     def __init__(
-        self, folder: RunFolder, games: SelfPlay, clock: Clock, opponent: Agent, progress_bar: bool
+        self,
+        folder: RunFolder,
+        games: SelfPlay,
+        clock: Clock,
+        opponents: dict[str, Agent],
+        metrics: Metrics,
+        progress_bar: bool,
     ) -> None:
-        self._games, self._clock, self._opponent = games, clock, opponent
+        self._games, self._clock, self._opponents = games, clock, opponents
         self._leads = distributed.rank() == 0
         self.logger = (
             configure(str(folder.logs), ["tensorboard"]) if self._leads else Logger(None, [])
         )
+        self.logger.output_formats += [metrics] * self._leads
         self._bar = ProgressBar("training", _BAR_STEPS, progress_bar and self._leads, self._done())
 
     def __enter__(self) -> "Monitor":
@@ -49,29 +58,37 @@ class Monitor:
             record("rollout/score_mean", statistics.fmean(e.mean_score for e in episodes))
             record("rollout/truncated", statistics.fmean(e.truncated for e in episodes))
         record("time/fps", clock.steps / max(clock.seconds, 1e-9))
+        record("seconds", clock.seconds, exclude="tensorboard")
         self.logger.dump(clock.steps)
         note = f"{clock.steps / 1e6:.1f}M decisions"
         if clock.evaluations and clock.settings.evaluation_games:
-            note += f", {clock.evaluations[-1].win_rate:.0%} against {self._opponent.name}"
+            note += f", {clock.evaluations[-1].win_rate:.0%} against {next(iter(self._opponents))}"
         self._bar.advance(self._done() - self._bar.done, note)
 
     def evaluate(self, agent: Agent) -> EvaluationRecord:
-        clock, tables, win_rate = self._clock, self._games.tables, 0.0
+        clock, record, rates = self._clock, self.logger.record, {}
         if self._leads and clock.settings.evaluation_games:
             clock.seed_globals(EVALUATING)
-            games = max(1, clock.settings.evaluation_games // len(tables))
-            matches = [
-                play_match(
-                    *(batch.setup, agent, self._opponent, games, clock.settings.seed),
-                    threads=batch.threads,
-                    held_out=False,
-                )
-                for batch in (table.batch for table in tables)
-            ]
-            win_rate = statistics.fmean(match.win_rate for match in matches)
-            self.logger.record("eval/win_rate", win_rate)
-            self.logger.record(
-                "eval/mean_ep_length", statistics.fmean(m.lengths.mean() for m in matches)
-            )
+            for name, opponent in self._opponents.items():
+                matches = self._play(agent, opponent)
+                rates[name] = statistics.fmean(match.win_rate for match in matches)
+                record(win_rate_column(name), rates[name])
+                if len(rates) == 1:
+                    record("eval/win_rate", rates[name])
+                    lengths = (match.lengths.mean() for match in matches)
+                    record("eval/mean_ep_length", statistics.fmean(lengths))
             self.logger.dump(clock.steps)
-        return EvaluationRecord(clock.steps, clock.seconds, distributed.gathered(win_rate)[0])
+        rates = distributed.gathered(rates)[0]
+        return EvaluationRecord(clock.steps, clock.seconds, next(iter(rates.values()), 0.0), rates)
+
+    def _play(self, agent: Agent, opponent: Agent) -> list[Match]:
+        settings, batches = self._clock.settings, [table.batch for table in self._games.tables]
+        games = max(1, settings.evaluation_games // len(batches))
+        return [
+            play_match(
+                *(batch.setup, agent, opponent, games, settings.seed),
+                threads=batch.threads,
+                held_out=False,
+            )
+            for batch in batches
+        ]

@@ -1,5 +1,7 @@
 """Gradient steps, and the optimiser's state as named tensors that a safetensors file can hold."""
 
+import math
+
 import torch
 from torch import Tensor, nn
 from torch.optim import Adam, Optimizer
@@ -21,9 +23,12 @@ _QUICK_UPDATES = 8_000
 class Updater:
     """One optimiser, with the learning rate's schedule, clipping, and averaging over ranks."""
 
-    def __init__(self, name: str, network: nn.Module, learning_rate: float) -> None:
+    def __init__(
+        self, name: str, network: nn.Module, learning_rate: float, schedule: str = "linear"
+    ) -> None:
         self.updates = 0
         self._learning_rate = learning_rate
+        self._quick_updates = math.inf if schedule == "constant" else _QUICK_UPDATES
         named = {key: weight for key, weight in network.named_parameters() if weight.requires_grad}
         self._weights = list(named.values())
         #: What the optimiser changes: the weights themselves, or twins of them on the CPU.
@@ -38,7 +43,7 @@ class Updater:
 
     def learning_rate(self, progress: float) -> float:
         updates = self.updates + 1
-        warmth = min(1.0, updates / _WARM_UP_UPDATES, (_QUICK_UPDATES / updates) ** 0.5)
+        warmth = min(1.0, updates / _WARM_UP_UPDATES, (self._quick_updates / updates) ** 0.5)
         return self._learning_rate * warmth * max(0.0, 1 - progress)
 
     def step(self, loss: Tensor, progress: float) -> None:

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,11 +11,12 @@ import torch
 
 from meeplezoo.agents import make_agent
 from meeplezoo.core.contract import Rules
-from meeplezoo.core.errors import DivergedError
+from meeplezoo.core.errors import DivergedError, InputError
 from meeplezoo.core.files import PathLike
 from meeplezoo.models.checkpoint import load_checkpoint
 from meeplezoo.models.devices import checked_device, torch_threads
 from meeplezoo.models.export import NetworkModel
+from meeplezoo.models.shipped import runs_of_seeds
 from meeplezoo.models.tensors import require_finite
 from meeplezoo.train import assembly, choosing, distributed
 from meeplezoo.train.algorithm import Algorithm
@@ -30,6 +32,7 @@ from meeplezoo.train.clock import (
 )
 from meeplezoo.train.folder import RunFolder
 from meeplezoo.train.monitor import Monitor
+from meeplezoo.train.provenance import add_launch
 from meeplezoo.train.self_play import SelfPlay
 from meeplezoo.train.settings import Settings, read_config
 from meeplezoo.train.signals import stop_requests
@@ -74,12 +77,28 @@ def train(
     """Train an agent by self-play. Ctrl-C and SIGTERM save the run and end it early.
 
     :param out: the run folder. It must be new or empty, unless `resume` is set.
+    :param resume: go on with that run. A larger `steps` or `minutes` extends it, finished or not.
     :param config: a TOML file of settings.
     :param callback: a Stable-Baselines3 callback or function, or a list of them.
     :param settings: any of `Settings`. They win over the file, which wins over the game's defaults.
     """
-    folder, theirs = RunFolder(out), checked_callbacks(callback)
+    if runs := list(runs_of_seeds(Path(out)).values()) if resume else []:
+        raise InputError(f"{out} holds a run for each seed: use train_seeds, or name {runs[0]}")
     asked = [read_config(config) if config is not None else {}, settings]
+    return train_in(game, RunFolder(out), asked, resume, callback, progress_bar)
+
+
+def train_in(
+    game: str | Rules,
+    folder: RunFolder,
+    asked: choosing.Layers,
+    resume: bool,
+    callback: Any,
+    progress_bar: bool,
+    on_accepted: Callable[[], None] = lambda: None,
+) -> Run:
+    """Rank 0 calls `on_accepted` once nothing can refuse the run any more."""
+    theirs = checked_callbacks(callback)
     if resume:
         rules, chosen = choosing.for_resumed_run(game, folder, asked)
         is_unbegun = not folder.has_resume_state() and chosen.start_from
@@ -96,7 +115,9 @@ def train(
         contextlib.ExitStack() as held,
     ):
         # Whatever can refuse the settings comes before the folder is made.
-        opponent = make_agent(chosen.evaluate_against, rules, True, str(device))
+        opponents = {
+            name: make_agent(name, rules, True, str(device)) for name in chosen.evaluation_opponents
+        }
         algorithm, games = assembly.assemble(rules, chosen, start, device, threads, starts)
         clock = Clock(chosen)
         checkpointer = Checkpointer(folder, algorithm, games, clock)
@@ -108,14 +129,20 @@ def train(
         elif leads and not resume:
             folder.require_unused()
             folder.write_settings(rules.name, chosen)
-        if leads and starts and not folder.starts.exists():
-            starts.save(folder.starts)
+        elif leads and folder.has_other_budget(chosen):
+            folder.write_budget(chosen)
+        if leads:
+            if starts and not folder.starts.exists():
+                starts.save(folder.starts)
+            on_accepted()
 
         model, resumed_at = assembly.as_model(checkpointer.checkpoint(), chosen), clock.steps
         if not clock.is_spent:
             if leads:
                 folder.remove_drafts()
-            monitor = held.enter_context(Monitor(folder, games, clock, opponent, progress_bar))
+                add_launch(folder.provenance, clock.steps, device, threads)
+            monitor = Monitor(folder, games, clock, opponents, checkpointer.metrics, progress_bar)
+            held.enter_context(monitor)
             model.set_logger(monitor.logger)
             callbacks = Callbacks(theirs, model, games)
             try:
@@ -158,7 +185,7 @@ def _loop(
         clock.seed_globals(UPDATING)
         figures = algorithm.update(clock)
         figures |= {
-            "learning_rate": updater.learning_rate(clock.progress),
+            "learning_rate": updater.learning_rate(clock.annealed),
             "n_updates": updater.updates,
         }
         distributed.average_statistics(algorithm.network)

@@ -62,7 +62,7 @@ class Settings:
     variants: list[dict[str, Any]] = _setting(
         [], list, "changes to the options, trained on together"
     )
-    network: str = _setting("mlp", str, "previews, mlp, value, or a registered network")
+    network: str = _setting("mlp", str, "previews, mlp, conv, value, or a registered network")
     network_options: dict[str, Any] = _setting({}, dict, "the network's options")
     start_from: str | None = _setting(
         None, str, "a checkpoint, run folder or shipped agent to refine"
@@ -95,7 +95,9 @@ class Settings:
     opponents: list[str] = _setting(["greedy"], list, "the league's baselines")
     past_selves: bool = _setting(True, bool, "each checkpoint joins the league")
     checkpoints: int = _setting(10, int, "checkpoints kept and evaluated, evenly spaced", 1, 1000)
-    evaluate_against: str = _setting("greedy", str, "the opponent that picks the best checkpoint")
+    evaluate_against: str | list[str] = _setting(
+        "greedy", str, "one opponent or several; the first picks the best checkpoint"
+    )
     evaluation_games: int = _setting(400, int, "games in each of those evaluations", 0, 10**6)
     save_seconds: float = _setting(60.0, float, "time between saves for --resume", 0, 1e6)
     algorithm: str = _setting("ppo", str, " or ".join(ALGORITHMS))
@@ -112,14 +114,18 @@ class Settings:
     )
     starts: str | None = _setting(None, str, "positions, records or a dataset to begin games from")
     start_share: float = _setting(1.0, float, "share of games that begin from those", 0, 1)
+    schedule: str = _setting(
+        "linear", str, "linear, or constant: no rate, bonus or shaping falls, for open-ended runs"
+    )
 
     def __post_init__(self) -> None:
         for name in ("start_from", "teacher", "starts"):
             if isinstance(getattr(self, name), os.PathLike):
                 object.__setattr__(self, name, os.fspath(getattr(self, name)))
+        self._check_evaluate_against()
         for field in dataclasses.fields(self):
             value, about = getattr(self, field.name), field.metadata
-            if value is None and field.default is None:
+            if (value is None and field.default is None) or field.name == "evaluate_against":
                 continue
             if about["kind"] is int and isinstance(value, float) and value.is_integer():
                 value = int(value)  # Such as 1e6.
@@ -135,6 +141,7 @@ class Settings:
         one_of("algorithm", self.algorithm, ALGORITHMS)
         if not is_json(self.network_options):
             raise InputError("network_options are saved as JSON, so they must be plain values")
+        one_of("schedule", self.schedule, ("linear", "constant"))
         one_of("optimizer", self.optimizer, ("adam", "soap"))
         if self.minutes is not None and self.steps is not None:
             raise InputError("give minutes or steps, not both")
@@ -144,6 +151,21 @@ class Settings:
             raise InputError("each of variants must be a table of the game's options")
         if not all(isinstance(opponent, str) for opponent in self.opponents):
             raise InputError("opponents must be a list of agents' names")
+
+    @property
+    def evaluation_opponents(self) -> list[str]:
+        named = self.evaluate_against
+        return list(named) if isinstance(named, list | tuple) else [named]
+
+    def _check_evaluate_against(self) -> None:
+        names = self.evaluation_opponents
+        if not names or not all(isinstance(name, str) for name in names):
+            raise InputError(
+                "evaluate_against must be an agent's name or a list of them, "
+                f"not {shown(self.evaluate_against)}"
+            )
+        names = list(dict.fromkeys(names))
+        object.__setattr__(self, "evaluate_against", names if len(names) > 1 else names[0])
 
     @classmethod
     def layered(cls, *layers: Mapping[str, Any]) -> "Settings":

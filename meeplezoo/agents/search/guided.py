@@ -3,11 +3,8 @@
 import functools
 from typing import Any
 
-import numpy as np
-
-from meeplezoo.agents.base import Agent, Decisions
 from meeplezoo.agents.network import infer_games
-from meeplezoo.agents.search.ismcts import MOST_SEATS, checked_simulations, tree_batches
+from meeplezoo.agents.search.ismcts import MOST_SEATS, TreeSearchAgent
 from meeplezoo.agents.search.tree import backpropagate, expand, most_visited, selection_kernel
 from meeplezoo.core.batch import Batch, Indices
 from meeplezoo.core.compiling import kernel
@@ -23,35 +20,21 @@ _EXPLORATION = 0.6
 _PRIOR_TEMPERATURE = 2.0
 
 
-class GuidedSearchAgent(Agent):
+class GuidedSearchAgent(TreeSearchAgent):
     def __init__(self, network: Network, name: str, simulations: int) -> None:
+        super().__init__(name, simulations)
         self.network = network
-        self.name = name
-        self.simulations = checked_simulations(simulations)
 
-    def act(self, decisions: Decisions) -> Indices:
-        batch = decisions.batch
-        select, update = _kernels(batch.rules)
-        actions = np.empty(len(decisions.games), np.int64)
-        for part, trees in tree_batches(decisions, self.simulations):
-            games, count = decisions.games[part], len(actions[part])
-            leaves = Batch(batch.setup, count, 0, threads=batch.threads)
-            for simulation in range(self.simulations + 1):  # The first only makes the root.
-                noise = derive_all(decisions.noise[part], simulation)
-                select(
-                    batch.threads,
-                    count,
-                    batch.states,
-                    games,
-                    noise,
-                    trees,
-                    leaves.states,
-                    _EXPLORATION,
-                )
-                logits, values, _ = infer_games(self.network, leaves)
-                outputs = logits / _PRIOR_TEMPERATURE, values
-                update(batch.threads, count, trees, leaves.states, outputs, actions[part])
-        return actions
+    def search(
+        self, batch: Batch, games: Indices, noise: Any, trees: Any, actions: Indices
+    ) -> None:
+        (select, update), sizes = _kernels(batch.rules), (batch.threads, len(games))
+        leaves = Batch(batch.setup, len(games), 0, threads=batch.threads)
+        for simulation in range(self.simulations + 1):  # The first only makes the root.
+            own_noise = derive_all(noise, simulation)
+            select(*sizes, batch.states, games, own_noise, trees, leaves.states, _EXPLORATION)
+            logits, values, _ = infer_games(self.network, leaves)
+            update(*sizes, trees, leaves.states, (logits / _PRIOR_TEMPERATURE, values), actions)
 
 
 @functools.cache

@@ -1,21 +1,24 @@
 """`mcts:N`: information-set MCTS (ISMCTS), with a game's own priors and evaluation."""
 
+import abc
 import functools
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
+from meeplezoo.agents.analysis import Weighing
 from meeplezoo.agents.base import Agent, Decisions
 from meeplezoo.agents.search.tree import (
     allocate_trees,
     backpropagate,
     expand,
     most_visited,
+    root_statistics,
     selection_kernel,
     tree_bytes,
 )
-from meeplezoo.core.batch import Indices
+from meeplezoo.core.batch import Batch, Indices
 from meeplezoo.core.compiling import kernel
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.errors import whole_number
@@ -59,23 +62,44 @@ def tree_batches(decisions: Decisions, simulations: int) -> Iterator[tuple[slice
         )
 
 
-class ISMCTSAgent(Agent):
-    def __init__(self, simulations: int) -> None:
-        self.simulations = checked_simulations(simulations)
-        self.name = f"mcts:{simulations}"
+class TreeSearchAgent(Agent):
+    def __init__(self, name: str, simulations: int) -> None:
+        self.name, self.simulations = name, checked_simulations(simulations)
+
+    @abc.abstractmethod
+    def search(
+        self, batch: Batch, games: Indices, noise: Any, trees: Any, actions: Indices
+    ) -> None:
+        """Grow an empty tree for each game, and write its action."""
 
     def act(self, decisions: Decisions) -> Indices:
-        batch = decisions.batch
-        exploration = _EXPLORATION if batch.rules.appraise else _EXPLORATION_WITH_RANDOM_PLAYOUTS
-        actions = np.empty(len(decisions.games), np.int64)
+        games, noise = decisions.games, decisions.noise
+        actions = np.empty(len(games), np.int64)
         for part, trees in tree_batches(decisions, self.simulations):
-            games, noise = decisions.games[part], decisions.noise[part]
-            budget = (self.simulations, exploration)
-            search = _kernel(batch.rules)
-            search(
-                batch.threads, len(games), batch.states, games, noise, trees, budget, actions[part]
-            )
+            self.search(decisions.batch, games[part], noise[part], trees, actions[part])
         return actions
+
+    def weigh(self, decision: Decisions) -> Weighing:
+        (_, trees), batch = next(tree_batches(decision, self.simulations)), decision.batch
+        action = np.empty(1, np.int64)
+        self.search(batch, decision.games, decision.noise, trees, action)
+        visits, totals = root_statistics(trees, len(batch.rules.actions))
+        if not visits.any():  # The only legal action needed no search.
+            return Weighing(np.arange(len(visits)) == action, None, visits)
+        values = np.divide(totals, visits, out=np.full(len(visits), np.nan), where=visits > 0)
+        return Weighing(visits / visits.sum(), float(totals.sum() / visits.sum()), visits, values)
+
+
+class ISMCTSAgent(TreeSearchAgent):
+    def __init__(self, simulations: int) -> None:
+        super().__init__(f"mcts:{simulations}", simulations)
+
+    def search(
+        self, batch: Batch, games: Indices, noise: Any, trees: Any, actions: Indices
+    ) -> None:
+        exploration = _EXPLORATION if batch.rules.appraise else _EXPLORATION_WITH_RANDOM_PLAYOUTS
+        budget, search = (self.simulations, exploration), _kernel(batch.rules)
+        search(batch.threads, len(games), batch.states, games, noise, trees, budget, actions)
 
 
 @kernel

@@ -78,6 +78,14 @@ def allocate_trees(rules: Rules, count: int, simulations: int) -> tuple[Any, ...
     )
 
 
+def root_statistics(trees: Any, actions: int) -> tuple[Any, Any]:
+    """The first tree's visits and total values, by action."""
+    nodes, edges, walk = (part[0] for part in trees)
+    tried = edges[: nodes[0]["edge_count"] if walk["node_count"] else 0]
+    visits, totals = (np.bincount(tried["action"], tried[f], actions) for f in ("visits", "total"))
+    return visits, totals
+
+
 def selection_kernel(rules: Rules) -> Callable[..., None]:
     transitions = transitions_of(rules)
     resample, decide = transitions.resample, transitions.decide

@@ -11,6 +11,7 @@ import numpy as np
 
 from meeplezoo.core.compiling import entry, inline_kernel, kernel
 from meeplezoo.core.contract import Rules
+from meeplezoo.core.jit.tiles import TILE
 from meeplezoo.core.memory import as_record, clear, copy_into, spare_array
 from meeplezoo.core.state import (
     MOST_DECISIONS,
@@ -37,6 +38,7 @@ class Transitions:
         start, play, list_legal, redraw = rules.start, rules.play, rules.list_legal, rules.redraw
         observe, plain_size = rules.observe, rules.observation.size
         write_hints = rules.hints.write if rules.hints else None
+        padded_size = plain_size + TILE
         write_planes = rules.planes.writer() if rules.planes else None
 
         @inline_kernel
@@ -72,7 +74,7 @@ class Transitions:
 
         @inline_kernel
         def write_as_planes(state: State, seat: int, out: Any) -> None:
-            flat = spare_array(plain_size, out[0])
+            flat = spare_array(padded_size, out[0])
             write_observation(state, seat, flat)
             write_planes(flat, out)  # type: ignore[misc]
 

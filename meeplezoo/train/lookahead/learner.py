@@ -36,7 +36,9 @@ class LookaheadTD:
                 f"the algorithm lookahead trains the network value, not {network.kind}"
             )
         self.network, self.games, self.settings = network, games, settings
-        self.updater = Updater(settings.optimizer, network, settings.learning_rate)
+        self.updater = Updater(
+            settings.optimizer, network, settings.learning_rate, settings.schedule
+        )
         shape, seats = (settings.rollout, len(games)), games.most_seats
         views = 1 if network.lookahead.zero_sum else seats
         self._inputs = np.zeros((*shape, views, network.lookahead.inputs.itemsize), np.uint8)
@@ -64,7 +66,7 @@ class LookaheadTD:
     def collect(self, clock: Clock, on_step: OnStep) -> bool:
         random, settings = clock.random(ACTING), self.settings
         player = LookaheadAgent(self.network, "learner", 1)  # Deeper targets taught no more.
-        exploration = settings.exploration * (1 - clock.progress)
+        exploration = settings.exploration * (1 - clock.annealed)
         for array in (self._values, self._finals, self._found):
             array.fill(np.nan)
         self._strays.fill(False)
@@ -124,7 +126,7 @@ class LookaheadTD:
                 values = self.network.values(sparse_batch(records, rows, device))
                 errors = values - torch.from_numpy(targets[rows]).to(device, non_blocking=True)
                 loss = errors.square().sum() / max(1, len(rows))
-                self.updater.step(loss * _LOSS_SCALE, clock.progress)
+                self.updater.step(loss * _LOSS_SCALE, clock.annealed)
                 losses.append(loss.detach())
         return dict.fromkeys(("loss", "value_loss"), torch.stack(losses).mean().item())
 

@@ -33,7 +33,9 @@ class PPO:
         if not network.has_policy:
             raise InputError(f"{no_policy('ppo')}; train it with the algorithm lookahead")
         self.network, self.games, self.settings = network, games, settings
-        self.updater = Updater(settings.optimizer, network, settings.learning_rate)
+        self.updater = Updater(
+            settings.optimizer, network, settings.learning_rate, settings.schedule
+        )
         self.teacher = (
             Teacher(settings.teacher, settings.teacher_temperature, games)
             if settings.teacher
@@ -113,7 +115,7 @@ class PPO:
         advantages = self.rollout.advantages(settings.gamma, settings.gae_lambda)
         minibatches = list(self.rollout.minibatches(advantages, settings.minibatch))
         figures = [
-            self.gradient_step(minibatches[number], clock.progress)
+            self.gradient_step(minibatches[number], clock.annealed)
             for _ in range(settings.epochs)
             for number in random.permutation(len(minibatches))
         ]
@@ -147,7 +149,7 @@ class PPO:
         return torch.stack([loss, *losses]).detach()
 
     def _shaping(self, clock: Clock) -> float:
-        return self.settings.shaping * max(0.0, 1 - clock.progress / self.settings.shaping_fade)
+        return self.settings.shaping * max(0.0, 1 - clock.annealed / self.settings.shaping_fade)
 
     def _autocast(self) -> contextlib.AbstractContextManager[Any]:
         if self.uses_bfloat16:

@@ -1,9 +1,7 @@
 """Tile sets: the default one, a user's CSV file, or a list of rows."""
 
 import codecs
-import csv
 import functools
-import io
 import os
 import re
 from collections.abc import Mapping, Sequence
@@ -13,6 +11,7 @@ from typing import Any, NamedTuple
 from meeplezoo.core.documents import Document
 from meeplezoo.core.errors import InputError, one_of, shown
 from meeplezoo.core.files import PathLike, read_bytes
+from meeplezoo.core.spreadsheets import table_from_header
 from meeplezoo.envs.basilica.rules.pieces import COLOURS, MAX_TILES, MIN_TILES, NONE, ORDERS
 
 TileSource = PathLike | Sequence[Mapping[str, Any]] | None
@@ -22,7 +21,6 @@ _YES = ("yes", "y", "true", "x", "1")
 _NO = ("no", "n", "false", "0", "-", "")
 _NO_PAID_ORDER = ("", "-", "no", "none")
 _MAX_FILE_BYTES = 1 << 20
-_MAX_LINES_ABOVE_HEADER = 100
 
 
 class TileFace(NamedTuple):
@@ -92,11 +90,11 @@ def _face(row: Document) -> TileFace:
 def _cell_text(row: Document, column: str) -> str:
     value = row.get(column, "")
     row.require(isinstance(value, str | bool), f"{column} must be text, not {shown(value)}")
-    return _tidy(str(value))
+    return _plain(str(value)).strip()
 
 
-def _tidy(cell: str) -> str:
-    return re.sub("[\u200b\ufeff]", "", cell).strip().lower()
+def _plain(text: str) -> str:
+    return re.sub("[\u200b\ufeff]", "", text).lower()
 
 
 def _decoded(content: bytes) -> str:
@@ -114,28 +112,7 @@ def _decoded(content: bytes) -> str:
 
 
 def _table_rows(text: str, name: str) -> list[tuple[str, Any]]:
-    for delimiter in ",;\t|":
-        lines = _lines(text, delimiter)
-        for index, (_, cells) in enumerate(lines[:_MAX_LINES_ABOVE_HEADER]):
-            if set(_COLUMNS) <= set(cells):
-                return _rows_below(lines[index], lines[index + 1 :], name)
-    raise InputError(f"{name} has no header line with the columns {', '.join(_COLUMNS)}")
-
-
-def _lines(text: str, delimiter: str) -> list[tuple[int, list[str]]]:
-    """The lines that are not blank, each with its number."""
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    try:
-        lines = [(reader.line_num, [_tidy(cell) for cell in cells]) for cells in reader if cells]
-    except csv.Error:
-        return []
-    return [(number, cells) for number, cells in lines if any(cells)]
-
-
-def _rows_below(
-    heading: tuple[int, list[str]], lines: list[tuple[int, list[str]]], name: str
-) -> list[tuple[str, Any]]:
-    header_line, header = heading
+    (header_line, header), *lines = table_from_header(_plain(text), _COLUMNS, name)
     for column in _COLUMNS:
         if header.count(column) > 1:
             raise InputError(f"{name}, line {header_line}: there are two columns named {column!r}")

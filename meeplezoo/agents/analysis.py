@@ -1,0 +1,84 @@
+"""What an agent thinks of a position."""
+
+from dataclasses import dataclass
+from html import escape
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from meeplezoo.core.game import Game
+from meeplezoo.core.terminal import aligned
+
+
+class Weighing(NamedTuple):
+    """An agent's own figures. Arrays are by action, and NaN stands for no value."""
+
+    probabilities: Any
+    value: float | None = None
+    visits: Any = None
+    values: Any = None
+
+
+@dataclass(frozen=True)
+class ActionAnalysis:
+    action: int
+    text: str
+    #: A policy's own; a tree search's share of visits; for any other agent, how often it picks this.
+    probability: float
+    #: Of a search. An action that it never tried has no value.
+    visits: int | None = None
+    value: float | None = None
+
+
+@dataclass(frozen=True)
+class Analysis:
+    agent: str
+    #: The deciding seat, whose values these are.
+    player: int
+    #: The reward that it expects, or for lookahead its own measure. Rule-based agents have none.
+    value: float | None
+    #: Every legal action, the favourite first.
+    actions: list[ActionAnalysis]
+
+    @classmethod
+    def of(cls, agent: str, game: Game, weighing: Weighing) -> "Analysis":
+        probabilities, value, visits, values = weighing
+        actions = [
+            ActionAnalysis(
+                action,
+                game.describe(action),
+                float(probabilities[action]),
+                None if visits is None else int(visits[action]),
+                float(values[action])
+                if values is not None and np.isfinite(values[action])
+                else None,
+            )
+            for action in game.legal_actions()
+        ]
+        actions.sort(key=lambda a: (-a.probability, np.inf if a.value is None else -a.value))
+        return cls(agent, game.player, value, actions)
+
+    def _table(self) -> tuple[str, list[list[str]]]:
+        valued = "" if self.value is None else f", value {self.value:+.3f}"
+        rows = [["action", "number", "probability", "visits", "value"]]
+        for each in self.actions:
+            value = "" if each.value is None else f"{each.value:+.3f}"
+            rows.append(
+                [each.text, str(each.action), f"{each.probability:.1%}", str(each.visits), value]
+            )
+        columns = 3 if self.actions[0].visits is None else 5
+        return f"{self.agent} in seat {self.player}{valued}", [row[:columns] for row in rows]
+
+    def __str__(self) -> str:
+        title, rows = self._table()
+        return f"{aligned([[title]])}\n{aligned(rows)}"
+
+    __repr__ = __str__
+
+    def _repr_html_(self) -> str:
+        def row(cells: list[str], tag: str) -> str:
+            return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
+
+        title, (header, *rows) = self._table()
+        body = row(header, "th") + "".join(row(cells, "td") for cells in rows)
+        return f"<table><caption>{escape(title)}</caption>{body}</table>"

@@ -1,0 +1,102 @@
+"""`compare`: whether one agent is stronger than another, in as few games as will tell."""
+
+import contextlib
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from meeplezoo.core.contract import Rules
+from meeplezoo.core.errors import real_number
+from meeplezoo.core.files import PathLike
+from meeplezoo.core.jit.threads import checked_threads
+from meeplezoo.core.streams import checked_seed
+from meeplezoo.core.terminal import ProgressBar
+from meeplezoo.evaluate import sequential
+from meeplezoo.evaluate.evaluation import Evaluation, seat_agents
+from meeplezoo.evaluate.matches import deals_for, new_record_folder, play_match
+from meeplezoo.evaluate.ratings import whole_elo
+from meeplezoo.evaluate.results import Match, deal_scores, joined
+
+
+@dataclass(frozen=True)
+class Comparison(Evaluation):
+    new: str
+    old: str
+    #: Of the new agent: "stronger", "weaker", "equal" (within the margin) or "undecided".
+    verdict: str
+    #: The new agent's lead. An end of the interval is infinite if one side won nearly all.
+    elo: float
+    interval: tuple[float, float]
+    margin: float
+
+    @property
+    def games(self) -> int:
+        return sum(match.games for match in self.results)
+
+    def to_json(self) -> dict[str, Any]:
+        own = {name: getattr(self, name) for name in ("new", "old", "verdict", "games", "margin")}
+        interval = [whole_elo(end) for end in self.interval]
+        return {**super().to_json(), **own, "elo": whole_elo(self.elo), "interval": interval}
+
+
+def compare(
+    game: str | Rules,
+    new: Any,
+    old: Any,
+    *,
+    margin: float = 20.0,
+    games: int = 20_000,
+    seed: int = 0,
+    best_move: bool = True,
+    threads: int | None = None,
+    record: PathLike | None = None,
+    progress_bar: bool = False,
+    device: str = "cpu",
+    **options: Any,
+) -> Comparison:
+    """Play paired deals until a sequential test knows, with both error rates at most 5%.
+
+    :param margin: the smallest difference that matters, in Elo.
+    :param games: the most to play, rounded up to whole deals. Then the verdict is "undecided".
+
+    The other arguments are those of `evaluate`.
+    """
+    margin = real_number("margin", margin, 1, 400)
+    seed, threads = checked_seed(seed), checked_threads(threads)
+    setup, agents = seat_agents(game, [new, old], best_move, device, options)
+    seats = setup.num_players
+    # With two seats, one match holds both ways round.
+    pairs = [agents, agents[::-1]][: 1 if seats == 2 else 2]
+    most_deals = deals_for(games, seats * len(pairs))
+    folder = None if record is None else new_record_folder(record)
+
+    rounds: list[list[Match]] = []
+    leads, verdict, partial = np.zeros(0), sequential.UNDECIDED, True
+    bar = ProgressBar("comparing", most_deals * seats * len(pairs), progress_bar)
+    with contextlib.suppress(KeyboardInterrupt), bar:
+        for deals in sequential.looks(most_deals):
+            matches = []
+            for number, (agent, opponent) in enumerate(pairs):
+                match = play_match(
+                    *(setup, agent, opponent, (deals - len(leads)) * seats, seed),
+                    threads=threads,
+                    first_deal=len(leads),
+                    record_as=folder and folder / f"match{number:03d}",
+                    on_games=bar.advance,
+                )
+                if match.partial:
+                    raise KeyboardInterrupt
+                matches.append(match)
+            own = deal_scores(matches[0])
+            leads = np.append(leads, own - (1 - own if seats == 2 else deal_scores(matches[1])))
+            rounds.append(matches)
+            if (verdict := sequential.verdict_on(leads, margin, seats)) != sequential.UNDECIDED:
+                break
+        partial = False
+    elo, low, high = sequential.elo_and_interval(leads, seats)
+    return Comparison(
+        *(setup, seed, [joined(parts) for parts in zip(*rounds, strict=True)], partial),
+        *(agents[0].name, agents[1].name, verdict, elo, (low, high), margin),
+        best_move=best_move,
+    )

@@ -1,0 +1,1 @@
+"""What runs and checkpoints say about themselves: learning curves, and `info`."""
