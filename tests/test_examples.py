@@ -20,6 +20,8 @@ EXAMPLES = Path(__file__).parents[1] / "examples"
     [
         ("sb3_maskable_ppo", "sb3_contrib", 6_000),
         ("torch_ppo", "torch", 30_000),
+        ("torch_recurrent", "torch", 10_000),
+        ("sb3_self_play", "sb3_contrib", 16_000),
         ("tianshou_dqn", "tianshou", 6_000),
         ("torchrl_reinforce", "torchrl", 3_000),
     ],

@@ -23,7 +23,7 @@ class Weighing(NamedTuple):
 class ActionAnalysis:
     action: int
     text: str
-    #: A policy's own; a tree search's share of visits; for any other agent, how often it picks this.
+    #: A policy's own; a tree search's share of visits; otherwise how often the agent picks it.
     probability: float
     #: Of a search. An action that it never tried has no value.
     visits: int | None = None

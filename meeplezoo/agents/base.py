@@ -56,6 +56,10 @@ class Agent(abc.ABC):
         """Each legal action's figures, from what the deciding seat sees."""
         return Analysis.of(self.name, game, self.weigh(_one_decision(game, seed, True, "analyse")))
 
+    def win_chance(self, game: Game, value: float) -> float:
+        """The deciding seat's, for a value from `analyse`."""
+        return min(1.0, max(0.0, (1 + value * (game.num_players - 1)) / game.num_players))
+
     def weigh(self, decision: Decisions) -> Weighing:
         """For one decision. An agent with no figures of its own is asked many times over."""
         trials, games = Batch(decision.batch.setup, _TRIALS, 0), np.arange(_TRIALS)

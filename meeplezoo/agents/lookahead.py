@@ -43,6 +43,10 @@ class LookaheadAgent(Agent):
         is_best = np.arange(len(values)) == values.argmax()
         return Weighing(is_best, float(values.max()), visits, values)
 
+    def win_chance(self, game: Game, value: float) -> float:
+        fitted = self.network.lookahead.win_chance
+        return fitted(game.state, value) if fitted else super().win_chance(game, value)
+
     def warm_up(self, game: Game) -> None:
         self.choose(game, 0)
 

@@ -34,5 +34,8 @@ class NoisyAgent(Agent):
         mixed = (1 - self._chance) * own.probabilities + self._chance * even.probabilities
         return own._replace(probabilities=mixed)
 
+    def win_chance(self, game: Game, value: float) -> float:
+        return self._agent.win_chance(game, value)
+
     def warm_up(self, game: Game) -> None:
         self._agent.warm_up(game)

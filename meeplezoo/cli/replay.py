@@ -12,7 +12,9 @@ from meeplezoo.core.options import integer
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("record", help="a JSON file from --record or from the page of `play`")
     parser.add_argument("--out", metavar="FILE", help=".html or .gif (default: beside the record)")
-    parser.add_argument("--agent", metavar="NETWORK", help="show its favourite moves and its value")
+    parser.add_argument(
+        "--agent", metavar="AGENT", help="a network or a search, to review the game"
+    )
     parser.add_argument("--seat", type=integer, metavar="N", help="show only what this seat saw")
     parser.add_argument(
         "--milliseconds", type=integer, default=500, metavar="N", help="a GIF's frame"

@@ -57,6 +57,8 @@ class Lookahead:
     search: Search = field(default_factory=Search)
     #: Training settings that suit this game.
     training: Mapping[str, Any] = field(default_factory=dict)
+    #: `win_chance(state, value)` of the deciding seat. With None, a value is an expected reward.
+    win_chance: Callable[[State, float], float] | None = None
 
 
 def inputs_dtype(most_entries: int, most_parts: int) -> np.dtype[Any]:

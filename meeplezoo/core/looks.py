@@ -14,6 +14,23 @@ class Choice:
     spots: tuple[str, ...] = ()
     #: Seldom wanted, so a page may tuck it away.
     rare: bool = False
+    #: What it costs and gives. This and the warning are for the deciding seat's eyes alone.
+    detail: str = ""
+    #: Why it gives nothing, if so.
+    warning: str = ""
+    #: It gives up something that could still be done, so a page offers it last.
+    passes: bool = False
+
+
+@dataclass(frozen=True)
+class Scene:
+    """A moment inside a move that no position holds, such as a board while it is scored."""
+
+    words: str
+    seconds: float
+    #: SVG, as from `draw` and `draw_narrow`.
+    picture: str
+    narrow_picture: str
 
 
 @dataclass(frozen=True)
@@ -28,3 +45,9 @@ class Looks:
     summary: tuple[str, ...]
     #: What a score counts, such as "points".
     score_unit: str
+    #: As `draw`, for a phone: about 380 wide, with no text under 12.
+    draw_narrow: Callable[[State, int | None], str] | None = None
+    #: `scenes(before, action, after, viewer)`: what to show before the position that follows.
+    scenes: Callable[[State, int, State, int | None], list[Scene]] = lambda *_: []
+    #: What all should know about the end: that it is near, or why it came. Often empty.
+    announcement: Callable[[State], str] = lambda state: ""

@@ -27,6 +27,8 @@ class Planes(Layout):
     :param everywhere: channel names, by the field whose first entries they repeat.
     :param action_sites: the site that each action names, or NO_CELL.
     :param moving_sites: their names, if the fields `rows` and `columns` say where they lie.
+    :param suits: where the rules treat some kinds alike, such as colours: the first field of
+        `on_sites`, which has a channel for each, and a field whose last axis is the same kinds.
     """
 
     def __init__(
@@ -37,12 +39,17 @@ class Planes(Layout):
         everywhere: Mapping[str, Sequence[str]],
         action_sites: Sequence[int],
         moving_sites: Sequence[str] = (),
+        suits: tuple[str, str] | None = None,
     ) -> None:
         self.flat, self.cells = flat, board[0] * board[1]
         self.action_sites = np.array(action_sites)
         self._moves = bool(moving_sites)
         #: (channels, sites): the entries of the flat observation that tell what is on each site.
         self.site_entries = _entries(flat, on_sites, self.cells).reshape(-1, self.cells)
+        count = len(on_sites[suits[0]]) if suits else 1
+        of_suits = np.arange(flat.size)[flat.slices[suits[1]] if suits else slice(0)]
+        #: (suits, entries): those that tell of each suit, apart from its channel.
+        self.suit_entries = of_suits.reshape(-1, count).T
         self._everywhere = _entries(flat, everywhere, 1)
         #: Those that give each moving site's row, and then its column.
         self.place_entries = (

@@ -37,7 +37,7 @@ def whole_elo(elo: float) -> int | None:
 def fit_ratings(
     matches: Sequence[tuple[int, int, Match]], agents: int, anchor: int
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """Each agent's rating, and its (resamples, agents) bootstrap. Matches come with both sides' indices.
+    """Ratings, and their (resamples, agents) bootstrap. Matches come with both sides' indices.
 
     An agent of strength a among n - 1 copies of strength b wins a / (a + (n - 1) b) of its games,
     as in the Plackett-Luce model. So a loss there counts 1 / (n - 1) of a win. A draw or a

@@ -54,8 +54,8 @@ def _relabelled(evaluation: Evaluation, labels: dict[str, str]) -> Evaluation:
 def _ratings(tournament: Tournament) -> Section:
     rows = [(r.agent, r.elo, *r.interval) for r in tournament.ratings]
     note = (
-        f"A Bradley-Terry fit on the Elo scale, with {tournament.anchor} at 0. Intervals are of the "
-        "distance from that agent, so two can overlap although their order is certain: "
+        f"A Bradley-Terry fit on the Elo scale, with {tournament.anchor} at 0. Intervals are of "
+        "the distance from that agent, so two can overlap although their order is certain: "
         "the chance of being stronger than the next tells."
     )
     chart = functools.partial(interval_chart, rows, "Elo")

@@ -93,7 +93,7 @@ def as_text(evaluation: Evaluation) -> str:
 
 
 def as_csv(evaluation: Evaluation) -> str:
-    """A row for each match. A tournament's also has both sides' ratings, and a comparison's its verdict."""
+    """A row for each match. Ratings and a verdict, where there are any, stand in each."""
     ratings = {r.agent: r for r in evaluation.ratings} if isinstance(evaluation, Tournament) else {}
     rows = []
     for match in (match.to_json() for match in evaluation.results):

@@ -1,5 +1,7 @@
 """The words and frames that every game's drawing has."""
 
+from collections.abc import Callable, Sequence
+
 from meeplezoo.core.jit import bits
 from meeplezoo.core.state import NO_ACTION, RUNNING, TRUNCATED, State
 from meeplezoo.render import svg
@@ -16,17 +18,40 @@ def result_in_words(state: State) -> str:
     return f"Seats {', '.join(map(str, winners))} share the win"
 
 
-def heading(state: State, title: str, asked: str, last_move: str, width: int) -> list[str]:
-    """`asked` and `last_move` follow a seat's name."""
-    now = f"Seat {state.player} {asked}" if state.status == RUNNING else result_in_words(state)
+def now_in_words(state: State, asked: Callable[[State], str]) -> str:
+    """`asked` gives what follows the deciding seat's name."""
+    if state.status == RUNNING:
+        return f"Seat {state.player} {asked(state)}"
+    return result_in_words(state)
+
+
+def heading(state: State, title: str, now: str, last_move: str, width: int) -> list[str]:
+    """It is 62 high."""
+    large, middle, small = (23, 17, 16) if width > svg.NARROW else (16, 12.5, 12)
+    edge = 16 if width > svg.NARROW else 4
     parts = [
-        svg.text(16, 32, title, 23, bold=True),
-        svg.text(width - 16, 31, now, 17, anchor="end"),
+        svg.text(edge, 30, title, large, bold=True),
+        svg.text(width - edge, 30, now, middle, anchor="end"),
     ]
     if state.last_action != NO_ACTION:
-        last = f"Last move, seat {state.last_player}: {last_move}"
-        parts.append(svg.last_move_frame(18, 44, 14, 14) + svg.text(41, 57, last, 16, svg.FAINT))
+        frame = svg.last_move_frame(edge + 2, 43, 14, 14)
+        words = f"Seat {state.last_player} {last_move}"
+        explained = svg.tip("This frame marks where the last move was made.", edge, 40, 20, 20)
+        parts.append(frame + svg.text(edge + 24, 55, words, small, svg.FAINT) + explained)
     return parts
+
+
+def legend(entries: Sequence[tuple[str, str, str]], width: int) -> str:
+    """Each entry is a picture, its name and its meaning. Rows are 28 apart."""
+    parts, x, y = [], 0.0, 0
+    for picture, name, meaning in entries:
+        room = 38 + 6.4 * len(name)
+        if x + room > width + 8:
+            x, y = 0, y + 28
+        label = svg.text(15, 5, name, 14, svg.FAINT)
+        parts.append(svg.at(x + 13, y, picture, label, svg.tip(meaning, -13, -13, room - 4, 26)))
+        x += room
+    return "".join(parts)
 
 
 def seat_panel(state: State, seat: int, width: int, height: int) -> str:
@@ -38,3 +63,11 @@ def seat_panel(state: State, seat: int, width: int, height: int) -> str:
 
 def counted(count: int, thing: str, things: str | None = None) -> str:
     return f"{count} {thing if count == 1 else things or thing + 's'}"
+
+
+def listed(things: Sequence[str]) -> str:
+    return " and ".join(filter(None, (", ".join(things[:-1]), *things[-1:])))
+
+
+def sentences(*parts: str) -> str:
+    return " ".join(filter(None, parts))

@@ -1,10 +1,14 @@
 """The few SVG shapes that drawings and charts are made of. All text is escaped."""
 
+import textwrap
 from html import escape
 from typing import Any
+from xml.etree import ElementTree
 
 INK, FAINT, PAPER, CARD, EDGE = "#29241f", "#6f665a", "#f6f0e3", "#fffdf8", "#cfc4ad"
 LAST_MOVE = "#d4148c"
+NARROW = 380
+_LETTER_WIDTH = 0.5
 _FONTS = "Roboto, Helvetica, Arial, 'Liberation Sans', sans-serif"
 
 
@@ -19,7 +23,9 @@ def element(tag: str, content: str = "", /, **attributes: Any) -> str:
 
 
 def _written(value: Any) -> str:
-    return f"{round(value, 2):g}" if isinstance(value, float) else escape(str(value))
+    if isinstance(value, float):
+        return f"{round(value, 2):g}"
+    return escape(str(value)).replace("\n", "&#10;")
 
 
 def picture(width: int, height: int, title: str, parts: list[str], paper: str = PAPER) -> str:
@@ -35,6 +41,17 @@ def picture(width: int, height: int, title: str, parts: list[str], paper: str = 
         font_family=_FONTS,
         role="img",
     )
+
+
+def captioned(drawing: str, captions: list[str]) -> str:
+    """A picture, with lines of text below it."""
+    root = ElementTree.fromstring(drawing)
+    width, height = (int(root.attrib[side]) for side in ("width", "height"))
+    printable = "".join(
+        c if c.isprintable() else "?" for c in "  ·  ".join(c[-80:] for c in captions)
+    )
+    lines = paragraph(16, height + 14, printable, 16, 0.9 * width)
+    return picture(width, height + 20 * len(lines) + 6, "A game", [drawing, *lines])
 
 
 def at(x: float, y: float, *parts: str, scale: float = 1.0) -> str:
@@ -82,9 +99,22 @@ def centred(x: float, y: float, words: object, size: float, fill: str = INK) -> 
     return text(x, y + 0.36 * size, words, size, fill, "middle", bold=True)
 
 
-def spot(name: str, x: float, y: float, width: float, height: float) -> str:
-    """An unseen area that a page can light up and take clicks on."""
-    return rect(x, y, width, height, "none", data_spot=name)
+def paragraph(
+    x: float, y: float, words: str, size: float, room: float, fill: str = INK
+) -> list[str]:
+    """A text for each line."""
+    lines = textwrap.wrap(words, int(room / (_LETTER_WIDTH * size)))
+    return [text(x, y + 1.25 * size * row, line, size, fill) for row, line in enumerate(lines)]
+
+
+def spot(name: str, x: float, y: float, width: float, height: float, tip: str | None = None) -> str:
+    """An unseen area that a page can light up, take clicks on, and explain."""
+    return rect(x, y, width, height, "none", data_spot=name, data_tip=tip)
+
+
+def tip(words: str, x: float, y: float, width: float, height: float) -> str:
+    """An unseen area that a page explains."""
+    return rect(x, y, width, height, "none", data_tip=words)
 
 
 def last_move_frame(x: float, y: float, width: float, height: float) -> str:

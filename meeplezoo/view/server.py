@@ -73,6 +73,11 @@ def make_app(session: Session) -> flask.Flask:
         with lock:
             return session.view()
 
+    @app.get("/api/review")
+    def review() -> Any:
+        with lock:
+            return session.review()
+
     @app.get("/api/record")
     def record() -> Any:
         with lock:
@@ -90,8 +95,8 @@ def make_app(session: Session) -> flask.Flask:
         with lock:
             if version != session.version:
                 raise Conflict("the game has moved on since this request was made")
-            hint = obey()
-            return session.view() | {"hint": hint}
+            moves, hint = session.moves, obey()
+            return session.view() | {"hint": hint, "scenes": session.scenes_since(moves)}
 
     return app
 

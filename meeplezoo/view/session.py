@@ -1,6 +1,7 @@
 """A game between one person and some agents, as the page sees and changes it."""
 
 import dataclasses
+import itertools
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,7 +13,9 @@ from meeplezoo.core.game import Game
 from meeplezoo.core.records import Record
 from meeplezoo.core.registry import find_game
 from meeplezoo.render.captions import result_in_words
-from meeplezoo.view.narration import Told, tell
+from meeplezoo.view.narration import Told, pictures_of, scenes_between, tell
+from meeplezoo.view.replay import replay_of
+from meeplezoo.view.review import review
 
 PERSON = "person"
 
@@ -93,6 +96,21 @@ class Session:
         actions = [self.game.describe(int(game.state.last_action)) for game in self._games[1:]]
         return Record(self._games[0], actions, self.names)
 
+    def review(self) -> dict[str, Any]:
+        """The finished game as the person saw it, judged by the agent that gives the hints."""
+        if not self.game.is_over:
+            raise InputError("a game is reviewed once it is over")
+        judged = review(self._adviser, self._games, self.seat)
+        return replay_of(self._games, self.seat) | {"review": judged}
+
+    @property
+    def moves(self) -> int:
+        return len(self._log)
+
+    def scenes_since(self, moves: int) -> list[dict[str, Any]]:
+        pairs = itertools.pairwise(self._games[moves:])
+        return [dataclasses.asdict(s) for pair in pairs for s in scenes_between(*pair, self.seat)]
+
     def view(self) -> dict[str, Any]:
         """All that the page is told: only what the person's seat may know."""
         game = self.game
@@ -102,7 +120,8 @@ class Session:
         ]
         return {
             "version": self.version,
-            "svg": game.svg(self.seat),
+            **dict(zip(("svg", "narrow_svg"), pictures_of(game, self.seat), strict=True)),
+            "announcement": self.looks.announcement(game.state),
             "seat": self.seat,
             "names": self.names,
             "player": game.player,

@@ -85,8 +85,8 @@ def test_an_output_never_replaces_an_input(tmp_path, capsys):
 
 def test_train_shows_its_defaults_and_ends_with_what_to_do_next(capsys):
     usage = " ".join(build_parsers()[1]["train"].format_help().split())
-    assert "(n_envs) (default 1024)" in usage
-    assert "(default basilica 0.004; istanbul 0.003)" in usage
+    assert "(n_envs) (default 1024; with lookahead" in usage
+    assert "(default basilica 0.004, istanbul 0.003; with lookahead 0.005)" in usage
     assert main("train basilica --out run --steps 1e2 --games 4 --evaluation-games 2".split()) == 0
     assert capsys.readouterr().err.endswith(
         "% of its games against greedy.\nNext: meeplezoo evaluate basilica run\n"
@@ -122,6 +122,14 @@ def test_train_shows_its_defaults_and_ends_with_what_to_do_next(capsys):
         ("evaluate basilica greedy --games 0", "games must be"),
         ("evaluate basilica greedy --report nowhere/a.html", "there is no folder nowhere"),
         ("evaluate basilica greedy --load nowhere", "cannot import"),
+        ("train basilica --out run --seeds 1 1", "different seeds"),
+        ("train basilica --out run --seeds 1 2 --seed 3", "not both"),
+        ("train basilica --out run --seeds 1 2 --network none", "unknown network"),
+        ("train --evaluate-against gredy basilica --out run", "did you mean 'greedy'"),
+        ("compare basilica greedy random --margin nan", "margin must be"),
+        ("rate basilica greedy --players 3", "is for 2 players"),
+        ("report none", "no run folder"),
+        ("info none", "no checkpoint or run folder"),
         ("tournament basilica greedy", "needs 2 to"),
         ("exploit basilica gredy --out run", "did you mean 'greedy'"),
         ("play basilica --against greedy --seat 2", "seat must be"),

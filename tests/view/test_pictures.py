@@ -11,10 +11,10 @@ from meeplezoo import basilica_v0
 from meeplezoo.core.errors import InputError, MissingExtraError
 from meeplezoo.core.records import Record
 from meeplezoo.render.pixels import to_pixels
-from meeplezoo.view.narration import tell
+from meeplezoo.view.narration import pictures_of
 from meeplezoo.view.replay import replay_gif, replay_page
 from tests.envs.basilica.table import table
-from tests.playing import play, positions
+from tests.playing import positions
 
 
 def test_every_position_is_drawn_at_one_size_and_every_choice_has_words_and_spots(setup):
@@ -32,16 +32,20 @@ def test_every_position_is_drawn_at_one_size_and_every_choice_has_words_and_spot
     assert len(sizes) == 1
 
 
-def test_a_scoring_is_explained_area_by_area():
-    before = table(
-        "a1 red 0 architect, b1 red 1, c1 red 0 glass, e1 blue 1", vaults=["red crown"], king=9
-    )
-    assert tell(before, 3, play(before.clone(), "vault 1 d1"))["notes"] == [
-        "The king reaches 10.",
-        "Blue at e1 (1 vault), strength 0 to 1: seat 1 scores 1.",
-        "Red at a1 (4 vaults, 1 window, architect), strength 2 to 1: "
-        "seat 0 scores 12, seat 1 scores 1.",
-    ]
+def test_a_phones_picture_has_no_small_text_and_everything_explains_itself(setup):
+    def sizes(part, scale=1.0):
+        scale *= float((re.findall(r"scale\((.*)\)", part.get("transform", "")) or [1])[0])
+        yield from (
+            [scale * float(part.get("font-size"))] if part.text and part.get("font-size") else []
+        )
+        for inner in part:
+            yield from sizes(inner, scale)
+
+    for game in list(positions(setup, 0))[::9]:
+        wide, narrow = map(ElementTree.fromstring, pictures_of(game, 0))
+        assert (narrow.get("width"), min(sizes(narrow)) >= 12) == ("380", True)
+        for drawing in (wide, narrow):
+            assert all(part.get("data-tip") for part in drawing.iter() if part.get("data-spot"))
 
 
 def test_text_is_drawn_with_the_font_that_comes_along():
@@ -72,3 +76,13 @@ def test_a_gif_has_a_frame_for_each_position_and_a_page_keeps_names_as_text():
     assert "</script><b>" not in replay_page(record)
     with pytest.raises(InputError, match="only a network"):
         replay_page(record, "greedy")
+
+
+def test_a_gif_holds_each_scoring_names_the_agents_and_is_small():
+    before = table("a1 red 0, e1 blue 1", vaults=["red crown"], king=9)
+    record = Record(before, ["vault 1 b1"], ["one", "two"])
+    assert Image.open(io.BytesIO(gif := replay_gif(record))).n_frames == 5
+    assert gif != replay_gif(Record(before, record.actions, ["one", "three"]))
+    games = list(positions(basilica_v0.rules.setup(), 0))[:30]
+    actions = [game.describe(int(game.state.last_action)) for game in games[1:]]
+    assert len(replay_gif(Record(games[0], actions, ["a", "b"]))) < 15_000 * len(games)

@@ -33,7 +33,9 @@ def test_it_listens_on_loopback_only(session):
 
 def test_nothing_hidden_is_sent_until_the_game_is_over(session, client):
     while not (view := client.get("/api/view").json)["result"]:
-        assert client.get("/api/record").status_code == 400
+        assert [client.get(f"/api/{name}").status_code for name in ("record", "review")] == [
+            400
+        ] * 2
         assert all(seed not in json.dumps(view) for seed in (str(SEED), f"{SEED:x}"))
         real, session._games[-1] = session.game, session.game.resample(session.seat)
         assert client.get("/api/view").json == view
@@ -42,6 +44,8 @@ def test_nothing_hidden_is_sent_until_the_game_is_over(session, client):
             send(client, "play", action=send(client, "hint").json["hint"])
         else:
             send(client, "advance")
+    judged = client.get("/api/review").json["review"]
+    assert {opinion["seat"] for opinion in judged["opinions"] if opinion} == {session.seat}
     record = Record.from_json(client.get("/api/record").json)
     assert (record.start.seed, record.agents) == (SEED, ["person", "greedy", "random"])
 

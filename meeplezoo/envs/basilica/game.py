@@ -9,8 +9,7 @@ from meeplezoo.envs.basilica.features import observation
 from meeplezoo.envs.basilica.features.hints import HINTS
 from meeplezoo.envs.basilica.features.planes import PLANES
 from meeplezoo.envs.basilica.features.symmetries import symmetries
-from meeplezoo.envs.basilica.render import narration, text
-from meeplezoo.envs.basilica.render.drawing import draw
+from meeplezoo.envs.basilica.render import choices, drawing, narration, rulebook, text
 from meeplezoo.envs.basilica.rules import positions, turns
 from meeplezoo.envs.basilica.rules.actions import ACTIONS
 from meeplezoo.envs.basilica.rules.pieces import ORDERS
@@ -39,7 +38,16 @@ BASILICA = Rules(
     weigh=players.weigh,
     habits=(tuple(f"{order} orders" for order in ORDERS), turns.habit),
     symmetries=symmetries,
-    looks=Looks(draw, narration.choice, narration.consequences, narration.SUMMARY, "points"),
+    looks=Looks(
+        drawing.draw,
+        choices.choice,
+        narration.consequences,
+        rulebook.SUMMARY,
+        "points",
+        drawing.draw_narrow,
+        drawing.scenes,
+        narration.announcement,
+    ),
     training=TRAINING,
     lookahead=LOOKAHEAD,
     planes=PLANES,

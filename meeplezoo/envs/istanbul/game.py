@@ -11,8 +11,7 @@ from meeplezoo.envs.istanbul.features import observation, previews, previews_v0
 from meeplezoo.envs.istanbul.features.hints import hints_with
 from meeplezoo.envs.istanbul.features.planes import PLANES
 from meeplezoo.envs.istanbul.features.symmetries import symmetries
-from meeplezoo.envs.istanbul.render import narration, text
-from meeplezoo.envs.istanbul.render.drawing import draw
+from meeplezoo.envs.istanbul.render import choices, drawing, narration, rulebook, text
 from meeplezoo.envs.istanbul.rules import legal, options, positions, turns
 from meeplezoo.envs.istanbul.rules.actions import ACTIONS
 from meeplezoo.envs.istanbul.rules.state import STATE
@@ -40,7 +39,16 @@ ISTANBUL_V1 = Rules(
     weigh=players.weigh,
     habits=(tuple(f"{source} rubies" for source in turns.RUBY_SOURCES), turns.habit),
     symmetries=symmetries,
-    looks=Looks(draw, narration.choice, narration.consequences, narration.SUMMARY, "rubies"),
+    looks=Looks(
+        drawing.draw,
+        choices.choice,
+        narration.consequences,
+        rulebook.SUMMARY,
+        "rubies",
+        drawing.draw_narrow,
+        drawing.scenes,
+        narration.announcement,
+    ),
     training=TRAINING,
     lookahead=LOOKAHEAD,
     planes=PLANES,

@@ -121,8 +121,8 @@ class LearningCurves:
         note = "A group's name is the settings in which it differs from the others."
         sections.append(Section("Runs", note, [["group", "folders"], *members]))
         method = (
-            "Win rates are from each run's own evaluations during training. A curve covers the span "
-            "that all of its seeds have reached. Groups are compared at their ends, by Welch's t-test."
+            "Win rates are from each run's own evaluations during training. A curve covers what "
+            "all of its seeds have reached. Groups are compared at their ends, by Welch's t-test."
         )
         notices = [*self.findings(), *self.warnings]
         return report_page(f"Learning {self.game}", method, notices, sections)

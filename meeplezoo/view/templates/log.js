@@ -4,12 +4,17 @@ function make(tag, text = "", className = "") {
   return Object.assign(document.createElement(tag), { textContent: text, className });
 }
 
-function writeLog(moves, nameOf) {
+function makeButton(text, onclick, className = "") {
+  return Object.assign(make("button", text, className), { onclick });
+}
+
+function writeLog(moves, nameOf, linked = false) {
   byId("log").replaceChildren(...moves.map((move, index) => {
     const beginsTurn = index > 0 && moves[index - 1].seat !== move.seat;
-    const item = make("li", "", beginsTurn ? "turn" : "");
-    item.append(make("b", `${nameOf(move.seat)}: `), move.words);
-    item.append(...move.notes.map((note) => make("div", note, "note")));
+    const item = make("li", "", beginsTurn ? "turn" : ""), line = make(linked ? "a" : "span");
+    if (linked) Object.assign(line, { href: `#move=${index + 1}`, tabIndex: -1 });
+    line.append(make("b", `${linked ? `${index + 1}. ` : ""}${nameOf(move.seat)}: `), move.words);
+    item.append(line, ...move.notes.map((note) => make("div", note, "note")));
     return item;
   }));
 }
@@ -19,5 +24,5 @@ function markInLog(index) {
   const log = byId("log"), item = log.children[index];
   log.querySelector(".current")?.classList.remove("current");
   item?.classList.add("current");
-  log.scrollTop = item ? item.offsetTop - (log.clientHeight - item.offsetHeight) / 2 : 0;
+  log.scrollTop = item ? item.offsetTop - Math.max(0, log.clientHeight - item.offsetHeight) / 2 : 0;
 }

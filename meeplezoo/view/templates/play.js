@@ -1,7 +1,8 @@
-let view, timer, picked = [], queue = Promise.resolve();
-const main = document.querySelector("main");
+let view, timer, picked = [], scenes = [], queue = Promise.resolve(), requests = 0;
+const main = document.querySelector("main"), opponentSelects = [...document.querySelectorAll(".opponent")];
+const QUICK_SCENES = 0.4;
 
-async function fetchView(path, body) {
+async function fetchJson(path, body) {
   const post = { method: "POST", headers: { "Content-Type": "application/json" }, body };
   const response = await fetch(`/api/${path}`, body && post);
   const answer = await response.json();
@@ -10,20 +11,22 @@ async function fetchView(path, body) {
 }
 
 // Requests wait for each other, so that Undo works while an opponent is thinking.
-function send(command, fields = {}) {
+function enqueue(command, work) {
   clearTimeout(timer);
-  main.ariaBusy = "true";
+  main.ariaBusy = String(++requests > 0);
   queue = queue.then(async () => {
     clearTimeout(timer);
     byId("error").hidden = true;
-    try {
-      const body = command === "view" ? undefined : JSON.stringify({ version: view.version, ...fields });
-      view = await fetchView(command, body);
-      render(true);
-    } catch (error) {
-      await recover(error, command);
-    }
-    main.ariaBusy = "false";
+    await work().catch((error) => recover(error, command));
+    main.ariaBusy = String(--requests > 0);
+  });
+}
+
+function send(command, fields = {}) {
+  enqueue(command, async () => {
+    view = await fetchJson(command, command === "view" ? undefined : JSON.stringify({ version: view.version, ...fields }));
+    scenes = view.scenes ?? [];
+    render(true);
   });
 }
 
@@ -32,44 +35,90 @@ async function recover(error, command) {
   byId("error").textContent = `Refused: ${error.message}.`;
   try {
     const before = view?.version;
-    view = await fetchView("view");
-    render(command !== "advance" || view.version !== before);
+    view = await fetchJson("view");
+    scenes = [];
+    render(!["advance", "review"].includes(command) || view.version !== before);
   } catch {
     byId("error").textContent = "The server does not answer. Is meeplezoo play still running?";
   }
 }
 
 function play(choice) {
-  if (main.ariaBusy === "false") send("play", { action: choice.action });
+  if (!requests) send("play", { action: choice.action });
 }
 
 const nameOf = (seat) => (seat === view.seat ? "You" : `Seat ${seat}`);
 
 function render(goesOn) {
+  clearTimeout(timer);
+  const focused = document.activeElement, spot = focused.dataset.spot;
+  if (!byId("review").hidden) closeReview();
+  byId("offer").hidden = false;
+  byId("undo").disabled = !view.can_undo;
+  byId("hint").disabled = scenes.length || !view.choices.length;
+  byId("save").hidden = scenes.length || !view.result;
+  byId("players").textContent = view.names.map((name, seat) => `Seat ${seat}: ${seat === view.seat ? "you" : name}`).join(" · ");
+  redraw = () => { if (!requests) render(goesOn); };
+  scenes.length ? renderScene() : renderPosition(goesOn);
+  writeLog(view.log, nameOf);
+  markInLog(view.log.length - 1);
+  byId("offer").scrollTop = 0;
+  if (!focused.isConnected || focused.disabled || [byId("status"), document.body].includes(focused)) restoreFocus(spot);
+}
+
+function restoreFocus(spot) {
+  const lit = usesKeys ? [...board.querySelectorAll(".legal")] : [];
+  const onBoard = lit.find((each) => each.dataset.spot === spot) ?? lit[0], inList = byId("choices").firstChild;
+  const next = byId("choices").querySelector(".hinted") ?? (spot ? onBoard ?? inList : inList ?? onBoard);
+  // After a click the focus rests on the status, where a stray key plays nothing.
+  (usesKeys && next ? next : byId("status")).focus({ preventScroll: !usesKeys });
+}
+
+function renderScene() {
+  const [scene] = scenes, skip = (count) => () => { scenes = scenes.slice(count); render(true); };
+  drawBoard(scene.picture, scene.narrow_picture);
+  byId("status").textContent = "What happened";
+  byId("news").textContent = byId("prompt").textContent = "";
+  byId("choices").replaceChildren(makeButton("Next", skip(1)), makeButton("Skip", skip(Infinity), "passes"), make("p", scene.words));
+  byId("all").hidden = true;
+  if (phone.matches && scene.seconds > 2) scrollTo(0, 0);
+  timer = setTimeout(skip(1), 1000 * scene.seconds * (Number(byId("pace").value) / 700 || QUICK_SCENES));
+}
+
+function renderPosition(goesOn) {
   const waiting = !view.result && view.player !== view.seat;
   const hinted = view.choices.find((choice) => choice.action === view.hint);
   picked = hinted ? hinted.spots.slice(0, -1) : [];
-  byId("board").innerHTML = view.svg;
+  drawBoard(view.svg, view.narrow_svg);
   byId("status").textContent = view.result ? `${view.result}. You were seat ${view.seat}.`
     : waiting ? `Seat ${view.player} (${view.names[view.player]}) is playing…`
     : `Your move, as seat ${view.seat}`;
+  byId("news").textContent = view.announcement;
   const button = (choice) => {
-    const made = make("button", choice.words, choice === hinted ? "hinted" : "");
-    made.onclick = () => play(choice);
+    const made = makeButton("", () => play(choice), choice === hinted ? "hinted" : choice.passes ? "passes" : "");
+    made.append(...choiceInWords(choice));
     return made;
   };
   const isTucked = (choice) => choice !== hinted
     && (choice.rare || choice.spots.length > 1 || (choice.spots.length && view.choices.length > 4 && sameKind(choice) > 3));
-  byId("choices").replaceChildren(...view.choices.filter((choice) => !isTucked(choice)).map(button));
-  byId("more").replaceChildren(...view.choices.filter(isTucked).map(button));
+  const rank = (choice) => (choice === hinted ? 0 : choice.passes ? 3 : choice.warning ? 2 : 1);
+  const ranked = view.choices.toSorted((a, b) => rank(a) - rank(b));
+  byId("choices").replaceChildren(...ranked.filter((choice) => !isTucked(choice)).map(button));
+  byId("more").replaceChildren(...ranked.filter(isTucked).map(button));
   byId("all").hidden = !byId("more").children.length;
-  byId("hint").disabled = !view.choices.length;
-  byId("undo").disabled = !view.can_undo;
-  byId("save").hidden = !view.result;
   lightSpots(hinted);
-  writeLog(view.log, nameOf);
-  markInLog(view.log.length - 1);
   if (waiting && goesOn) timer = setTimeout(() => send("advance"), Number(byId("pace").value));
+  if (view.result && goesOn) enqueue("review", reviewGame);
+}
+
+async function reviewGame() {
+  if (!view.result) return;
+  byId("prompt").textContent = "Reviewing the game…";
+  const replay = await fetchJson("review");
+  byId("prompt").textContent = "";
+  byId("offer").hidden = true;
+  openReview(replay, nameOf, replay.moves.length);
+  if (replay.review) byId("players").append(` · Reviewed by ${replay.review.judge}`);
 }
 
 // How many one-click choices begin with the same word. A long run of them is left to the board.
@@ -81,33 +130,41 @@ function sameKind(choice) {
 function lightSpots(hinted) {
   const next = (clicks) => view.choices.filter((choice) =>
     choice.spots.length === clicks.length ? false : clicks.every((spot, index) => choice.spots[index] === spot));
-  for (const spot of document.querySelectorAll("[data-spot]")) {
+  for (const spot of board.querySelectorAll("[data-spot]")) {
     const name = spot.dataset.spot;
     // A click goes on with the choice that was begun, or else begins another.
     const clicks = [[...picked, name], [name]].find((tried) =>
       next(tried.slice(0, -1)).some((choice) => choice.spots[tried.length - 1] === name));
     const choice = clicks && view.choices.find((each) => each.spots.join() === clicks.join());
     spot.classList.toggle("legal", Boolean(clicks));
-    spot.classList.toggle("picked", picked.includes(name));
-    spot.classList.toggle("hinted", Boolean(hinted?.spots.includes(name)));
-    spot.innerHTML = choice ? "<title></title>" : "";
-    if (choice) spot.firstChild.textContent = choice.words;
-    spot.onclick = clicks && (() => {
+    spot.tabIndex = clicks ? 0 : -1;
+    spot.setAttribute("role", clicks ? "button" : "img");
+    spot.ariaLabel = [choice?.words, choice?.detail, choice?.warning, spot.dataset.tip ?? name].filter(Boolean).join(" ");
+    spot.choice = choice;
+    spot.activate = clicks && (() => {
       if (choice) return play(choice);
       picked = clicks;
       lightSpots();
+      if (usesKeys) [...board.querySelectorAll(".legal")].find((each) => next(picked).includes(each.choice))?.focus();
     });
   }
+  markSpots("picked", picked);
+  markSpots("hinted", hinted?.spots ?? []);
   byId("prompt").textContent = hinted ? `Hint: ${hinted.words}.`
-    : picked.length ? "Now click where it goes."
-    : document.querySelector(".legal") ? "Click what is outlined in green, or choose here." : "";
+    : picked.length ? "Now choose where it goes."
+    : board.querySelector(".legal") ? "Pick what is outlined in green, or a move below." : "";
 }
 
 byId("hint").onclick = () => send("hint");
 byId("undo").onclick = () => send("undo");
-byId("new").onclick = () => {
-  const opponents = [...document.querySelectorAll(".opponent")].map((select) => select.value);
-  byId("setup").open = false;
-  send("new", { seat: Number(byId("seat").value), opponents });
+byId("begin").onclick = () => {
+  byId("seat").value = view.seat;
+  view.names.toSpliced(view.seat, 1).forEach((name, index) => { opponentSelects[index].value = name; });
+  byId("abandons").hidden = Boolean(view.result) || !view.can_undo;
+  byId("new").textContent = byId("abandons").hidden ? "Deal" : "Abandon it, and deal";
+  byId("setup").showModal();
 };
+byId("new").onclick = () => send("new", { seat: Number(byId("seat").value), opponents: opponentSelects.map((select) => select.value) });
+byId("pace").value = sessionStorage.pace ?? byId("pace").value;
+byId("pace").onchange = () => { sessionStorage.pace = byId("pace").value; };
 send("view");

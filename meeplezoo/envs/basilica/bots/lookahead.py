@@ -3,6 +3,7 @@
 from meeplezoo.core.compiling import inline_kernel, kernel
 from meeplezoo.core.lookahead import Lookahead, Search
 from meeplezoo.core.state import State, reward
+from meeplezoo.envs.basilica.bots.win_chance import win_chance
 from meeplezoo.envs.basilica.defaults import LOOKAHEAD_TRAINING
 from meeplezoo.envs.basilica.features import value_inputs
 from meeplezoo.envs.basilica.rules.state import ACTION, OFFER
@@ -44,4 +45,5 @@ LOOKAHEAD = Lookahead(
     zero_sum=True,
     search=Search(expansions=56, exploration=0.1, trust=0.7),
     training=LOOKAHEAD_TRAINING,
+    win_chance=win_chance,
 )

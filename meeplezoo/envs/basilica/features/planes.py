@@ -48,4 +48,5 @@ PLANES = Planes(
         "active_slot": [f"order {slot} active" for slot in _SLOTS],
     },
     action_sites=[_cell_named(action) for action in ACTIONS],
+    suits=("vaults", "tile_colours"),
 )

@@ -38,11 +38,10 @@ def scaffold() -> str:
     return svg.rect(1, 1, 62, 62, "#e7dac0", 5) + svg.path(poles, stroke="#8a6236", stroke_width=4)
 
 
-def builder(seat: int) -> str:
+def builder(seat: int, numbered: bool = True) -> str:
     paint, other = _SEAT_PAINTS[seat], _SEAT_PAINTS[1 - seat]
-    return svg.path(_BODY, paint, stroke=other, stroke_width=1.6) + svg.centred(
-        0, 3, seat, 14, other
-    )
+    body = svg.path(_BODY, paint, stroke=other, stroke_width=1.6)
+    return body + svg.centred(0, 3, seat, 14, other) * numbered
 
 
 def token(rank: int) -> str:

@@ -21,6 +21,7 @@ from meeplezoo.core.state import (
 )
 from meeplezoo.envs.istanbul.bots.evaluation import EXPERT, worth
 from meeplezoo.envs.istanbul.bots.priors import best_by_prior
+from meeplezoo.envs.istanbul.bots.win_chance import win_chance
 from meeplezoo.envs.istanbul.defaults import LOOKAHEAD_TRAINING
 from meeplezoo.envs.istanbul.features import odds, offers, value_inputs
 from meeplezoo.envs.istanbul.rules import actions as do
@@ -231,4 +232,5 @@ LOOKAHEAD = Lookahead(
     skip_others=skip_others,
     search=Search(expansions=64, exploration=0.03, trust=0.7, certainty=2.0),
     training=LOOKAHEAD_TRAINING,
+    win_chance=win_chance,
 )

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from meeplezoo.core.compiling import inline_kernel, kernel
 from meeplezoo.core.jit import bits
 from meeplezoo.core.state import State
@@ -41,7 +43,7 @@ def change_in(offer: Offer, good: int) -> int:
 
 @inline_kernel
 def _change(good: int, count: int) -> int:
-    return count * (1 << _BITS_PER_GOOD * good)
+    return np.int64(count) * (1 << _BITS_PER_GOOD * good)  # type: ignore[return-value]
 
 
 @inline_kernel

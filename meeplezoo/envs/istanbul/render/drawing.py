@@ -1,21 +1,40 @@
 """A position of Istanbul as a picture. A viewer sees only those cards that it may know."""
 
+import textwrap
+from typing import NamedTuple
+
 from meeplezoo.core.jit import bits
+from meeplezoo.core.looks import Scene
 from meeplezoo.core.state import NO_ACTION, State
-from meeplezoo.envs.istanbul.render import artwork, narration
+from meeplezoo.envs.istanbul.render import artwork, narration, rulebook, tips
 from meeplezoo.envs.istanbul.render.labels import label
+from meeplezoo.envs.istanbul.rules import actions as do
 from meeplezoo.envs.istanbul.rules import pieces
 from meeplezoo.envs.istanbul.rules.pieces import GOODS, SIDE
 from meeplezoo.envs.istanbul.rules.state import Player
 from meeplezoo.render import svg
-from meeplezoo.render.captions import counted, heading, seat_panel
-from meeplezoo.render.svg import CARD, EDGE, FAINT
+from meeplezoo.render.captions import counted, heading, legend, now_in_words, seat_panel
+from meeplezoo.render.svg import CARD, EDGE, FAINT, NARROW
 
-_WIDTH, _MARGIN, _TOP = 776, 12, 68
-_PLACE_WIDTH, _PLACE_HEIGHT, _GAP = 182, 106, 8
-_PLAYER_STEP = 56
-_PLAYERS_TOP = _TOP + SIDE * (_PLACE_HEIGHT + _GAP)
+
+class _Form(NamedTuple):
+    width: int
+    margin: int
+    place_width: int
+    place_height: int
+    gap: int
+    player_step: int
+    legend_height: int
+
+    @property
+    def is_narrow(self) -> bool:
+        return self.width == NARROW
+
+
+_WIDE, _NARROW = _Form(776, 12, 182, 106, 8, 56, 36), _Form(NARROW, 2, 91, 126, 4, 96, 92)
+_TOP = 68
 _HAND_ROOM = 1150  # Characters times font size.
+_SECONDS_FOR_DICE = 1.2
 _TRADE, _MONEY, _RUBIES, _SERVICE = "#e3ecd2", "#f7e6b8", "#f5d5d0", "#d8e6ee"
 _TINTS = {
     **dict.fromkeys((1, 13, 14, 15, 16), _RUBIES),
@@ -23,41 +42,85 @@ _TINTS = {
     **dict.fromkeys((9, 10, 11), _MONEY),
     **dict.fromkeys((6, 7, 12), _SERVICE),
 }
+_LEGEND = (
+    *((artwork.good(good), name, rulebook.GOOD) for good, name in enumerate(GOODS)),
+    (artwork.merchant(None), "neutral", rulebook.NEUTRAL),
+    (artwork.assistant(0), "assistant", rulebook.ASSISTANT),
+    (artwork.family(0), "family", rulebook.FAMILY),
+    (artwork.visitor("G"), "governor", rulebook.GOVERNOR),
+    (artwork.visitor("S"), "smuggler", rulebook.SMUGGLER),
+)
 
 
-def draw(state: State, viewer: int | None) -> str:
-    title = f"Istanbul, round {state.round_number}"
-    parts = heading(state, title, narration.asked(state), narration.last_move(state), _WIDTH)
-    piles = f"Deck {state.deck_size}, pile {state.discard_count}"
-    parts.append(svg.text(_WIDTH - 16, 57, piles, 14, FAINT, "end"))
-    moved = state.last_action != NO_ACTION
-    for index, place in enumerate(state.layout.tolist()):
-        x = _MARGIN + index % SIDE * (_PLACE_WIDTH + _GAP)
-        y = _TOP + index // SIDE * (_PLACE_HEIGHT + _GAP)
-        parts += [svg.at(x, y, _place(state, place)), svg.at(x, y, _visitors(state, place))]
-        if moved and state.players[state.last_player]["merchant"] == place:
-            parts.append(svg.last_move_frame(x - 2, y - 2, _PLACE_WIDTH + 4, _PLACE_HEIGHT + 4))
-        parts.append(svg.spot(f"place {place}", x + 1, y + 1, _PLACE_WIDTH - 2, _PLACE_HEIGHT - 2))
-    for seat in range(state.num_players):
-        parts.append(
-            svg.at(_MARGIN, _PLAYERS_TOP + seat * _PLAYER_STEP, _player(state, seat, viewer))
-        )
-    bottom = _PLAYERS_TOP + int(state.num_players) * _PLAYER_STEP
-    parts.append(svg.at(_MARGIN, bottom + 16, _legend()))
-    return svg.picture(_WIDTH, bottom + 36, "A position of Istanbul", parts)
-
-
-def _place(state: State, place: int) -> str:
-    return (
-        svg.rect(0, 0, _PLACE_WIDTH, _PLACE_HEIGHT, CARD, stroke=EDGE)
-        + svg.rect(1, 1, _PLACE_WIDTH - 2, 24, _TINTS[place], 5)
-        + svg.text(8, 19, narration.place_title(place), 16, bold=True)
-        + svg.text(_PLACE_WIDTH - 7, 18, place, 13, FAINT, "end")
-        + svg.at(8, 40, label(state, place))
+def draw(state: State, viewer: int | None, form: _Form = _WIDE) -> str:
+    title = (
+        f"Round {state.round_number}" if form.is_narrow else f"Istanbul, round {state.round_number}"
     )
+    now = now_in_words(state, narration.asked)
+    parts = heading(state, title, now, narration.last_move(state), form.width)
+    moved, size = state.last_action != NO_ACTION, (form.place_width, form.place_height)
+    for index, place in enumerate(state.layout.tolist()):
+        x = form.margin + index % SIDE * (size[0] + form.gap)
+        y = _TOP + index // SIDE * (size[1] + form.gap)
+        parts += [svg.at(x, y, part(state, place, form)) for part in (_place, _visitors)]
+        if moved and state.players[state.last_player]["merchant"] == place:
+            parts.append(svg.last_move_frame(x - 1, y - 1, size[0] + 2, size[1] + 2))
+        tip = tips.of_place(state, place)
+        parts.append(svg.spot(f"place {place}", x + 1, y + 1, size[0] - 2, size[1] - 2, tip))
+    y = _TOP + SIDE * (size[1] + form.gap)
+    for seat in range(state.num_players):
+        parts.append(svg.at(form.margin, y, _player(state, seat, viewer, form)))
+        y += form.player_step
+    parts.append(svg.at(form.margin, y + 16, legend(_LEGEND, form.width - form.margin)))
+    y += form.legend_height
+    piles = f"Deck {state.deck_size}, pile {state.discard_count}"
+    parts.append(
+        svg.text(form.width - 16, y - 15 if form.is_narrow else 55, piles, 14, FAINT, "end")
+    )
+    return svg.picture(form.width, y, "A position of Istanbul", parts)
 
 
-def _visitors(state: State, place: int) -> str:
+def draw_narrow(state: State, viewer: int | None) -> str:
+    return draw(state, viewer, _NARROW)
+
+
+def scenes(before: State, action: int, after: State, viewer: int | None) -> list[Scene]:
+    """The dice of a roll that ended the turn, and so left the table at once."""
+    if not narration.is_gamble(action) or after.turn.roll[0]:
+        return []
+    held, (roll,) = after.copy(), narration.rolls_between(before, after)
+    call = before.turn.call or (pieces.LOWEST_CALL + action - do.CALL) * (action < do.KEEP_DICE)
+    held.turn.acting_at, held.turn.roll, held.turn.call = before.turn.acting_at, roll, call
+    words = "The dice show {} and {}.".format(*roll)
+    return [Scene(words, _SECONDS_FOR_DICE, draw(held, viewer), draw_narrow(held, viewer))]
+
+
+def _place(state: State, place: int, form: _Form) -> str:
+    width, title = form.place_width, rulebook.place_title(place)
+    pictures, note = label(state, place)
+    parts = [
+        svg.rect(0, 0, width, form.place_height, CARD, stroke=EDGE),
+        svg.rect(1, 1, width - 2, 31 if form.is_narrow else 24, _TINTS[place], 5),
+        svg.text(width - 4, 14 if form.is_narrow else 18, place, 12, FAINT, "end"),
+    ]
+    if form.is_narrow:
+        words = enumerate(title.split())
+        parts += [svg.text(4, 14 + 14 * row, word, 12, bold=True) for row, word in words]
+        parts += _in_a_row(pictures, 14, 47, 24, width - 28)
+        parts += svg.paragraph(4, 72 if pictures else 47, note, 12, width - 2, FAINT)
+    else:
+        parts += [svg.text(8, 19, title, 16, bold=True), *_in_a_row(pictures, 19, 40, 25, width)]
+        parts.append(svg.text(8 + 25 * len(pictures) + 2 * bool(pictures), 45, note, 14, FAINT))
+    return "".join(parts)
+
+
+def _in_a_row(pictures: list[str], x: float, y: float, step: float, room: float) -> list[str]:
+    """They overlap where they must."""
+    step *= min(1, room / (abs(step) * max(1, len(pictures) - 1)))
+    return [svg.at(x + step * index, y, picture) for index, picture in enumerate(pictures)]
+
+
+def _visitors(state: State, place: int, form: _Form) -> str:
     """Merchants and officials stand in one row, and assistants and families below them."""
     players = list(enumerate(state.players[: state.num_players]))
     large = [artwork.merchant(seat) for seat, player in players if player["merchant"] == place]
@@ -68,64 +131,80 @@ def _visitors(state: State, place: int) -> str:
         artwork.assistant(seat) for seat, player in players if player["assistants"] >> place & 1
     ]
     small += [artwork.family(seat) for seat, player in players if player["family"] == place]
+    width, height = form.place_width, form.place_height
     return "".join(
-        [svg.at(18 + 24.5 * index, 71, piece, scale=0.95) for index, piece in enumerate(large)]
-        + [svg.at(169 - 17.4 * index, 95, piece, scale=0.95) for index, piece in enumerate(small)]
+        _in_a_row(large, 16, height - 33, 25, width - 32)
+        + _in_a_row(small, width - 11, height - 11, -18, width - 22)
     )
 
 
-def _player(state: State, seat: int, viewer: int | None) -> str:
-    player = state.players[seat]
+def _player(state: State, seat: int, viewer: int | None, form: _Form) -> str:
+    player, width = state.players[seat], form.width - 2 * form.margin
+    counts = player["cards" if viewer in (None, seat) else "known_cards"].tolist()
+    unseen = int(player["hand_size"]) - sum(counts)
+    hand, goal = _hand(counts, unseen), pieces.RUBIES_TO_END[state.num_players]
+    # Where each part begins: rubies, cart, tiles and hand.
+    rubies, cart, tiles, cards = (
+        ((174, 0), (6, 44), (232, 44), (8, 84))
+        if form.is_narrow
+        else ((174, 0), (372, 0), (582, 0), (176, 42))
+    )
+    if not form.is_narrow:
+        written = svg.text(*cards, hand, min(14.0, _HAND_ROOM / len(hand)), FAINT)
+    else:
+        written = svg.text(*cards, textwrap.shorten(hand, 62, placeholder=" …"), 12, FAINT)
+    return "".join(
+        [
+            seat_panel(state, seat, width, form.player_step - 6),
+            svg.at(22, 27, artwork.merchant(seat), scale=1.2),
+            svg.text(44, 22, f"Seat {seat}", 17, bold=True),
+            svg.text(44, 41, f"{counted(player['stack'], 'assistant')} along", 14, FAINT),
+            svg.tip(
+                f"Seat {seat}'s merchant. {rulebook.MERCHANT}\n{rulebook.ASSISTANT}", 0, 0, 168, 44
+            ),
+            svg.at(*rubies, _wealth(player, goal)),
+            svg.at(*cart, _cart(player)),
+            svg.at(*tiles, _tiles(player)),
+            written,
+            svg.tip(tips.of_hand(counts, unseen), cards[0], cards[1] - 13, width - cards[0], 19),
+        ]
+    )
 
-    hand = _hand(player, viewer in (None, seat))
-    rubies = f"{player['rubies']} of {pieces.RUBIES_TO_END[state.num_players]}"
-    parts = [
-        seat_panel(state, seat, _WIDTH - 2 * _MARGIN, _PLAYER_STEP - 6),
-        svg.at(22, 27, artwork.merchant(seat), scale=1.2),
-        svg.text(44, 22, f"Seat {seat}", 17, bold=True),
-        svg.text(44, 41, f"{counted(player['stack'], 'assistant')} along", 14, FAINT),
-        svg.at(186, 16, artwork.ruby()) + svg.text(202, 22, rubies, 17, bold=True),
-        svg.text(274, 22, f"{player['lira']} lira", 17, bold=True),
-        svg.text(372, 21, f"Cart of {player['capacity']}", 14, FAINT),
-        svg.text(176, 42, hand, min(14.0, _HAND_ROOM / len(hand)), FAINT),
+
+def _wealth(player: Player, goal: int) -> str:
+    meaning = f"Rubies and lira. The round in which someone has {goal} rubies is the last."
+    return (
+        svg.at(12, 16, artwork.ruby())
+        + svg.text(28, 22, f"{player['rubies']} of {goal}", 17, bold=True)
+        + svg.text(100, 22, f"{player['lira']} lira", 17, bold=True)
+        + svg.tip(f"{meaning} {rulebook.RUBIES}", 0, 2, 190, 27)
+    )
+
+
+def _cart(player: Player) -> str:
+    goods = [
+        svg.element("g", artwork.good(good, count), opacity=None if count else 0.25)
+        for good, count in enumerate(player["goods"])
     ]
-    for good, count in enumerate(player["goods"]):
-        picture = svg.element("g", artwork.good(good, count), opacity=None if count else 0.25)
-        parts.append(svg.at(448 + 27 * good, 16, picture))
-    parts.append(svg.text(582, 21, "Tiles" if player["tiles"] else "No tiles", 14, FAINT))
-    for index, good in enumerate(bits.listed(player["tiles"])):
-        frame = svg.rect(-12, -12, 24, 24, "#efe6d2", 3, stroke=FAINT)
-        parts.append(
-            svg.at(634 + 28 * index, 16, frame, svg.at(0, 0, artwork.good(good), scale=0.7))
-        )
-    return "".join(parts)
+    parts = [svg.text(0, 21, f"Cart of {player['capacity']}", 14, FAINT)]
+    return "".join(
+        [*parts, *_in_a_row(goods, 76, 16, 27, 81), svg.tip(tips.of_cart(player), 0, 2, 176, 27)]
+    )
 
 
-def _hand(player: Player, open_to_viewer: bool) -> str:
-    counts = player["cards" if open_to_viewer else "known_cards"].tolist()
+def _tiles(player: Player) -> str:
+    frame = svg.rect(-11, -11, 22, 22, "#efe6d2", 3, stroke=FAINT)
+    tiles = [frame + svg.at(0, 0, artwork.good(g), scale=0.7) for g in bits.listed(player["tiles"])]
+    parts = [svg.text(0, 21, "Tiles" if tiles else "No tiles", 14, FAINT)]
+    return "".join(
+        [*parts, *_in_a_row(tiles, 48, 16, 25, 75), svg.tip(tips.of_tiles(player), 0, 2, 138, 27)]
+    )
+
+
+def _hand(counts: list[int], unseen: int) -> str:
     names = [
         name + f" ×{count}" * (count > 1)
-        for name, count in zip(narration.CARD_NAMES, counts, strict=True)
+        for name, count in zip(rulebook.CARD_NAMES, counts, strict=True)
         if count
     ]
-    if unseen := player["hand_size"] - sum(counts):
-        names.append(f"{unseen} unseen")
-    return f"Cards: {', '.join(names) or 'none'}"
-
-
-def _legend() -> str:
-    entries = [
-        *((artwork.good(good), name, 80) for good, name in enumerate(GOODS)),
-        (artwork.merchant(None), "neutral", 84),
-        (artwork.assistant(0), "assistant", 94),
-        (artwork.family(0), "family", 78),
-        (artwork.visitor("G"), "governor", 94),
-        (artwork.visitor("S"), "smuggler", 0),
-    ]
-    parts, x = [], 14
-    for picture, name, width in entries:
-        parts.append(
-            svg.at(x, 0, svg.at(0, 0, picture, scale=0.85), svg.text(15, 5, name, 14, FAINT))
-        )
-        x += width
-    return "".join(parts)
+    return f"Cards: {', '.join(names + [f'{unseen} unseen'] * bool(unseen)) or 'none'}"

@@ -1,16 +1,14 @@
 """What each place's label shows in a drawing: its offer as it stands."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from meeplezoo.core.state import State
 from meeplezoo.envs.istanbul.render import artwork
-from meeplezoo.envs.istanbul.render.narration import CARD_NAMES
+from meeplezoo.envs.istanbul.render.rulebook import CARD_NAMES
 from meeplezoo.envs.istanbul.rules import pieces, places
 from meeplezoo.envs.istanbul.rules.pieces import NUM_GOODS
-from meeplezoo.render import svg
-from meeplezoo.render.svg import FAINT
 
-_STEP = 25
 _NOTES = {
     pieces.FOUNTAIN: "Assistants come back",
     pieces.BLACK_MARKET: "A good; roll for jewelry",
@@ -19,8 +17,12 @@ _NOTES = {
 }
 
 
-def label(state: State, place: int) -> str:
-    """One line, with its left end's middle on the origin."""
+class Label(NamedTuple):
+    pictures: list[str]
+    note: str
+
+
+def label(state: State, place: int) -> Label:
     turn = state.turn
     if turn.acting_at == place and turn.roll[0]:
         return _row(map(artwork.die, turn.roll), f"called {turn.call}" if turn.call else "rolled")
@@ -44,7 +46,7 @@ def label(state: State, place: int) -> str:
     return _ruby_label(state, place)
 
 
-def _ruby_label(state: State, place: int) -> str:
+def _ruby_label(state: State, place: int) -> Label:
     if place == pieces.SULTANS_PALACE and state.sultan_demand <= pieces.LAST_SULTAN_DEMAND:
         *named, of_any_kind = pieces.SULTAN_DEMANDS[state.sultan_demand]
         return _row([*_counted_goods(named), *[artwork.good(pieces.ANY_GOOD)] * of_any_kind], "")
@@ -64,6 +66,5 @@ def _counted_goods(counts: Iterable[int]) -> list[str]:
     return [artwork.good(good, count) for good, count in enumerate(counts) if count]
 
 
-def _row(pictures: Iterable[str], note: str) -> str:
-    placed = [svg.at(11 + _STEP * index, 0, picture) for index, picture in enumerate(pictures)]
-    return "".join(placed) + svg.text(_STEP * len(placed) + 2 * bool(placed), 5, note, 14, FAINT)
+def _row(pictures: Iterable[str], note: str) -> Label:
+    return Label(list(pictures), note)

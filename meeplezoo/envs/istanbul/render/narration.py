@@ -1,72 +1,66 @@
-"""Istanbul as a player would say it."""
+"""What happens in Istanbul, as a player would say it."""
 
-from meeplezoo.core.looks import Choice
-from meeplezoo.core.state import State
+import numpy as np
+
+from meeplezoo.core.state import FINISHED, RUNNING, TRUNCATED, State
+from meeplezoo.envs.istanbul.render.rulebook import CARD_NAMES, place_title
 from meeplezoo.envs.istanbul.rules import actions as do
-from meeplezoo.envs.istanbul.rules import bazaar, pieces, places
+from meeplezoo.envs.istanbul.rules import bazaar, pieces
 from meeplezoo.envs.istanbul.rules import state as phases
-from meeplezoo.envs.istanbul.rules.pieces import FEE, GOODS, PLACE_NAMES, PLACES
-from meeplezoo.render.captions import counted
+from meeplezoo.envs.istanbul.rules.pieces import GOODS, PLACES
+from meeplezoo.envs.istanbul.rules.turns import is_last_round
 
-CARD_NAMES = (
-    *("1 good", "5 lira", "Sultan again", "Post again", "Dealer again"),
-    *("Family", "Stay", "Move 3–4", "Assistant", "Sell any"),
-)
 _ASKED = (
     *("moves", "has merchants to pay", "may act", "finishes the turn", "takes a second card"),
     *("discards a card", "gathers assistants", "may change the dice", "takes a good"),
     *("may buy a good", "sells goods", "gives the Sultan a good", "pays the governor"),
     *("pays the smuggler", "brings back an assistant"),
 )
-_FIXED = {
-    do.END_TURN: "End the turn",
-    do.BRING_BACK_ALL: "Bring back all assistants",
-    do.SKIP_ACTION: "Do not act here",
-    do.EXTEND_CART: f"Extend the cart for {pieces.EXTENSION_PRICE} lira",
-    do.COLLECT_MAIL: "Collect the mail",
-    do.DRAW_FROM_DECK: "Draw a card from the deck",
-    do.ROLL_DICE: "Roll for jewelry and take a good",
-    do.DELIVER_GOODS: "Deliver the goods for a ruby",
-    do.KEEP_DICE: "Keep the dice",
-    do.ROLL_AGAIN: "Roll both dice again",
-    do.CATCH_FOR_LIRA: f"Send the family member back, for {pieces.FAMILY_REWARD} lira",
-    do.CATCH_FOR_CARD: "Send the family member back, for a card",
-    do.MEET_GOVERNOR: "Take a card from the governor",
-    do.PLAY_LIRA_CARD: f"Play a card for {pieces.LIRA_ON_CARD} lira",
-    do.ACT_AGAIN: "Play a card to act here once more",
-    do.PLAY_FAMILY_FOR_LIRA: f"Play the family card, for {pieces.FAMILY_REWARD} lira",
-    do.PLAY_FAMILY_FOR_CARD: "Play the family card, for a card",
-    do.PLAY_ASSISTANT_CARD: "Play a card to bring back an assistant",
-    do.PLAY_MARKET_CARD: "Play a card to sell any goods",
-    do.USE_FRUIT_TILE: f"Pay {FEE} lira to bring back an assistant",
+_DONE = {
+    do.END_TURN: "ended the turn",
+    do.BRING_BACK_ALL: "brought back all assistants",
+    do.SKIP_ACTION: "chose not to act",
+    do.PAY: "paid",
+    do.DONE: "chose to stop there",
+    do.EXTEND_CART: "extended the cart",
+    do.FILL_CART: "filled the cart",
+    do.COLLECT_MAIL: "collected the mail",
+    do.DRAW_FROM_DECK: "drew a card from the deck",
+    do.DRAW_FROM_PILE: "took a card from the pile",
+    do.ROLL_DICE: "rolled for jewelry",
+    do.DELIVER_GOODS: "delivered goods to the Sultan",
+    do.BUY_RUBY: "bought a ruby",
+    do.SELL_ALL: "sold all that the market wanted",
+    do.KEEP_DICE: "kept the dice",
+    do.TURN_LOWER_DIE: f"turned the lower die to {pieces.TURNED_DIE}",
+    do.TURN_HIGHER_DIE: f"turned the higher die to {pieces.TURNED_DIE}",
+    do.ROLL_AGAIN: "rolled again",
+    do.CATCH_FOR_LIRA: "sent a family member back, for lira",
+    do.CATCH_FOR_CARD: "sent a family member back, for a card",
+    do.MEET_GOVERNOR: "took a card from the governor",
+    do.PLAY_LIRA_CARD: f"played a card for {pieces.LIRA_ON_CARD} lira",
+    do.ACT_AGAIN: "played a card to act once more",
+    do.PLAY_FAMILY_FOR_LIRA: "played the family card, for lira",
+    do.PLAY_FAMILY_FOR_CARD: "played the family card, for a card",
+    do.PLAY_ASSISTANT_CARD: "played a card for an assistant",
+    do.PLAY_MARKET_CARD: "played a card to sell any goods",
+    do.USE_FRUIT_TILE: "used the fruit tile",
 }
-_FOR_GOODS = {
-    do.SELL: "Sell 1 {}",
-    do.TAKE_TILE: "Take the {} tile",
-    do.TAKE: "Take 1 {}",
-    do.GIVE: "Give 1 {}",
-    do.SMUGGLE: "Take 1 {} from the smuggler",
-    do.PLAY_GOOD_CARD: "Play a card for 1 {}",
-}
-
-SUMMARY = (
-    "Be the first to 5 rubies, or 6 with two players. That round is played out; ties go to lira.",
-    "Move your merchant 1 or 2 steps. Pick up your assistant there or leave one; otherwise the "
-    "turn ends. Pay 2 lira to each other merchant there. Then act at the place.",
-    "Afterwards, send others' family members back for 3 lira or a card. The governor sells a card "
-    "for 2 lira or a card, and the smuggler a good for 2 lira or a good.",
-    "Rubies come from the Gemstone Dealer for lira, from the Sultan for goods, from a cart "
-    "extended three times, and from holding both tiles of a mosque.",
-    "The Fountain brings your assistants back, and is always free. At the Police Station your "
-    "family member runs to any place and acts there.",
-    "To take a mosque tile, hold as many goods as it shows and pay one. Fabric: turn a die to 4 or "
-    "roll again. Spice: buy an extra good at a warehouse. Fruit: bring back an assistant for 2 "
-    "lira. Jewelry: a fifth assistant.",
+_DONE_AT_PLACES = (
+    *("moved to the {}", "moved to the {}, and stopped"),
+    *("brought an assistant back from the {}", "sent the family member to the {}"),
 )
-
-
-def place_title(place: int) -> str:
-    return " ".join(word.capitalize() for word in PLACE_NAMES[place].split())
+#: By the first action of each kind.
+_DONE_WITH = {
+    do.SELL: ("sold 1 {}", GOODS),
+    do.TAKE_TILE: ("took the {} tile", GOODS),
+    do.TAKE: ("took 1 {}", GOODS),
+    do.GIVE: ("gave 1 {}", GOODS),
+    do.CALL: ("called {} at the Tea House", range(pieces.LOWEST_CALL, pieces.HIGHEST_CALL + 1)),
+    do.DISCARD: ("discarded “{}”", CARD_NAMES),
+    do.SMUGGLE: ("took 1 {} from the smuggler", GOODS),
+    do.PLAY_GOOD_CARD: ("played a card for 1 {}", GOODS),
+}
 
 
 def asked(state: State) -> str:
@@ -74,88 +68,83 @@ def asked(state: State) -> str:
 
 
 def last_move(state: State) -> str:
-    if state.last_action == do.END_TURN:
-        return f"ended the turn at the {place_title(state.players[state.last_player]['merchant'])}"
-    return do.ACTIONS[state.last_action]
-
-
-def choice(state: State, action: int) -> Choice:
-    if action == do.END_TURN and state.phase == phases.PAYING:
-        return Choice("Do not pay, and end the turn")
-    if action in _FIXED:
-        return Choice(_FIXED[action])
+    action = max(0, int(state.last_action))
+    if action in _DONE:
+        return _DONE[action]
     if action < do.PAY:
-        return _place_choice(state, action)
-    if state.phase == phases.BUYING_EXTRA:
-        extra = f"Buy 1 {GOODS[action - do.TAKE]} for {FEE} lira" if action != do.DONE else ""
-        return Choice(extra or "Buy nothing more")
-    for first, words in _FOR_GOODS.items():
-        if first <= action < first + pieces.NUM_GOODS:
-            return Choice(words.format(GOODS[action - first]))
-    return Choice(_other_words(state, action))
+        return _DONE_AT_PLACES[action // PLACES].format(place_title(action % PLACES + 1))
+    first = max(first for first in _DONE_WITH if first <= action)
+    words, things = _DONE_WITH[first]
+    return words.format(things[action - first])
 
 
-def _place_choice(state: State, action: int) -> Choice:
-    player, place = bazaar.mover(state), action % PLACES + 1
-    name, spots = place_title(place), (f"place {place}",)
-    if action > do.SEND_FAMILY_TO:
-        return Choice(f"Send the family member to the {name}", spots)
-    if action > do.BRING_BACK_FROM:
-        return Choice(f"Bring back the assistant from the {name}", spots)
-    words = f"Move to the {name}"
-    if place == player.merchant:
-        words = f"Play a card to stay at the {name}"
-    elif state.far[player.merchant] >> place & 1:
-        words = f"Play a card to move far, to the {name}"
-    if action <= do.STOP_AT:
-        return Choice(words, spots)
-    if player.stack == 0:
-        return Choice(f"{words}, with no assistant to act", spots)
-    return Choice(f"{words}, and leave no assistant", rare=True)
+def announcement(state: State) -> str:
+    if state.status == TRUNCATED:
+        return f"Round {state.max_rounds} was the last, and nobody has enough rubies."
+    if state.status == FINISHED:
+        return _why_it_was_won(state)
+    if state.status == RUNNING and is_last_round(state):
+        return f"The last round: someone has {pieces.RUBIES_TO_END[state.num_players]} rubies."
+    is_limit = state.status == RUNNING and state.round_number == state.max_rounds
+    return f"The last round: the limit is {state.max_rounds}." * bool(is_limit)
 
 
-def _other_words(state: State, action: int) -> str:
-    player, turn = bazaar.mover(state), state.turn
-    if action == do.PAY:
-        owed = bazaar.merchants_to_pay(state, state.player, player.merchant)
-        return f"Pay {FEE * (owed if state.phase == phases.PAYING else 1)} lira"
-    if action == do.FILL_CART:
-        return f"Fill the cart with {GOODS[turn.acting_at - pieces.FABRIC_WAREHOUSE]}"
-    if action == do.DRAW_FROM_PILE:
-        return f"Take “{CARD_NAMES[state.discards[state.discard_count - 1]]}” from the pile"
-    if action == do.BUY_RUBY:
-        return f"Buy a ruby for {state.gemstone_price} lira"
-    if action == do.DONE and state.phase == phases.GATHERING:
-        return "Leave the others where they are"
-    if action in (do.DONE, do.SELL_ALL):
-        more = sum(places.still_sellable(state, player, good) for good in range(pieces.NUM_GOODS))
-        sold = places.count_sold(state) + (more if action == do.SELL_ALL else 0)
-        price = pieces.SALE_PRICES[turn.acting_at - pieces.LARGE_MARKET, sold]
-        opening = "Finish the sale" if action == do.DONE else "Sell all that fits"
-        return f"{opening}: {counted(sold, 'good')} for {price} lira"
-    if action < do.KEEP_DICE:
-        return f"Call {pieces.LOWEST_CALL + action - do.CALL}"
-    if action < do.DISCARD:
-        return f"Turn the {turn.roll[action - do.TURN_LOWER_DIE]} into a {pieces.TURNED_DIE}"
-    return f"Discard “{CARD_NAMES[action - do.DISCARD]}”"
+def _why_it_was_won(state: State) -> str:
+    players = state.players[: state.num_players]
+    standings = [(p["rubies"], p["lira"], p["goods"].sum(), p["hand_size"]) for p in players]
+    best, second = sorted(standings, reverse=True)[:2]
+    if best[0] > second[0]:
+        return f"Most rubies win, {best[0]} to {second[0]}."
+    for name, ours, theirs in zip(("lira", "goods", "cards"), best[1:], second[1:], strict=True):
+        if ours > theirs:
+            return f"A tie at {best[0]} rubies is broken by {name}, {ours} to {theirs}."
+    return f"A tie at {best[0]} rubies, and in lira, goods and cards too."
+
+
+def rolls_between(before: State, after: State) -> list[tuple[int, int]]:
+    """Every pair of dice that a move threw, the lower first. The next position may hold none."""
+    dice, thrown = before.copy(), []
+    with np.errstate(over="ignore"):
+        for _ in range(pieces.NEUTRALS):  # No move throws more often.
+            if (dice.dice.counter, dice.loaded_count) == (after.dice.counter, after.loaded_count):
+                break
+            low, high = sorted(int(bazaar.roll_die(dice)) for _ in range(2))
+            thrown.append((low, high))
+    return thrown
+
+
+def is_gamble(action: int) -> bool:
+    return action in (do.ROLL_DICE, do.ROLL_AGAIN) or do.CALL <= action < do.KEEP_DICE
 
 
 def consequences(before: State, action: int, after: State) -> list[str]:
     """Hands are only counted."""
-    old, new = before.players[before.player], after.players[before.player]
+    notes, mover = [], int(before.player)
+    for low, high in rolls_between(before, after):
+        notes.append(f"The dice show {low} and {high}")
+        if not is_gamble(action):
+            notes[-1] += f": {_who_moves(before, action)} goes to the {place_title(low + high)}"
+    if do.SMUGGLE <= action < do.PLAY_GOOD_CARD and after.phase != phases.PAYING_SMUGGLER:
+        notes.insert(0, "The only way to pay is to give a good back")
+    for seat in sorted(range(before.num_players), key=lambda seat: seat != mover):
+        if changes := _changes(before.players[seat], after.players[seat]):
+            notes.append(changes if seat == mover else f"Seat {seat}: {changes}")
+    if after.status == FINISHED and after.discard_count > before.discard_count:
+        notes.append("At the end, all cards for lira and goods are played")
+    return [f"{note}." for note in notes]
+
+
+def _who_moves(before: State, action: int) -> str:
+    if before.phase == phases.PAYING:
+        return "a neutral merchant"
+    is_governor = before.phase == phases.PAYING_GOVERNOR or action == do.MEET_GOVERNOR
+    return "the governor" if is_governor else "the smuggler"
+
+
+def _changes(old: phases.Player, new: phases.Player) -> str:
     changes = [
-        *(
-            (new[field] - old[field], name)
-            for field, name in (("rubies", "ruby"), ("lira", "lira"))
-        ),
+        *((new[key] - old[key], name) for key, name in (("rubies", "ruby"), ("lira", "lira"))),
         *zip(new["goods"] - old["goods"], GOODS, strict=True),
         (new["hand_size"] - old["hand_size"], "in hand"),
     ]
-    notes = [", ".join(f"{change:+d} {name}" for change, name in changes if change)]
-    rolls = action in (do.ROLL_DICE, do.ROLL_AGAIN) or do.CALL <= action < do.KEEP_DICE
-    if rolls and after.turn.roll[0]:
-        notes.insert(0, f"The dice show {after.turn.roll[0]} and {after.turn.roll[1]}")
-    for figure in ("governor", "smuggler"):
-        if before[figure] != after[figure]:
-            notes.append(f"The {figure} goes to the {place_title(after[figure])}")
-    return [f"{note}." for note in notes if note]
+    return ", ".join(f"{change:+d} {name}" for change, name in changes if change)

@@ -1,0 +1,81 @@
+"""A scoring, area by area, on the board as it stood before it was cleared."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from meeplezoo.core.jit import bits
+from meeplezoo.core.state import FINISHED, RUNNING, State
+from meeplezoo.envs.basilica.rules import actions as do
+from meeplezoo.envs.basilica.rules import pieces, scoring
+from meeplezoo.envs.basilica.rules.cathedral import add_vault
+from meeplezoo.envs.basilica.rules.grid import CELLS, area_from
+from meeplezoo.envs.basilica.rules.pieces import COLOURS, NONE, SEATS
+from meeplezoo.envs.basilica.rules.state import Cathedral
+from meeplezoo.render.captions import counted
+
+
+class Area(NamedTuple):
+    cells: int
+    points: tuple[int, int]
+    words: str
+
+
+class Scoresheet(NamedTuple):
+    occasion: str
+    #: The position with the scored board, and the scores from before. No game can go on from it.
+    held: State
+    areas: list[Area]
+    total: str
+
+
+def scoresheet(before: State, action: int, after: State) -> Scoresheet | None:
+    """None if the move brought no scoring."""
+    is_kings = after.king != before.king and after.king % pieces.STEPS_PER_SCORING == 0
+    if not is_kings and after.status != FINISHED:
+        return None
+    held = after.copy()
+    if after.status != FINISHED:
+        slot, cell = divmod(action - do.PLACE_VAULT, CELLS)
+        tile = before.vault_slots[slot]
+        held.cathedral, held.tile_at, held.last_cell = before.cathedral, before.tile_at, cell
+        held.tile_at[cell] = tile
+        add_vault(held.cathedral, cell, int(before.tiles[tile]["colours"]))
+    held.scores, held.status, held.player = before.scores, RUNNING, before.player
+    gains = (
+        f"seat {seat} gains {after.scores[seat] - before.scores[seat]} and has {after.scores[seat]}"
+        for seat in range(SEATS)
+    )
+    return Scoresheet(
+        f"The king reaches {after.king}" if is_kings else "The deck has run out",
+        held,
+        list(claimed_areas(held.cathedral)),
+        f"In all, {'; '.join(gains)}.",
+    )
+
+
+def claimed_areas(cathedral: Cathedral) -> Iterator[Area]:
+    for colour, cells in zip(COLOURS, cathedral.colours.tolist(), strict=True):
+        claimed = bits.listed(cells & (cathedral.builders[0] | cathedral.builders[1]))
+        for area in dict.fromkeys(area_from(cell, cells) for cell in claimed):
+            if scoring.is_area(cathedral, area):
+                points = scoring.area_points(cathedral, area)
+                yield Area(area, points, _explained(cathedral, colour, area, points))
+
+
+def _explained(cathedral: Cathedral, colour: str, area: int, points: tuple[int, int]) -> str:
+    strengths = [scoring.strength(cathedral, area, seat) for seat in range(SEATS)]
+    words = f"{colour.capitalize()} area: builders {strengths[0]} to {strengths[1]}"
+    words += ", a mason as two" * bool(area & cathedral.ranks[pieces.MASON])
+    if (winner := scoring.stronger_seat(cathedral, area)) == NONE:
+        return f"{words}. A tie, so nobody scores."
+    words += ", and the carpenter wins the tie" * (strengths[0] == strengths[1])
+    total = counted(bits.count(area), "vault")
+    if windows := bits.count(area & cathedral.windows):
+        total += f" + {pieces.WINDOW_POINTS * windows} for {counted(windows, 'window')}"
+    total += ", doubled by an architect" * bool(area & cathedral.ranks[pieces.ARCHITECT])
+    if area & cathedral.builders[winner] & cathedral.ranks[pieces.SQUIRE]:
+        total += f", + {pieces.SQUIRE_POINTS} for the squire"
+    words += f". Seat {winner} scores {points[winner]}: {total}."
+    if consolation := points[1 - winner]:
+        words += f" Seat {1 - winner} scores {consolation}: {counted(consolation, 'builder')}."
+    return words

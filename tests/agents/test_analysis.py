@@ -1,0 +1,62 @@
+import numpy as np
+import pytest
+from sb3_contrib import MaskablePPO
+
+from meeplezoo import basilica_v0, istanbul_v1
+from meeplezoo.agents import make_agent
+from meeplezoo.core.errors import InputError
+from meeplezoo.wrappers import SingleSeatEnv
+
+
+@pytest.mark.parametrize(
+    ("name", "has_value", "searches"),
+    [
+        ("random", False, False),
+        ("greedy", False, False),
+        ("pretrained", True, False),
+        ("pretrained+noise:0.5", True, False),
+        ("mcts:50", True, True),
+        ("pretrained+search:8", True, True),
+        ("master", True, True),
+    ],
+)
+def test_an_analysis_lists_every_action_and_agrees_with_play(name, has_value, searches):
+    game, agent = istanbul_v1.new_game(3), make_agent(name, "istanbul", best_move=True)
+    analysis = agent.analyse(game, seed=1)
+    assert {a.action: a.text for a in analysis.actions} == {
+        a: game.describe(a) for a in game.legal_actions()
+    }
+    assert sum(each.probability for each in analysis.actions) == pytest.approx(1)
+    assert (analysis.value is not None, analysis.actions[0].visits is not None) == (
+        has_value,
+        searches,
+    )
+    if name not in ("random", "greedy", "pretrained+noise:0.5"):
+        assert analysis.actions[0].action == agent.choose(game, seed=1)
+        assert 0.02 < agent.win_chance(game, analysis.value) < 0.6
+    assert agent.analyse(game.resample(game.player, 5), seed=1) == analysis
+    assert analysis.actions[0].text in str(analysis)
+
+
+def test_the_figures_are_the_agents_own():
+    game, agent = basilica_v0.new_game(0), make_agent("pretrained", "basilica")
+    policy = agent.network.probabilities(*game.observe(0, hints=True).values())
+    for each in agent.analyse(game).actions:
+        assert each.probability == pytest.approx(policy[each.action].item(), abs=1e-5)
+    assert sum(a.visits for a in make_agent("mcts:40", "basilica").analyse(game).actions) == 40
+    stock = make_agent(MaskablePPO("MlpPolicy", SingleSeatEnv("basilica")), "basilica").analyse(
+        game
+    )
+    assert np.isfinite(stock.value)
+    assert stock.actions[0].probability == pytest.approx(1 / len(stock.actions), rel=0.1)
+
+
+def test_a_name_stays_text_and_only_a_running_game_is_analysed():
+    agent, game = make_agent("random", "basilica"), basilica_v0.new_game(0)
+    agent.name = "<b>"
+    assert "&lt;b&gt;" in agent.analyse(game)._repr_html_()
+    with pytest.raises(InputError, match="give a Game"):
+        agent.analyse(basilica_v0.env())
+    game.forfeit()
+    with pytest.raises(InputError, match="nothing to analyse"):
+        agent.analyse(game)
