@@ -8,6 +8,7 @@ import pytest
 
 from docs.tables import refreshed
 from meeplezoo.cli.main import build_parsers, main
+from meeplezoo.train.reporting.groups import open_runs
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -16,6 +17,7 @@ BRIEFLY = {
     "train": TRAINING,
     "exploit": f"{TRAINING} --test-games 2",
     "evaluate": "--games 1",
+    "compare": "--games 1",
     "tournament": "--games 1",
     "dataset": "--games 1",
     "bench": "--rounds 1 --seconds 0.001",
@@ -25,6 +27,9 @@ each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 def run_command(command):
     name = build_parsers()[0].parse_args(shlex.split(command)).command
+    if name == "train" and "--resume --minutes" in command:  # Just beyond what any seed has spent.
+        spent = max(run.clock.steps for run in open_runs([command.split()[3]]))
+        command, name = re.sub(r"--minutes \d+", f"--steps={spent + 1}", command), "extend"
     if name != "play":  # It would never return; the browser tests run it.
         brief = re.sub(r"--steps \d+", "", re.sub(r"(mcts|search):\d+", r"\1:2", command))
         assert main(shlex.split(f"{brief} {BRIEFLY.get(name, '')}")) == 0
@@ -33,6 +38,7 @@ def run_command(command):
 @each_page
 def test_commands_and_snippets_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("meeplezoo.evaluate.scale._ROUNDS", (2, 2))
     names = {"__name__": "snippet"}
     for language, code in re.findall(r"```(python|bash)\n(.*?)```", page.read_text("utf-8"), re.S):
         if language == "python":

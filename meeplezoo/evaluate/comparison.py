@@ -95,8 +95,6 @@ def compare(
                 break
         partial = False
     elo, low, high = sequential.elo_and_interval(leads, seats)
-    return Comparison(
-        *(setup, seed, [joined(parts) for parts in zip(*rounds, strict=True)], partial),
-        *(agents[0].name, agents[1].name, verdict, elo, (low, high), margin),
-        best_move=best_move,
-    )
+    results = [joined(parts) for parts in zip(*rounds, strict=True)]
+    finding = agents[0].name, agents[1].name, verdict, elo, (low, high), margin
+    return Comparison(setup, seed, results, partial, *finding, best_move=best_move)

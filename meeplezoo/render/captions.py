@@ -45,7 +45,7 @@ def legend(entries: Sequence[tuple[str, str, str]], width: int) -> str:
     """Each entry is a picture, its name and its meaning. Rows are 28 apart."""
     parts, x, y = [], 0.0, 0
     for picture, name, meaning in entries:
-        room = 38 + 6.4 * len(name)
+        room = 36 + 7.2 * len(name)
         if x + room > width + 8:
             x, y = 0, y + 28
         label = svg.text(15, 5, name, 14, svg.FAINT)

@@ -103,7 +103,8 @@ def paragraph(
     x: float, y: float, words: str, size: float, room: float, fill: str = INK
 ) -> list[str]:
     """A text for each line."""
-    lines = textwrap.wrap(words, int(room / (_LETTER_WIDTH * size)))
+    letters = int(room / (_LETTER_WIDTH * size))
+    lines = [line for part in words.split("\n") for line in textwrap.wrap(part, letters)]
     return [text(x, y + 1.25 * size * row, line, size, fill) for row, line in enumerate(lines)]
 
 

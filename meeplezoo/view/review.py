@@ -66,6 +66,7 @@ def _opinion(judge: Agent, decision: _Decision, chances: dict[int, float]) -> di
     if before is None or after is None:  # With no value for the move, luck counts in its loss.
         before = chances[decision.move]
         after = next((chance for move, chance in chances.items() if move > decision.move), before)
+        after = before if 2 * played.probability > best.probability else after  # A near favourite.
     shown = (
         ranked[:_FAVOURITES]
         if played in ranked[:_FAVOURITES]

@@ -109,7 +109,7 @@ def test_a_value_network_is_not_exported(tmp_path, export):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("name", ["master", "pretrained:2"])
+@pytest.mark.parametrize("name", ["master", "pretrained:2", "pretrained:plain"])
 def test_a_shipped_agent_is_small_and_has_its_card(rules, name):
     path = shipped_path(name, rules)
     assert path.stat().st_size < 5e6

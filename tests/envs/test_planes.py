@@ -3,7 +3,10 @@ import pytest
 
 from meeplezoo import basilica_v0, istanbul_v1
 from meeplezoo.core.batch import Batch
+from meeplezoo.core.compiling import entry
 from meeplezoo.core.errors import InputError
+from meeplezoo.core.layout import Field, Layout
+from meeplezoo.core.planes import Planes
 from tests.envs.basilica.table import table as basilica_table
 
 
@@ -49,3 +52,12 @@ def test_each_column_of_the_hints_has_a_name(rules):
     tables = [field for field in rules.hints.layout.fields if len(field.shape) == 2]
     assert tables
     assert all(len(set(field.columns)) == field.shape[1] for field in tables)
+
+
+def test_a_board_too_small_for_vector_registers_is_written_too():
+    flat = Layout([Field("marks", (2, 9), ""), Field("turn", (1,), ""), Field("rest", (11,), "")])
+    planes = Planes(flat, (3, 3), {"marks": ["x", "o"]}, {"turn": ["turn"]}, range(9))
+    write, seen, out = planes.writer(), np.arange(46, dtype=np.int8), np.empty(45, np.int8)
+    entry(lambda seen, out: write(seen, out))(seen, out)
+    assert planes.flatten(out.reshape(3, 3, 5)).tolist() == list(range(30))
+    assert out.reshape(3, 3, 5)[2, 2].tolist() == [8, 17, 18, 27, 0]

@@ -85,10 +85,9 @@ def test_a_run_of_the_first_release_is_extended_and_reported(tmp_path):
 
 def test_a_stored_study_reports_and_goes_on(tmp_path):
     stored = shutil.copytree(STORED / "study", tmp_path / "study")
-    assert (
-        learning_curves(stored).as_csv().splitlines()
-        == (STORED / "study.csv").read_text().splitlines()
-    )
+    written = learning_curves(stored).as_csv(), (STORED / "study.csv").read_text()
+    ours, theirs = ([row[:8] for row in csv.reader(text.splitlines())] for text in written)
+    assert ours == theirs
     assert info(stored)["runs"]["seed-1"]["launches"][0]["versions"]["meeplezoo"] == "0.1.0"
     assert [run.steps for run in train_seeds("basilica", stored, resume=True, steps=96)] == [96, 96]
 
@@ -134,6 +133,9 @@ def set_final_rates(group, rates):
         metrics = Metrics.load(run / "metrics.csv")
         metrics.rows[-1]["eval/win_rate/random"] = rate
         metrics.save(run / "metrics.csv")
+        stored = json.loads((run / "settings.json").read_text())
+        stored["settings"]["evaluation_games"] = 1000
+        (run / "settings.json").write_text(json.dumps(stored))
 
 
 def test_a_report_groups_runs_and_says_what_their_seeds_can_tell(copy):

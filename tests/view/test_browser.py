@@ -144,6 +144,7 @@ def test_istanbul_is_played_by_clicking_and_its_controls_stay_put(open_page):
         page.select_option(".opponent", "random")
         page.click("#new")
         expect(page.locator("#players")).to_have_text("Seat 0: random · Seat 1: you")
+        await_turn(page)
 
 
 def test_a_double_click_is_one_choice_and_a_finger_sees_a_move_before_it_is_made(open_page):

@@ -91,9 +91,9 @@ def test_a_scoring_is_told_and_shown_area_by_area_on_the_board_that_was_scored()
     notes = told(before, "vault 1 d1")
     assert notes[:4] == [
         "The king reaches 10, so every area is scored.",
-        "Blue area: builders 0 to 1. Seat 1 scores 1: 1 vault.",
-        "Red area: builders 2 to 1. Seat 0 scores 12: 4 vaults + 2 for 1 window, "
-        "doubled by an architect. Seat 1 scores 1: 1 builder.",
+        "Blue area: builders 0 to 1. Seat 1 scores 1 (1 vault).",
+        "Red area: builders 2 to 1. Seat 0 scores 12 (4 vaults + 2 for 1 window, "
+        "doubled by an architect). Seat 1 scores 1 (1 builder).",
         "In all, seat 0 gains 12 and has 12; seat 1 gains 2 and has 2.",
     ]
     scenes = scenes_between(before, after := play(before.clone(), "vault 1 d1"), None)
@@ -106,7 +106,7 @@ def test_a_scoring_is_told_and_shown_area_by_area_on_the_board_that_was_scored()
 def test_the_last_round_is_announced_and_the_end_says_why():
     last = told(table("a1 red", vaults=["red crown"], king=19), "vault 1 b1")
     assert last[-1] == "The last round: the scoring at 30 ends the game."
-    assert "The deck ran out" in told(table(deck=[], reshuffled=True), "vault 1 a1")[-1]
+    assert "The deck ran out" in told(table(deck=[], discards=1, reshuffled=True), "vault 1 a1")[-1]
     game = bazaar("gemstone dealer", lira=20, rubies=4, others=({"rubies": 5, "lira": 9}, {}))
     looks = game.rules.view()
     assert looks.announcement(game.state) == "The last round: someone has 5 rubies."
@@ -134,7 +134,7 @@ def test_a_choice_says_its_price_and_warns_when_it_gives_nothing():
     moving = bazaar(phase="move", fruit=2)
     assert offered(moving, "move to spice warehouse").detail == "Leave an assistant. Get 2 spice."
     assert "already full" in offered(moving, "move to fruit warehouse").warning
-    assert "Nothing to do" in offered(moving, "move to great mosque").warning
+    assert "Nothing to do" in offered(moving, "move to small mosque").warning
     assert offered(bazaar("post office"), "end turn").passes
 
 

@@ -13,7 +13,6 @@ from meeplezoo.core.errors import InputError
 from meeplezoo.core.files import PathLike
 from meeplezoo.core.spreadsheets import csv_text
 from meeplezoo.core.terminal import aligned
-from meeplezoo.evaluate.intervals import mean_interval
 from meeplezoo.render.captions import counted
 from meeplezoo.render.charts import Line, line_chart
 from meeplezoo.render.reports import Section, report_page
@@ -40,11 +39,24 @@ class Curve:
     at: NDArray[np.float64]
     #: (seeds, points): win rates, between each run's evaluations by straight lines.
     win_rates: NDArray[np.float64]
+    #: In each evaluation.
+    games: int
+
+    def spreads(self) -> NDArray[np.float64]:
+        """Between seeds. Those that agree by chance still have the luck of their games."""
+        padded = (self.win_rates.mean(axis=0) * self.games + 1) / (self.games + 2)
+        return np.maximum(
+            self.win_rates.std(axis=0, ddof=1), (padded * (1 - padded) / self.games) ** 0.5
+        )
 
     def intervals(self) -> list[tuple[float, float]]:
         """Student's, at 95%. One seed gives none."""
-        found = filter(None, map(mean_interval, self.win_rates.T))
-        return [(max(0.0, low), min(1.0, high)) for low, high in found]
+        if (seeds := len(self.win_rates)) < 2:
+            return []
+        ends = stats.t.interval(
+            0.95, seeds - 1, self.win_rates.mean(axis=0), self.spreads() / seeds**0.5
+        )
+        return list(zip(*np.clip(ends, 0, 1).tolist(), strict=True))
 
 
 @dataclass(frozen=True)
@@ -93,7 +105,9 @@ class LearningCurves:
         rows = []
         for curve in self.curves:
             names = CURVES_FORMAT, self.game, curve.group, curve.opponent, curve.by
-            bands = curve.intervals() or [(None, None)] * len(curve.at)
+            bands: Sequence[tuple[float | None, ...]] = curve.intervals() or [(None, None)] * len(
+                curve.at
+            )
             for at, rates, band in zip(curve.at.tolist(), curve.win_rates.T, bands, strict=True):
                 cells = *names, at, len(rates), float(rates.mean()), *band
                 rows.append(dict(zip(CSV_COLUMNS, cells, strict=True)))
@@ -133,8 +147,9 @@ def _finding(best: Curve, other: Curve, comparisons: int) -> str:
     pair = f"“{best.group}” from “{other.group}”"
     if min(len(ours), len(theirs)) < _FEWEST_SEEDS:
         return f"too few seeds to tell {pair}. Train at least {_FEWEST_SEEDS} of each."
-    # A little spread is added, so that seeds which all end alike still give a number.
-    summaries = [(side.mean(), side.std(ddof=1) + 1e-3, len(side)) for side in (ours, theirs)]
+    summaries = [
+        (c.win_rates[:, -1].mean(), c.spreads()[-1], len(c.win_rates)) for c in (best, other)
+    ]
     test = stats.ttest_ind_from_stats(*summaries[0], *summaries[1], equal_var=False)
     # Bonferroni's correction, for all the pairs of groups that could have been picked.
     p = min(1.0, test.pvalue * comparisons * (comparisons + 1) / 2)
@@ -147,17 +162,21 @@ def _finding(best: Curve, other: Curve, comparisons: int) -> str:
 def learning_curves(runs: PathLike | Sequence[PathLike]) -> LearningCurves:
     """Of run folders, or folders of several seeds, grouped by the settings in which they differ."""
     stored = open_runs([runs] if isinstance(runs, str | os.PathLike) else runs)
-    curves, members, warnings = [], {}, []
+    curves, members, warnings = [], {}, list[str]()
     for group, own in grouped(stored).items():
         counted_runs = _counted_runs(own, warnings)
         members[group] = [str(run.folder.path) for run, _ in counted_runs]
+        games = min(
+            (run.clock.settings.evaluation_games or 1 for run, _ in counted_runs), default=1
+        )
         opponents = (name for run in own for name in run.clock.settings.evaluation_opponents)
         for opponent in dict.fromkeys(opponents):
             column = win_rate_column(opponent)
             evaluated = [[row for row in rows if column in row] for _, rows in counted_runs]
             if evaluated := [rows for rows in evaluated if rows]:
                 curves += [
-                    Curve(group, opponent, by, *_on_one_axis(evaluated, by, column)) for by in _AXES
+                    Curve(group, opponent, by, *_on_one_axis(evaluated, by, column), games)
+                    for by in _AXES
                 ]
     if not curves:
         raise InputError("these runs have no evaluations, so there is no curve to draw")

@@ -30,7 +30,9 @@ function choiceInWords({ words, detail, warning }) {
 // A spot that would make a move has that move as its `choice`.
 function showTip(thing, advice) {
   const tip = byId("tip"), box = thing.getBoundingClientRect();
-  const lines = [...(thing.choice ? choiceInWords(thing.choice) : []), thing.dataset.tip && make("span", thing.dataset.tip), advice && make("b", advice)];
+  const isSaid = (line) => thing.choice?.detail.includes(line.split(": ").at(-1));
+  const meaning = (thing.dataset.tip ?? "").split("\n").filter((line) => !isSaid(line)).join("\n");
+  const lines = [...(thing.choice ? choiceInWords(thing.choice) : []), meaning && make("span", meaning), advice && make("b", advice)];
   tip.replaceChildren(...lines.filter(Boolean));
   tip.hidden = !tip.children.length;
   const left = Math.min(box.left + (box.width - tip.offsetWidth) / 2, document.documentElement.clientWidth - tip.offsetWidth - 8);

@@ -1,6 +1,6 @@
 let view, timer, picked = [], scenes = [], queue = Promise.resolve(), requests = 0;
 const main = document.querySelector("main"), opponentSelects = [...document.querySelectorAll(".opponent")];
-const QUICK_SCENES = 0.4;
+const QUICK_SCENES = 0.4, LONGEST_RUN = 15;
 
 async function fetchJson(path, body) {
   const post = { method: "POST", headers: { "Content-Type": "application/json" }, body };
@@ -100,7 +100,7 @@ function renderPosition(goesOn) {
     return made;
   };
   const isTucked = (choice) => choice !== hinted
-    && (choice.rare || choice.spots.length > 1 || (choice.spots.length && view.choices.length > 4 && sameKind(choice) > 3));
+    && (choice.rare || choice.spots.length > 1 || sameKind(choice) > LONGEST_RUN);
   const rank = (choice) => (choice === hinted ? 0 : choice.passes ? 3 : choice.warning ? 2 : 1);
   const ranked = view.choices.toSorted((a, b) => rank(a) - rank(b));
   byId("choices").replaceChildren(...ranked.filter((choice) => !isTucked(choice)).map(button));
@@ -124,7 +124,7 @@ async function reviewGame() {
 // How many one-click choices begin with the same word. A long run of them is left to the board.
 function sameKind(choice) {
   const kind = (each) => each.spots.length === 1 && each.words.split(" ")[0];
-  return view.choices.filter((other) => kind(other) === kind(choice)).length;
+  return view.choices.filter((other) => kind(other) && kind(other) === kind(choice)).length;
 }
 
 function lightSpots(hinted) {

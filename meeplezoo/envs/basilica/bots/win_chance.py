@@ -7,7 +7,7 @@ import numpy as np
 from meeplezoo.core.state import State
 from meeplezoo.envs.basilica.rules.pieces import LAST_STEP
 
-_WEIGHTS = (1, 1, 1)
+_WEIGHTS = (2.9, 1.02, 2.02)
 
 
 def terms(state: State, value: float) -> list[float]:

@@ -35,7 +35,7 @@ class _Spotlight(NamedTuple):
     title: str
     words: str
     cells: int
-    #: The points of each area so far, by its first cell.
+    #: The points of each lit area, by its first cell.
     sums: dict[int, str]
 
 
@@ -66,7 +66,7 @@ def scenes(before: State, action: int, after: State, viewer: int | None) -> list
         return []
     held, shown, sums = sheet.held, [], dict[int, str]()
 
-    def show(title: str, words: str, cells: int, seconds: float) -> None:
+    def show(title: str, words: str, cells: int, sums: dict[int, str], seconds: float) -> None:
         light = _Spotlight(f"{sheet.occasion}: {title}", words, cells, sums)
         shown.append(Scene(words, seconds, draw(held, None, light), draw_narrow(held, None, light)))
 
@@ -76,9 +76,15 @@ def scenes(before: State, action: int, after: State, viewer: int | None) -> list
         # A two-colour vault can be the first cell of two areas.
         corner = next((c for c in bits.listed(area.cells) if c not in sums), bits.first(area.cells))
         sums[corner], scored = "{} : {}".format(*area.points), scored | area.cells
-        show(f"area {number} of {len(sheet.areas)}", area.words, area.cells, _SECONDS_FOR_AREA)
+        show(
+            f"area {number} of {len(sheet.areas)}",
+            area.words,
+            area.cells,
+            {corner: sums[corner]},
+            _SECONDS_FOR_AREA,
+        )
     clearing = f" Next: {rulebook.CLEARING.lower()}" * bool(after.status == RUNNING)
-    show("the total", sheet.total + clearing, scored, _SECONDS_FOR_TOTAL)
+    show("the total", sheet.total + clearing, scored, sums, _SECONDS_FOR_TOTAL)
     return shown
 
 
@@ -147,7 +153,15 @@ def _slots(state: State, left: float, top: float, spotlight: _Spotlight | None) 
     if spotlight:
         card = svg.rect(0, 4, _PANEL_WIDTH, 204, CARD, stroke=INK, stroke_width=2)
         title = svg.text(12, 30, spotlight.title, 16, bold=True)
-        return [svg.at(left, top, card, title, *svg.paragraph(12, 58, spotlight.words, 16, 284))]
+        return [
+            svg.at(
+                left,
+                top,
+                card,
+                title,
+                *svg.paragraph(12, 56, spotlight.words.replace(". ", ".\n"), 15, 290),
+            )
+        ]
     parts = [svg.text(left, top + 14, "Orders, each above the vault that it replaces", 14, FAINT)]
     return parts + [svg.at(left + n * _SLOT_STEP, top + 22, _slot(state, n)) for n in range(SLOTS)]
 

@@ -75,7 +75,7 @@ def _explained(cathedral: Cathedral, colour: str, area: int, points: tuple[int, 
     total += ", doubled by an architect" * bool(area & cathedral.ranks[pieces.ARCHITECT])
     if area & cathedral.builders[winner] & cathedral.ranks[pieces.SQUIRE]:
         total += f", + {pieces.SQUIRE_POINTS} for the squire"
-    words += f". Seat {winner} scores {points[winner]}: {total}."
+    words += f". Seat {winner} scores {points[winner]} ({total})."
     if consolation := points[1 - winner]:
-        words += f" Seat {1 - winner} scores {consolation}: {counted(consolation, 'builder')}."
+        words += f" Seat {1 - winner} scores {consolation} ({counted(consolation, 'builder')})."
     return words

@@ -9,7 +9,12 @@ from meeplezoo.envs.istanbul.rules.pieces import RUBIES_TO_END
 
 _LONG_GAME = 30
 #: By the number of players.
-_WEIGHTS = dict.fromkeys(range(2, 6), (0,) * 9)
+_WEIGHTS = {
+    2: (0.19, 4.78, 5.7, -0.25, 2.38, 0.46, -1.12, -0.52, 1.17),
+    3: (0.01, 6.72, 3.85, -0.7, 0.25, -0.41, -0.05, -0.59, 1.32),
+    4: (-0.38, 6.11, 4.31, -1.16, 0.23, 0.06, -0.84, 0.27, 3.22),
+    5: (-0.09, 6.45, 2.71, -1.84, 0.68, -0.38, -0.29, 0.29, 3.76),
+}
 
 
 def terms(state: State, value: float) -> list[float]:

@@ -21,7 +21,7 @@ def good(kind: int, label: object = "") -> str:
     ink = INK if kind in (2, ANY_GOOD) else "#ffffff"
     shape = svg.path(_GOOD_SHAPES[kind], _GOOD_PAINTS[kind], stroke=INK, stroke_width=0.8)
     label = "?" if kind == ANY_GOOD else label
-    return shape + svg.centred(0, 2 * (kind == 1), label, 13, ink) * (label != "")
+    return shape + svg.centred(0, 2 * (kind == 1), label, 13, ink) * bool(str(label))
 
 
 def ruby() -> str:
