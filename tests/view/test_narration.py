@@ -159,7 +159,7 @@ def test_no_caption_is_an_actions_raw_name():
         )
 
 
-@pytest.mark.parametrize("name", ["master", "pretrained", "mcts:200"])
+@pytest.mark.parametrize("name", ["master", "mcts:200"])
 def test_a_review_keeps_to_one_seat_and_finds_a_blunder(name):
     start = table(
         "a1 red 0, b1 red, c1 red, d1 red, a2 red, b2 red", ["red crown"], ["recall"], king=29

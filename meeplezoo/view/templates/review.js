@@ -24,8 +24,9 @@ function openReview(replay, nameOf, firstMove) {
     if (wanted) {
       markSpots("played", opinion.options.find((each) => each.played).spots);
       markSpots("hinted", wanted.spots);
+      [...board.querySelectorAll(".hinted")].at(-1)?.scrollIntoView({ block: "nearest" });
       const role = option === 0 ? `${review.judge} prefers` : "In orange";
-      byId("banner").textContent = `Before move ${move}. ${role}: ${wanted.words}.\nPlayed, in pink: ${moves[move - 1].words}.`;
+      byId("banner").textContent = `Before move ${move}. ${role}: ${wanted.words}.\nPlayed, dashed: ${moves[move - 1].words}.`;
     }
     byId("slider").value = move;
     byId("count").textContent = `${move} / ${last}`;
@@ -38,7 +39,7 @@ function openReview(replay, nameOf, firstMove) {
   function showOpinion(move, opinion) {
     const panel = byId("opinion"), { scene } = frames[shown];
     const focused = [...panel.children].indexOf(document.activeElement);
-    if (scene || !opinion) {
+    if (!opinion) {
       const told = moves[move - 1], words = told ? `${nameOf(told.seat)}: ${told.words}. ${told.notes.join(" ")}` : "The start.";
       return panel.replaceChildren(make("p", scene ?? words));
     }
