@@ -1,4 +1,4 @@
-"""Draws the learning curves of run folders, from their TensorBoard logs.
+"""Draws the learning curves of run folders, against `greedy`.
 
 python benchmarks/curves.py runs/basilica runs/istanbul > docs/pictures/learning.svg
 """
@@ -6,17 +6,16 @@ python benchmarks/curves.py runs/basilica runs/istanbul > docs/pictures/learning
 import sys
 from pathlib import Path
 
-from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
-
 from meeplezoo.render.charts import Line, line_chart
-from meeplezoo.train.folder import RunFolder
+from meeplezoo.train import learning_curves
 
 
-def curve(folder: Path) -> Line:
-    points = EventAccumulator(str(RunFolder(folder).logs)).Reload().Scalars("eval/win_rate")
-    return Line(folder.name, [p.step / 1e6 for p in points], [100 * p.value for p in points])
+def line(folder: Path) -> Line:
+    curves = learning_curves(folder).curves
+    (curve,) = (each for each in curves if (each.opponent, each.by) == ("greedy", "steps"))
+    return Line(folder.name, (curve.at / 1e6).tolist(), (100 * curve.win_rates[0]).tolist())
 
 
 if __name__ == "__main__":
-    lines = [curve(Path(folder)) for folder in sys.argv[1:]]
+    lines = [line(Path(folder)) for folder in sys.argv[1:]]
     print(line_chart(lines, "million decisions", "% won against greedy"))

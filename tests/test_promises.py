@@ -12,6 +12,7 @@ from meeplezoo.cli.main import build_parsers
 from meeplezoo.core.game import Game
 from meeplezoo.core.records import Record
 from meeplezoo.core.registry import find_game
+from meeplezoo.core.starts import Starts
 from meeplezoo.evaluate import evaluate
 from meeplezoo.models.tensors import read_tensors
 from meeplezoo.train import train
@@ -44,7 +45,7 @@ OTHER_NAMES = {
     "core.game": ["Game"],
     "core.layout": ["Field", "Layout"],
     "core.lookahead": ["Lookahead", "Search", "add", "add_amount", "begin_part", "inputs_dtype"],
-    "core.looks": ["Choice", "Looks"],
+    "core.looks": ["Choice", "Looks", "Scene"],
     "core.memory": ["copy_into", "spare_array", "spare_record"],
     "core.records": ["Record"],
     "core.registry": ["register_game"],
@@ -104,6 +105,12 @@ def test_stored_positions_and_records_open_whole(game):
     assert Game.from_position(find_game(game), position).position() == position
     record = json.loads((STORED / f"{game}-record.json").read_text())
     assert Record.from_json(record).to_json() == record
+
+
+def test_stored_starts_open_whole(tmp_path):
+    Starts.load(STORED / "starts.json").save(tmp_path / "again.json")
+    again, stored = tmp_path / "again.json", STORED / "starts.json"
+    assert json.loads(again.read_text()) == json.loads(stored.read_text())
 
 
 def test_a_stored_run_plays_and_resumes(tmp_path):
