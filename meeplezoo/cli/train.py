@@ -16,7 +16,6 @@ from meeplezoo.cli import flags
 from meeplezoo.core.options import integer
 from meeplezoo.core.terminal import remark
 from meeplezoo.envs import DEFAULTS
-from meeplezoo.models.shipped import runs_of_seeds
 from meeplezoo.train.settings import ALGORITHMS, LOOKAHEAD_DEFAULTS, Settings
 
 if TYPE_CHECKING:
@@ -121,6 +120,7 @@ def keep_freed_memory() -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     settings = training_settings(arguments)
+    from meeplezoo.models.shipped import runs_of_seeds
     from meeplezoo.train import train, train_seeds
 
     if has_seeds := arguments.seeds or (arguments.resume and runs_of_seeds(Path(arguments.out))):

@@ -70,13 +70,21 @@ def test_search_does_not_know_the_loaded_dice(name):
         ("mcts:100", "greedy", 60),
         ("pretrained", "greedy", 200),
         ("pretrained:2", "greedy", 100),
-        ("master+search:8", "pretrained", 200),
         ("greedy", "greedy+noise:0.3", 100),
     ],
 )
 def test_the_ladder_rises(rules, agent, opponent, games):
     match = evaluate(rules, agent, opponent, games=games).results[0]
     assert match.interval[0] > 1 / match.num_players
+
+
+@pytest.mark.parametrize(
+    ("game", "opponent", "options"),
+    [("basilica", "pretrained", {}), ("istanbul", "expert", {"num_players": 2})],
+)
+def test_master_is_strong_with_little_search(game, opponent, options):
+    match = evaluate(game, "master+search:8", opponent, games=100, **options).results[0]
+    assert match.interval[0] > 0.55
 
 
 def test_an_agent_with_a_memory_is_told_of_each_new_game():
