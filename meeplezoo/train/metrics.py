@@ -61,7 +61,7 @@ class Metrics(KVWriter):
         )
         try:
             (_, header), *lines = table_from_header(text, _FIRST_COLUMNS, "it")
-            header = [name.lower() if name.lower() in _FIRST_COLUMNS else name for name in header]
+            header = [_column(name) for name in header]
             for number, cells in lines:
                 row = _row(header, cells, f"line {number}")
                 if metrics.rows and row["steps"] <= metrics.rows[-1]["steps"]:
@@ -78,6 +78,14 @@ class Metrics(KVWriter):
 
 def _written(value: float) -> float:
     return int(value) if value % 1 == 0 else float(f"{value:.8g}")
+
+
+def _column(name: str) -> str:
+    """An opponent's name may be a path, so its letter case cannot be guessed."""
+    prefix = win_rate_column("")
+    if name.lower().replace(" ", "_").startswith(prefix) and not name.startswith(prefix):
+        raise InputError(f"the column {shown(name)} was renamed; it began with {prefix}")
+    return name.lower() if name.lower() in _FIRST_COLUMNS else name
 
 
 def _row(header: list[str], cells: list[str], place: str) -> dict[str, float]:

@@ -177,6 +177,7 @@ def test_a_folder_without_metrics_and_one_saved_by_a_spreadsheet_give_the_same_c
         lambda text: text.replace("1,64,", "1,sixty,"),
         lambda text: text.replace("1,64,", "1,nan,"),
         lambda text: text + text.splitlines()[1],
+        str.upper,
     ],
 )
 def test_damaged_metrics_get_one_error_and_nothing_changes(copy, damage, capsys):
