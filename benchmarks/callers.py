@@ -23,34 +23,22 @@ Caller = Callable[[Step], Any]
 
 
 @numba.njit
-def nth_legal(masks: np.ndarray, draws: np.ndarray) -> np.ndarray:
-    """Counts a block at a time, which the compiler does in vector registers."""
-    actions, block = np.empty(len(masks), np.int64), 16
+def any_legal(masks: np.ndarray, state: np.uint64) -> np.ndarray:
+    """Rejection sampling, from a linear congruential generator."""
+    actions, half = np.empty(len(masks), np.int64), np.uint64(32)
     for game in range(len(masks)):
-        mask = masks[game]
-        wanted, action = int(draws[game] * count(mask)), 0
-        for start in range(0, len(mask) - block, block):
-            inside = count(mask[start : start + block])
-            if inside > wanted:
+        while True:
+            state = state * np.uint64(6364136223846793005) + np.uint64(1)
+            action = (state >> half) * np.uint64(masks.shape[1]) >> half
+            if masks[game, action]:
                 break
-            wanted, action = wanted - inside, start + block
-        while wanted >= mask[action]:
-            wanted, action = wanted - mask[action], action + 1
         actions[game] = action
     return actions
 
 
-@numba.njit
-def count(flags: np.ndarray) -> int:
-    total = np.uint8(0)
-    for index in range(len(flags)):
-        total = np.uint8(total + flags[index])
-    return np.int64(total)
-
-
 def numba_sampler() -> Caller:
     random = np.random.default_rng(0)
-    return lambda step: nth_legal(step.action_mask, random.random(BATCH))
+    return lambda step: any_legal(step.action_mask, random.integers(2**64, dtype=np.uint64))
 
 
 def small_network(batch: Batch) -> Caller:
