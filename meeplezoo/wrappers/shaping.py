@@ -126,6 +126,7 @@ class ShapedAEC(_Shaping, BaseWrapper):
         # The bonus goes on top of what this step pays, through whatever wrappers lie inside.
         inner.rewards = dict.fromkeys(inner.agents, 0.0)
         inner._cumulative_rewards = inner._cumulative_rewards | {mover: 0.0}
+        owed = self.env._cumulative_rewards | {mover: 0.0}
         try:
             super().step(action)
         except InputError:
@@ -134,7 +135,8 @@ class ShapedAEC(_Shaping, BaseWrapper):
         bonus = self._bonus(before, self._potentials(), inner.terminations[mover])
         for agent, extra in zip(inner.possible_agents, bonus.tolist(), strict=True):
             self.env.rewards[agent] += extra
-            self.env._cumulative_rewards[agent] += extra
+            # Summed in PettingZoo's order, since its `api_test` allows no rounding.
+            self.env._cumulative_rewards[agent] = owed[agent] + self.env.rewards[agent]
 
 
 class _Transparent:

@@ -34,6 +34,19 @@ def test_an_aec_environment_and_a_truncation_which_keeps_its_potential():
     assert paid == pytest.approx(game.potential(0) - game.potential(1) - first)
 
 
+def test_what_last_reports_is_exactly_the_sum_of_the_steps_rewards():
+    env, chance = shaped(shaped(basilica_v0.env()), weight=0.3), np.random.default_rng(0)
+    for seed in range(20):
+        env.reset(seed=seed)
+        owed = dict.fromkeys(env.agents, 0.0)
+        for agent in env.agent_iter():
+            seen, reward, terminated, *_ = env.last()
+            assert reward == owed[agent]
+            owed[agent] = 0.0
+            env.step(None if terminated else sample(seen["action_mask"], chance))
+            owed |= {seat: owed[seat] + paid for seat, paid in env.rewards.items()}
+
+
 def test_one_seat_and_a_weight_that_fades():
     env, chance = (
         shaped(SingleSeatEnv("basilica", opponent="greedy", seat=0)),
