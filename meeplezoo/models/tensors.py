@@ -8,13 +8,12 @@ from typing import Any
 
 import safetensors.torch
 import torch
-from safetensors import SafetensorError, safe_open
+from safetensors import SafetensorError
 from torch import Tensor
 
 from meeplezoo.core.documents import Document
 from meeplezoo.core.errors import DivergedError, InputError
 from meeplezoo.core.files import parse_json
-from meeplezoo.models.devices import torch_threads
 
 _KEY = "meeplezoo"
 MAX_BYTES = 2 << 30
@@ -49,14 +48,10 @@ def read_tensors(path: Path, kind: str, newest_format: int) -> tuple[dict[str, T
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{name} is larger than the limit of {MAX_BYTES >> 30} GiB")
     try:
-        with torch_threads(1), safe_open(path, "pt") as file:
-            text = (file.metadata() or {}).get(_KEY)
-            if text is None:
-                raise InputError(f"{name} was not written by meeplezoo")
-            header = Document(parse_json(text, name), name)
-            header.check_format(newest_format)
-            tensors = {key: file.get_tensor(key).clone() for key in file.keys()}  # noqa: SIM118
-    except (SafetensorError, OSError) as error:
+        # One read. `safe_open` opens a path twice, and a run may replace the file in between.
+        content = path.read_bytes()
+        tensors = dict(sorted(safetensors.torch.load(content).items()))
+    except (SafetensorError, OSError, KeyError) as error:  # A KeyError names an unknown dtype.
         if _is_stable_baselines_model(path):
             raise InputError(
                 f"{path} is a Stable-Baselines3 model. Its format holds pickles, which can run "
@@ -64,8 +59,19 @@ def read_tensors(path: Path, kind: str, newest_format: int) -> tuple[dict[str, T
                 "MaskablePPO.load(...)` in a module, and name the agent py:module:model"
             ) from None
         raise InputError(f"{name} is cut off, or is not a {kind}: {error}") from None
+    text = _metadata(content).get(_KEY)
+    if text is None:
+        raise InputError(f"{name} was not written by meeplezoo")
+    header = Document(parse_json(text, name), name)
+    header.check_format(newest_format)
     header.require(header.get("checksum") == _checksum(tensors), "its weights are damaged")
     return tensors, header
+
+
+def _metadata(content: bytes) -> dict[str, str]:
+    """Of valid safetensors, which begin with the length of their JSON in eight bytes."""
+    length = int.from_bytes(content[:8], "little")
+    return json.loads(content[8 : 8 + length]).get("__metadata__") or {}
 
 
 def _is_stable_baselines_model(path: Path) -> bool:

@@ -19,8 +19,10 @@ from meeplezoo.evaluate import evaluate
 from meeplezoo.models import Checkpoint, build_network, load_checkpoint, save_checkpoint
 from meeplezoo.models.export import export_onnx, export_sb3
 from meeplezoo.models.shipped import shipped_path
+from meeplezoo.models.tensors import read_tensors
 from meeplezoo.wrappers.sb3 import SeatVecEnv
 from tests.damage import damaged
+from tests.playing import child
 
 
 @pytest.fixture
@@ -75,6 +77,28 @@ def test_a_missing_foreign_cut_off_or_damaged_checkpoint(path):
         load_checkpoint(path)
     with pytest.raises(InputError, match="there is no checkpoint"):
         load_checkpoint(path.parent)
+
+
+def test_a_checkpoint_that_a_run_keeps_replacing_is_read_whole(path):
+    weights = {}
+    for steps in (1, 1_000_000):
+        network = build_network(basilica_v0.rules, "mlp", widths=[4])
+        save_checkpoint(path.with_name(str(steps)), Checkpoint(network, {}, steps))
+        weights[steps] = dict(sorted(network.state_dict().items()))
+    replacing = """
+import itertools, os, sys
+os.chdir(sys.argv[1])
+for name in itertools.cycle(["1", "1000000"]):
+    os.link(name, "draft")
+    os.replace("draft", "net.safetensors")
+"""
+    with child("-c", replacing, path.parent) as process:
+        changes, steps = 0, 7
+        while changes < 100:
+            assert process.poll() is None
+            tensors, header = read_tensors(path, "checkpoint", 1)
+            changes, steps = changes + (header.get("steps") != steps), header.get("steps")
+            assert steps == 7 or all(map(torch.equal, tensors.values(), weights[steps].values()))
 
 
 @given(data=st.data())
