@@ -25,6 +25,8 @@ class Search(NamedTuple):
     trust: float = 1.0
     #: A search ends once the best move leads by this many times the exploration bonus.
     certainty: float = 1e9
+    #: Room for each expansion: one node, and one for each follow-up choice that it meets.
+    nodes: int = 8
 
 
 @dataclass(frozen=True)
@@ -46,9 +48,9 @@ class Lookahead:
     is_settled: Callable[[State], bool]
     #: Kernel: `narrow(state, is_root)` takes actions that are not worth trying off the legal ones.
     narrow: Callable[[State, bool], None]
-    #: Kernel: `force(state, action, n)` prepares an action's nth chance outcome and returns its
-    #: probability. It is called until those add up to 1. With None, the streams are sampled.
-    force: Callable[[State, int, int], float] | None = None
+    #: Kernel: `force(state, action, n, is_root)` prepares an action's nth chance outcome, and gives
+    #: its probability. It is called until those add up to 1. With None, the streams are sampled.
+    force: Callable[[State, int, int, bool], float] | None = None
     #: Kernel: `skip_others(state, seat)` plays on quickly to the seat's next turn. With None, the
     #: others' moves are searched too, as if all were against that seat.
     skip_others: Callable[[State, int], None] | None = None

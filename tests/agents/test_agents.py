@@ -79,12 +79,17 @@ def test_the_ladder_rises(rules, agent, opponent, games):
 
 
 @pytest.mark.parametrize(
-    ("game", "opponent", "options"),
-    [("basilica", "pretrained", {}), ("istanbul", "expert", {"num_players": 2})],
+    ("game", "expansions", "games", "options"),
+    [
+        ("basilica", 8, 100, {}),
+        ("istanbul", 1, 400, {"num_players": 2}),
+        ("istanbul", 1, 600, {"num_players": 4}),
+    ],
 )
-def test_master_is_strong_with_little_search(game, opponent, options):
-    match = evaluate(game, "master+search:8", opponent, games=100, **options).results[0]
-    assert match.interval[0] > 0.55
+def test_master_beats_pretrained_with_little_search(game, expansions, games, options):
+    agent = f"master+search:{expansions}"
+    match = evaluate(game, agent, "pretrained", games=games, **options).results[0]
+    assert match.interval[0] > 1.1 / match.num_players
 
 
 def test_an_agent_with_a_memory_is_told_of_each_new_game():

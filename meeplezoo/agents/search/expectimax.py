@@ -18,7 +18,7 @@ from meeplezoo.core.contract import Rules
 from meeplezoo.core.jit.game_kernels import transitions_of
 from meeplezoo.core.lookahead import Inputs, Search
 from meeplezoo.core.memory import as_record, copy_into, spare_array, spare_record
-from meeplezoo.core.state import FINISHED, NO_ACTION, RUNNING, State, count_legal, next_legal
+from meeplezoo.core.state import NO_ACTION, RUNNING, State, count_legal, next_legal
 from meeplezoo.core.streams import next_word, scaled
 from meeplezoo.models.value_inputs import lookahead_of
 from meeplezoo.models.value_kernel import Weights, network_value
@@ -27,7 +27,7 @@ _WORST = -1e9
 _NOTHING, _FINAL = -1, -2
 _CERTAIN = 0.9999
 _SAMPLES = 12
-_NODES_PER_EXPANSION, _SPARE_NODES, _EDGES_PER_NODE = 8, 256, 16
+_SPARE_NODES, _EDGES_PER_NODE = 256, 16
 
 NODE = np.dtype(
     [
@@ -69,7 +69,7 @@ def tree_bytes(rules: Rules, search: Search) -> int:
 
 
 def _room(rules: Rules, search: Search) -> tuple[int, int]:
-    nodes = _NODES_PER_EXPANSION * search.expansions + _SPARE_NODES
+    nodes = search.nodes * search.expansions + _SPARE_NODES
     return nodes, _EDGES_PER_NODE * nodes + _SAMPLES * len(rules.actions)
 
 
@@ -90,11 +90,11 @@ def _stratified_counters() -> Any:
     return np.array([starts[fits][0] for fits in wanted])
 
 
-def _sampler(rules: Rules) -> Callable[[State, int, int], float]:
+def _sampler(rules: Rules) -> Callable[[State, int, int, bool], float]:
     decide, counters = transitions_of(rules).decide, _stratified_counters()
 
     @kernel
-    def sample_streams(state: State, action: int, outcome: int) -> float:
+    def sample_streams(state: State, action: int, outcome: int, is_root: bool) -> float:
         if outcome == 0:
             trial = spare_record(state)
             copy_into(trial, state)
@@ -119,7 +119,8 @@ def kernels_of(rules: Rules) -> Kernels:
 
     @kernel
     def value(state: State, seat: int, weights: Weights, inputs: Inputs) -> float:
-        if state.status == FINISHED:
+        # A truncated game too: if it went on in the network's mind, stalling could pay for ever.
+        if state.status != RUNNING:
             return payoff(state, seat)
         viewer = state.player if zero_sum else seat
         inputs.count = inputs.parts = 0
@@ -140,9 +141,9 @@ def kernels_of(rules: Rules) -> Kernels:
                 return
             trial = spare_record(state)
             copy_into(trial, state)
-            if force(trial, action, 0) < _CERTAIN:
+            if force(trial, action, 0, False) < _CERTAIN:
                 return
-            force(state, action, 0)
+            force(state, action, 0, False)
 
     @kernel
     def add_edges(tree: Tree, index: int, seat: int, weights: Weights) -> None:
@@ -156,7 +157,7 @@ def kernels_of(rules: Rules) -> Kernels:
             while covered < _CERTAIN:
                 edge, state = edges[used[1]], as_record(states[used[0]], dtype)
                 copy_into(state, origin)
-                probability = force(state, action, outcome)
+                probability = force(state, action, outcome, index == 0)
                 edge.action, edge.outcome, edge.probability = action, outcome, probability
                 outcome, covered = outcome + 1, covered + probability
                 if probability <= 0:
@@ -202,7 +203,7 @@ def kernels_of(rules: Rules) -> Kernels:
         if edge.child == _FINAL:
             return
         copy_into(state, as_record(states[index], dtype))
-        force(state, edge.action, edge.outcome)
+        force(state, edge.action, edge.outcome, index == 0)
         play(state, edge.action)
         expected = edge.value
         if skips and state.player != seat:

@@ -35,6 +35,6 @@ TRAINING: dict[str, Any] = {
 LOOKAHEAD_TRAINING: dict[str, Any] = {
     "network_options": {"width": 128},
     "rollout": 64,
-    "td_lambda": 0.8,
+    "td_lambda": 0.5,
     "exploration": 0.015,
 }

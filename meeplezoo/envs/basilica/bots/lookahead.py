@@ -28,7 +28,7 @@ def narrow(state: State, is_root: bool) -> None:
 
 
 @inline_kernel
-def force(state: State, action: int, outcome: int) -> float:
+def force(state: State, action: int, outcome: int, is_root: bool) -> float:
     """The only chance is the deck, which a search guesses once."""
     return 1.0
 

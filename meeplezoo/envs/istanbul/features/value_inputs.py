@@ -10,7 +10,8 @@ from meeplezoo.core.lookahead import Inputs, add, add_between, begin_part, input
 from meeplezoo.core.state import State
 from meeplezoo.envs.istanbul.features import offers
 from meeplezoo.envs.istanbul.rules import pieces, places
-from meeplezoo.envs.istanbul.rules.bazaar import has_tile, steps_between
+from meeplezoo.envs.istanbul.rules import state as phases
+from meeplezoo.envs.istanbul.rules.bazaar import family_to_catch, has_tile, steps_between
 from meeplezoo.envs.istanbul.rules.pieces import CARD_KINDS, MAX_PLAYERS, NUM_GOODS, PLACES
 from meeplezoo.envs.istanbul.rules.state import Player
 
@@ -37,6 +38,7 @@ WHOLE = Layout(
         Field("others", (4, PLACES, 2), "Merchants, family, governor and smuggler: where, near"),
         Field("pile", (2, CARD_KINDS, 2), "Its top two cards, and whether it is near"),
         Field("finish", (4, 8), "Rubies to go, and how many of them it could pay for"),
+        Field("meetings", (2 + MAX_PLAYERS,), "Still to come: governor, smuggler, how many family"),
     ]
 )
 PART = Layout(
@@ -55,7 +57,7 @@ PART = Layout(
         Field("known_cards", (CARD_KINDS,), "Those that it was seen to take"),
     ]
 )
-INPUTS = inputs_dtype(80 + 32 * (MAX_PLAYERS - 1), MAX_PLAYERS - 1)
+INPUTS = inputs_dtype(84 + 32 * (MAX_PLAYERS - 1), MAX_PLAYERS - 1)
 AT, IN = WHOLE.starts(), PART.starts()
 _SOURCES = (pieces.WAINWRIGHT, *range(pieces.SULTANS_PALACE, PLACES + 1))
 
@@ -66,13 +68,20 @@ def to_go(state: State, player: Player) -> int:
 
 
 @inline_kernel
+def _next_to_move(state: State) -> int:
+    """A turn that is under way counts as taken. This may be one past the last seat."""
+    return state.player + (state.phase != phases.MOVING)
+
+
+@inline_kernel
 def turns_taken(state: State, seat: int) -> int:
-    return state.round_number - 1 + (seat < state.player)
+    return state.round_number - 1 + (seat < _next_to_move(state))
 
 
 @inline_kernel
 def _turns_to_wait(state: State, seat: int) -> int:
-    return seat - state.player + (state.num_players if seat < state.player else 0)
+    wait = seat - _next_to_move(state)
+    return wait + (state.num_players if wait < 0 else 0)
 
 
 @inline_kernel
@@ -185,7 +194,19 @@ def describe_seat(state: State, seat: int, inputs: Inputs) -> None:
             inputs,
             AT.finish + 8 * left + 2 * payable + offers.could_deliver(state, player, good_cards),
         )
+    if state.phase == phases.MEETING and seat == state.player:
+        _describe_meetings(state, player, inputs)
     _describe_bazaar(state, seat, near, inputs)
+
+
+@inline_kernel
+def _describe_meetings(state: State, player: Player, inputs: Inputs) -> None:
+    if state.governor == player.merchant and not state.turn.met_governor:
+        add(inputs, AT.meetings)
+    if state.smuggler == player.merchant and not state.turn.met_smuggler:
+        add(inputs, AT.meetings + 1)
+    family = bits.count(family_to_catch(state, state.player, player.merchant))
+    add(inputs, AT.meetings + 2 + family)
 
 
 @inline_kernel
