@@ -55,7 +55,11 @@ class KernelCache(NullCache):
         with contextlib.suppress(OSError):
             path.touch()
         rtsys.initialize(context)
-        return compiler.CompileResult._rebuild(context, *pickle.loads(code))
+        try:
+            parts = pickle.loads(code)
+        except ImportError:  # It was defined where no import reaches, as by `exec`.
+            return None
+        return compiler.CompileResult._rebuild(context, *parts)
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         if compiled.library.has_dynamic_globals:
