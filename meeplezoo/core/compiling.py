@@ -9,6 +9,7 @@ counts. `meeplezoo.core.memory` gives it scratch space on the stack.
 """
 
 import functools
+import inspect
 import secrets
 import sys
 import types
@@ -19,6 +20,7 @@ import numba
 from numba.core.registry import CPUDispatcher
 
 from meeplezoo.core.jit.cache import KernelCache
+from meeplezoo.core.jit.compile_errors import explained, located
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -29,7 +31,22 @@ class _WideningDispatcher(CPUDispatcher):
     """Compiles a function once, where Numba would for each integer width and literal."""
 
     def get_call_template(self, args: Any, kws: Any) -> Any:
-        return super().get_call_template(tuple(_widened(kind) for kind in args), kws)
+        return super().get_call_template(
+            tuple(_widened(kind) for kind in args),
+            {name: _widened(kind) for name, kind in dict(kws).items()},
+        )
+
+    def compile(self, signature: Any) -> Any:
+        with located(self.py_func):
+            return super().compile(signature)
+
+
+class _EntryDispatcher(CPUDispatcher):
+    """Where a failure to compile any kernel comes back to Python."""
+
+    def _compile_for_args(self, *args: Any, **kws: Any) -> Any:
+        with explained():
+            return super()._compile_for_args(*args, **kws)
 
 
 def _widened(kind: Any) -> Any:
@@ -42,8 +59,19 @@ def _widened(kind: Any) -> Any:
 def _uniquely_named(function: Any) -> Any:
     # Numba numbers its symbols within a process, so code cached by two processes could clash.
     twin = types.FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
+    twin.__defaults__ = function.__defaults__
+    if function.__code__.co_kwonlyargcount:
+        vars(twin)["__signature__"] = _without_keyword_only(function)
     twin.__qualname__ = f"{function.__name__}_{secrets.token_hex(6)}"
     return twin
+
+
+def _without_keyword_only(function: Any) -> inspect.Signature:
+    """Numba fills keyword-only parameters from the last positional arguments of a call."""
+    parameters = inspect.signature(function).parameters.values()
+    ordinary = [each.replace(kind=each.POSITIONAL_OR_KEYWORD) for each in parameters]
+    # Unchecked, because a keyword-only parameter needs no default after one that has it.
+    return inspect.Signature(ordinary, __validate_parameters__=False)
 
 
 class Kernel:
@@ -52,8 +80,11 @@ class Kernel:
         self.py_func = function
         self.inline = inline
 
-    def __call__(self, *args: Any) -> Any:
-        return self.py_func(*args)
+    def __call__(self, /, *args: Any, **keywords: Any) -> Any:
+        return self.py_func(*args, **keywords)
+
+    def __repr__(self) -> str:
+        return f"<kernel {self.py_func.__module__}.{self.py_func.__name__}>"
 
     def __reduce__(self) -> Any:
         """By name, as a function is. One without a name needs cloudpickle, as a closure does."""
@@ -82,6 +113,7 @@ def inline_kernel(function: Function) -> Function:
 
 
 def entry(function: Function) -> Function:
-    dispatcher = CPUDispatcher(_uniquely_named(function), targetoptions={**_OPTIONS, "nogil": True})
+    options = {**_OPTIONS, "nogil": True}
+    dispatcher = _EntryDispatcher(_uniquely_named(function), targetoptions=options)
     dispatcher._cache = KernelCache(function, __name__)
     return cast(Function, dispatcher)

@@ -20,6 +20,10 @@ class NotAnActionError(IllegalActionError):
     """The value is of a type that no action has. It never forfeits a game."""
 
 
+class CompileError(InputError):
+    """A kernel does not compile. The message leads with the line at fault."""
+
+
 class DivergedError(FloatingPointError):
     """Training made a weight infinite or NaN. The last good save is still in the run folder."""
 

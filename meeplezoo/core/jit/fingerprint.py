@@ -1,5 +1,6 @@
 """A hash of everything that goes into a compiled function: its code, callees and constants."""
 
+import enum
 import functools
 import hashlib
 import sys
@@ -39,12 +40,16 @@ def _pieces(value: Any, names: tuple[str, ...], met: dict[Any, int]) -> Iterator
         yield from (str(value.dtype), str(value.shape), value.tobytes())
     elif isinstance(value, np.dtype):
         yield str(value)
+    elif isinstance(value, enum.EnumMeta):
+        yield repr(value.__members__)
     elif isinstance(value, tuple | frozenset):
         yield f"{getattr(value, '_fields', '')}{len(value)}"
         for part in value if isinstance(value, tuple) else sorted(value, key=repr):
             yield from _pieces(part, names, met)
     elif isinstance(value, types.CodeType):
-        yield from (value.co_code, str(value.co_names), str(value.co_argcount))
+        # A call by keyword depends on the names of the arguments.
+        arguments = value.co_varnames[: value.co_argcount + value.co_kwonlyargcount]
+        yield from (value.co_code, str(value.co_names), str(value.co_argcount), str(arguments))
         yield from _pieces(value.co_consts, names, met)
     elif isinstance(value, types.ModuleType):
         yield value.__name__
@@ -71,9 +76,8 @@ def _callable_pieces(value: Any, met: dict[Any, int]) -> Iterator[bytes | str]:
         names = _names_read(function.__code__)
         closed_over = tuple(cell.cell_contents for cell in function.__closure__ or ())
         read = tuple(function.__globals__.get(name) for name in names)
-        yield from _pieces(
-            (function.__code__, function.__defaults__, closed_over, read), names, met
-        )
+        defaults = function.__defaults__, tuple((function.__kwdefaults__ or {}).items())
+        yield from _pieces((function.__code__, defaults, closed_over, read), names, met)
 
 
 def _names_read(code: types.CodeType) -> tuple[str, ...]:
