@@ -18,6 +18,10 @@ def result_in_words(state: State) -> str:
     return f"Seats {', '.join(map(str, winners))} share the win"
 
 
+def seat_name(seat: int, viewer: int | None) -> str:
+    return f"Seat {seat} (you)" if seat == viewer else f"Seat {seat}"
+
+
 def now_in_words(state: State, asked: Callable[[State], str]) -> str:
     """`asked` gives what follows the deciding seat's name."""
     if state.status == RUNNING:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from meeplezoo.envs.basilica.rules.pieces import SQUIRE_POINTS, WINDOW_POINTS
+from meeplezoo.envs.basilica.rules.pieces import ORDERS, SQUIRE_POINTS, WINDOW_POINTS
 
 
 class Order(NamedTuple):
@@ -20,7 +20,7 @@ ORDER_WORDS = (
     ),
     Order(
         *("move a builder", "Move the builder on {}", "moved a builder to {}"),
-        "One of your builders steps to a free vault beside it.",
+        "One of your builders steps to a free vault beside it, and keeps its rank.",
     ),
     Order(
         *("confuse a rival builder", "Confuse the builder on {}", "confused a builder ({})"),
@@ -32,11 +32,12 @@ ORDER_WORDS = (
     ),
     Order(
         *("promote a builder", "Promote the builder on {}", "promoted the builder on {}"),
-        "Give one of your builders a rank: architect, mason, carpenter or squire.",
+        "Give one of your builders that has no rank a token from your hand.",
     ),
     Order(
         *("add a window", "Add a window on {}", "added a window on {}"),
-        f"Put a window on a one-colour vault. Its area is then worth {WINDOW_POINTS} more.",
+        "Put a window on a one-colour vault that has none. "
+        f"Its area is then worth {WINDOW_POINTS} more.",
     ),
     Order(
         *("put up a scaffold", "Put a scaffold on {}", "put a scaffold on {}"),
@@ -49,22 +50,24 @@ ORDER_WORDS = (
 )
 #: In the order of `pieces.RANKS`.
 RANK_RULES = (
-    "An architect doubles what its area gives to the winner, whoever that is.",
+    "An architect doubles the vaults and windows of its area for the winner, whoever that is. "
+    "Two double them only once.",
     "A mason counts as two builders when it comes to who wins its area.",
     "A carpenter wins a tie for its area. Two cancel out.",
-    f"A squire earns {SQUIRE_POINTS} more points if its owner wins its area.",
+    f"A squire earns {SQUIRE_POINTS} more points, never doubled, if its owner wins its area.",
 )
 AREA = (
-    "An area is a connected group of vaults of one colour. At a scoring, whoever has more builders "
-    f"there gets 1 point a vault and {WINDOW_POINTS} a window, and the other 1 for each builder. "
-    "A tie gives nothing to either."
+    "An area is a group of vaults that show one colour and are joined by edges. At a scoring, "
+    f"whoever has more builders there gets 1 point a vault and {WINDOW_POINTS} a window, and the "
+    "other 1 for each of their own builders. A tie gives nothing to either."
 )
+TWO_COLOURS = "A two-colour vault joins an area only where a neighbour shows that colour."
 WINDOW = f"A window adds {WINDOW_POINTS} points to its area, and its vault cannot be destroyed."
 SCAFFOLD = "A scaffold blocks its cell until the next scoring. Vaults may be placed beside it."
 CROWN = "Placing a vault with a crown moves the king one step towards the next scoring."
 COIN = (
-    "When an order shows a coin, the opponent may pay a coin to carry out that second order at "
-    "once. The coin goes to the player whose turn it is."
+    "When an order shows a coin, the opponent may then pay a coin to carry out that second order, "
+    "if it can be carried out. The coin goes to the player whose turn it is."
 )
 KING = (
     "Each crowned vault moves the king one step. At 10, 20 and 30 the turn ends at once and every "
@@ -77,18 +80,40 @@ BUILDERS = (
 )
 DECK = (
     "Each tile is an order on one side and a vault on the other. The top one is the next order to "
-    "fill a slot. The discards are shuffled once; when the deck runs out again, the game ends."
+    "fill a slot. When a tile must be drawn from an empty deck, the discards are shuffled into a "
+    "new one. The second time, or with no discards, the game ends with a last scoring."
 )
 
-SUMMARY = (
-    "A turn is three actions: place a vault, put a builder on the vault that you have just placed, "
-    "or execute one of the three orders. A vault goes in row 1 or beside a vault or scaffold, and "
-    "two-colour vaults may not touch each other. The order above it then flips down to replace it.",
-    f"{KING} {AREA}",
-    " ".join(RANK_RULES),
-    f"After the first two scorings: {CLEARING.lower()}",
-    *(f"To {order.in_general}: {order.rule[0].lower()}{order.rule[1:]}" for order in ORDER_WORDS),
-    COIN,
-    "The game ends with the scoring at 30, or with a last one when the deck runs out for the "
-    "second time. More points win, and equal points are a draw.",
+_TURN = (
+    "Two players build a cathedral, and compete for its areas of colour. A turn is three actions: "
+    "place a vault, put one of your 5 builders on the vault that you have just placed, or execute "
+    "one of the three orders. A vault goes in row 1 or beside a vault or scaffold, and two-colour "
+    "vaults may not touch each other. The order above it then flips down to replace it. "
+    '"Beside" means sharing an edge, and a free vault has no builder.'
 )
+_SCORING = (
+    f"{KING} {AREA}",
+    f"{TWO_COLOURS} It is no area by itself, but can be in two, and its builder counts in both.",
+    " ".join(("Each player has one token of each rank.", *RANK_RULES)),
+    f"After the first two scorings: {CLEARING.lower()}",
+)
+_ORDERS = (
+    "An order can be chosen only if it can be carried out. There are 12 windows and 8 scaffolds.",
+    *(
+        f"{name.capitalize()}: {words.rule}"
+        for name, words in zip(ORDERS, ORDER_WORDS, strict=True)
+    ),
+    COIN,
+)
+_END = "The scoring at 30 ends the game. More points win, and equal points are a draw."
+_MOVES = (
+    'Moves: "vault 2 c1" places the vault of slot 2 in column c, row 1. "builder" puts a builder '
+    'on it. "order 3" executes the order of slot 3; where there is a choice, the next moves name '
+    'a cell such as "b2", and then a second cell or a rank such as "mason". "pay" or "decline" '
+    'answers a paid order. "discard 1" spends an action when nothing else is legal. The numbers '
+    "of the deck and the discards say which tiles of the set lie there, in no order."
+)
+
+SUMMARY = (_TURN, *_SCORING, *_ORDERS, DECK, _END)
+#: For a player who reads the position as text, and writes its moves.
+TEXT_SUMMARY = "\n".join((*SUMMARY, _MOVES))

@@ -1,27 +1,28 @@
 """Istanbul's rules in words: the summary, and what each thing on the table means."""
 
 from meeplezoo.envs.istanbul.rules import pieces
-from meeplezoo.envs.istanbul.rules.pieces import FAMILY_REWARD, FEE, GOODS, PLACE_NAMES
+from meeplezoo.envs.istanbul.rules.pieces import CARDS, FAMILY_REWARD, FEE, GOODS, PLACE_NAMES
 
 CARD_NAMES = (
     *("1 good", "5 lira", "Sultan again", "Post again", "Dealer again"),
     *("Family", "Stay", "Move 3–4", "Assistant", "Sell any"),
 )
 CARD_RULES = (
-    "Take one good of your choice, before or after an action.",
+    "After moving and paying, take one good of your choice, before or after the action.",
     f"Take {pieces.LIRA_ON_CARD} lira.",
     "After delivering to the Sultan, deliver once more.",
     "After collecting mail, collect once more.",
     "After buying a ruby from the dealer, buy one more.",
-    f"Send your own family member back, for {FAMILY_REWARD} lira or a card.",
+    f"Send your own family member back to the Police Station, for {FAMILY_REWARD} lira or a card.",
     "Stay where you are instead of moving.",
-    "Move 3 or 4 places instead of 1 or 2.",
+    "Move 3 or 4 steps instead of 1 or 2.",
     "Before moving, bring back one assistant.",
-    "At the Small Market, sell any goods, whatever it asks for.",
+    "At the Small Market, sell up to 5 goods of any kind, whatever it asks for.",
 )
 #: In the order of `pieces.GOODS`.
 TILE_RULES = (
-    f"At the Tea House and the Black Market, turn one die to {pieces.TURNED_DIE} or roll again.",
+    "After a roll at the Tea House or the Black Market, "
+    f"turn one die to {pieces.TURNED_DIE} or roll both again, once.",
     f"At a warehouse, buy one more good of any kind for {FEE} lira.",
     f"Once a turn, bring back an assistant for {FEE} lira.",
     "A fifth assistant.",
@@ -41,13 +42,16 @@ def _mosque(first: int) -> str:
     tiles = (
         f"\n{GOODS[good].capitalize()} tile: {TILE_RULES[good]}" for good in (first, first + 1)
     )
-    rule = "Hold as many goods as a tile shows, and pay one of them. Both tiles bring a ruby."
+    rule = (
+        "Take a tile that you lack: hold as many of its good as it shows, and pay only one. "
+        "Your second tile from this mosque brings a ruby."
+    )
     return rule + "".join(tiles)
 
 
 PLACE_RULES = {
     pieces.WAINWRIGHT: f"For {pieces.EXTENSION_PRICE} lira, your cart holds one more of each good. "
-    "The third extension brings a ruby.",
+    "The third extension is the last, and brings a ruby.",
     **{pieces.FABRIC_WAREHOUSE + good: f"Fill your cart with {GOODS[good]}." for good in range(3)},
     pieces.POST_OFFICE: "Take the two goods and the lira shown. The offer then changes.",
     pieces.CARAVANSARY: "Take two cards from the deck or the top of the pile, and discard one.",
@@ -58,25 +62,37 @@ PLACE_RULES = {
     f"many lira, and otherwise {pieces.TEA_HOUSE_CONSOLATION}.",
     pieces.LARGE_MARKET: _market(0),
     pieces.SMALL_MARKET: _market(1),
-    pieces.POLICE_STATION: "Send your family member from here to act at any place, with no fee.",
-    pieces.SULTANS_PALACE: "Give the goods shown for a ruby; ? is any. Each costs one more.",
+    pieces.POLICE_STATION: "If your family member is here, send it to act at any other place. "
+    "It pays no fee, meets nobody, and stays there.",
+    pieces.SULTANS_PALACE: "Give the goods shown for a ruby; ? is any good. "
+    f"Each ruby costs one good more, up to {pieces.LAST_SULTAN_DEMAND}.",
     pieces.SMALL_MOSQUE: _mosque(pieces.FABRIC),
     pieces.GREAT_MOSQUE: _mosque(pieces.FRUIT),
-    pieces.GEMSTONE_DEALER: "Buy a ruby for the price shown. Each costs one lira more.",
+    pieces.GEMSTONE_DEALER: "Buy a ruby for the price shown. "
+    f"Each ruby costs one lira more, up to {pieces.LAST_GEMSTONE_PRICE}.",
 }
-GOVERNOR = f"The governor gives a card for {FEE} lira or a card, and then moves to a rolled place."
-SMUGGLER = (
-    f"The smuggler gives any good for {FEE} lira or a good, and then moves to a rolled place."
+GOVERNOR = (
+    f"The governor offers a card for {FEE} lira or a card. After a deal he moves to a rolled place."
 )
-NEUTRAL = f"A neutral merchant takes {FEE} lira like any other, and then moves to a rolled place."
-MERCHANT = f"Whoever comes to act where another merchant stands pays it {FEE} lira."
+SMUGGLER = (
+    f"The smuggler offers any good for {FEE} lira or a good. "
+    "After a deal he moves to a rolled place."
+)
+NEUTRAL = (
+    f"A neutral merchant takes {FEE} lira like any other, and then moves to a rolled place. "
+    "At the Fountain nobody is paid."
+)
+MERCHANT = (
+    f"Whoever comes to act where another merchant stands pays it {FEE} lira, "
+    "except at the Fountain."
+)
 ASSISTANT = (
     "To act at a place, leave an assistant there or pick up the one that you left. "
-    "The Fountain brings them back."
+    "The Fountain needs none, and brings them back."
 )
 FAMILY = (
-    "A family member acts for you when the Police Station sends it out. Whoever meets it sends it "
-    f"back, and gets {FAMILY_REWARD} lira or a card."
+    "A family member acts for its owner when the Police Station sends it out. Another player who "
+    f"meets it elsewhere must send it back, and gets {FAMILY_REWARD} lira or a card."
 )
 RUBIES = (
     "Rubies come from the Gemstone Dealer for lira, from the Sultan for goods, from a cart "
@@ -84,13 +100,38 @@ RUBIES = (
 )
 GOOD = "Goods are sold at the markets, given to the Sultan, and shown at the mosques."
 
-SUMMARY = (
-    "Be the first to 5 rubies, or 6 with two players. That round is played out. Ties go to lira, "
-    "then to goods, then to cards.",
-    "Move your merchant 1 or 2 steps. Pick up your assistant there or leave one; otherwise the "
-    f"turn ends. Pay {FEE} lira to each other merchant there. Then act at the place.",
+_COURSE = (
+    "When someone has 5 rubies, or 6 with two players, the round is played out and most rubies "
+    "win. Cards for lira and goods are then played, and ties go to lira, then to goods, then to "
+    "cards. A game that reaches its limit of rounds has no winner.",
+    "Move your merchant 1 or 2 steps along the rows and columns. Pick up your assistant there or "
+    f"leave one, and pay {FEE} lira to each other merchant there; otherwise the turn ends. The "
+    "Fountain asks for neither. Then act at the place, if you wish. Goods that do not fit your "
+    "cart are lost.",
     f"Afterwards, meet whoever is there. {GOVERNOR} {SMUGGLER} {FAMILY}",
+    f"Two players share the bazaar with three neutral merchants. {NEUTRAL}",
     RUBIES,
     *(f"{place_title(place)}: {PLACE_RULES[place]}" for place in PLACE_NAMES),
+    "Play any number of cards in your own turn. They go face up on the pile.",
+)
+_MOVES = (
+    'Moves: a turn is several decisions. "move to tea house" goes there, and spends a card if the '
+    'distance needs one. "move to tea house and stop" leaves no assistant, and ends the turn. '
+    'Then come "pay", the action, such as "fill cart", "sell all", "call 7" or "buy ruby", and '
+    'meetings, such as "meet governor", "smuggle spice" or "catch for lira". "done" closes a '
+    'choice of several things, and "end turn" ends the turn. A rolled place is the one whose '
+    "number two dice show."
+)
+
+SUMMARY = (
+    *_COURSE,
     *(f"Card “{name}”: {rule}" for name, rule in zip(CARD_NAMES, CARD_RULES, strict=True)),
+)
+#: For a player who reads the position as text, and writes its moves. Cards go by their names there.
+TEXT_SUMMARY = "\n".join(
+    (
+        *_COURSE,
+        *(f'Card "{name}": {rule}' for name, rule in zip(CARDS, CARD_RULES, strict=True)),
+        _MOVES,
+    )
 )

@@ -1,79 +1,132 @@
-"""A position of Istanbul as plain text."""
+"""A position of Istanbul as plain text. It holds all that the viewer's observation holds."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from meeplezoo.core.state import RUNNING, STATUSES, State
+from meeplezoo.core.jit import bits
+from meeplezoo.core.state import RUNNING, State
+from meeplezoo.envs.istanbul.render.narration import asked
 from meeplezoo.envs.istanbul.rules import pieces
 from meeplezoo.envs.istanbul.rules.pieces import CARDS, GOODS, PLACE_NAMES, SIDE
-from meeplezoo.envs.istanbul.rules.places import demand, tile_on_top
-from meeplezoo.envs.istanbul.rules.positions import write_player
-from meeplezoo.envs.istanbul.rules.state import ADJUSTING_DICE, PHASES
+from meeplezoo.envs.istanbul.rules.places import tile_on_top
+from meeplezoo.envs.istanbul.rules.state import FETCHING, MOVING, PHASES, Player
+from meeplezoo.render.captions import counted, result_in_words, seat_name
 
-_PLACE_WIDTH = 22
-_LEGEND = "M merchant, a assistant, f family member, N neutral, G governor, S smuggler"
+_PLACE_WIDTH = 20
+_TURN_FLAGS = {
+    "may_repeat": "a card may repeat the action",
+    "met_governor": "met the governor",
+    "met_smuggler": "met the smuggler",
+    "used_fruit_tile": "used the fruit tile",
+    "sells_anything": "may sell any goods",
+}
 
 
 def as_text(state: State, viewer: int | None) -> str:
-    players = [write_player(state.players[seat]) for seat in range(state.num_players)]
-    lines = [f"Istanbul: round {state.round_number}; {_decision(state)}"]
+    goal = pieces.RUBIES_TO_END[state.num_players]
+    lines = [f"Istanbul, round {state.round_number} of {state.max_rounds}. {goal} rubies end it."]
     for row in state.layout.reshape(SIDE, SIDE).tolist():
         lines.append("".join(f"{p:>2} {PLACE_NAMES[p]}".ljust(_PLACE_WIDTH) for p in row))
-        lines.append(
-            "".join(f"   {_pieces_on(state, players, p)}".ljust(_PLACE_WIDTH) for p in row)
-        )
-    lines += [_LEGEND, *_offers(state)]
-    for seat, player in enumerate(players):
-        cards = player["cards" if viewer in (None, seat) else "known_cards"]
-        cards = cards + ["?"] * (len(player["cards"]) - len(cards))
-        lines.append(
-            f"seat {seat}: {player['rubies']} rubies, {player['lira']} lira, "
-            f"goods {_counts(player['goods'].values())} of {player['capacity']}, "
-            f"stack {player['stack']}, tiles [{', '.join(player['tiles'])}], "
-            f"cards [{', '.join(cards)}]"
-        )
+    lines += [*_figures(state), *_offers(state)]
+    for seat in range(state.num_players):
+        lines += _player(state.players[seat], seat, viewer)
+    if state.status == RUNNING:
+        lines.append(_turn(state))
+    elif (state.player, state.phase) == (state.num_players - 1, MOVING):
+        lines.append(f"{result_in_words(state)}.")
+    else:  # A forfeit, in the middle of a round.
+        lines.append(f"{result_in_words(state)}. At the end: {_turn(state)}")
     return "\n".join(line.rstrip() for line in lines)
 
 
-def _decision(state: State) -> str:
-    if state.status != RUNNING:
-        return STATUSES[state.status]
-    dice = f" {_counts(state.turn.roll)}" if state.phase == ADJUSTING_DICE else ""
-    return f"seat {state.player} decides: {PHASES[state.phase]}{dice}"
+def _places(places: Iterable[int]) -> str:
+    return ", ".join(PLACE_NAMES[place] for place in sorted(places))
 
 
-def _counts(counts: Iterable[object]) -> str:
-    return " ".join(str(count) for count in counts)
+def _goods(counts: Iterable[int], names: Sequence[str] = GOODS) -> str:
+    named = [f"{count} {name}" for count, name in zip(counts, names, strict=True) if count]
+    return ", ".join(named) or "nothing"
 
 
-def _pieces_on(state: State, players: list[dict], place: int) -> str:
-    marks = []
-    for letter, seats in (
-        ("M", [player["merchant"] == place for player in players]),
-        ("a", [place in player["assistants"] for player in players]),
-        ("f", [player["family"] == place for player in players]),
-    ):
-        if any(seats):
-            marks.append(letter + "".join(str(seat) for seat, here in enumerate(seats) if here))
-    others = "N" * state.neutrals.tolist().count(place)
-    others += "G" * int(state.governor == place) + "S" * int(state.smuggler == place)
-    return " ".join([*marks, others])
+def _figures(state: State) -> list[str]:
+    governor, smuggler = PLACE_NAMES[state.governor], PLACE_NAMES[state.smuggler]
+    lines = [f"Governor at {governor}, smuggler at {smuggler}"]
+    if state.num_players == 2:
+        lines.append(f"Neutral merchants at {_places(state.neutrals.tolist())}")
+    return lines
 
 
 def _offers(state: State) -> list[str]:
-    goods, mail = range(len(GOODS)), pieces.MAIL[state.mail]
-    large, small = (
-        _counts(demand(state, market, good) for good in goods)
-        for market in (pieces.LARGE_MARKET, pieces.SMALL_MARKET)
-    )
-    sultan = state.sultan_demand if state.sultan_demand <= pieces.LAST_SULTAN_DEMAND else "sold out"
-    price = (
-        state.gemstone_price if state.gemstone_price <= pieces.LAST_GEMSTONE_PRICE else "sold out"
-    )
-    top = CARDS[state.discards[state.discard_count - 1]] if state.discard_count else "none"
+    sultan = dealer = "is sold out"
+    if state.sultan_demand <= pieces.LAST_SULTAN_DEMAND:
+        sultan = f"wants {_goods(pieces.SULTAN_DEMANDS[state.sultan_demand], (*GOODS, 'of any'))}"
+    if state.gemstone_price <= pieces.LAST_GEMSTONE_PRICE:
+        dealer = f"wants {state.gemstone_price} lira"
+    tiles = (f"{name} {tile_on_top(state, good) or 'gone'}" for good, name in enumerate(GOODS))
+    pile = [CARDS[card] for card in reversed(state.discards[: state.discard_count].tolist())]
     return [
-        f"goods are {', '.join(GOODS)}; large market {large}; small market {small}",
-        f"mail {_counts(mail[:-1])} and {mail[-1]} lira; "
-        f"mosque tiles {_counts(tile_on_top(state, good) or '-' for good in goods)}; "
-        f"sultan {sultan}; gemstone dealer {price}",
-        f"deck {state.deck_size}; pile {state.discard_count}, top {top}",
+        f"Post office gives {_goods(pieces.MAIL[state.mail], (*GOODS, 'lira'))}",
+        *_market(state, pieces.LARGE_MARKET),
+        *_market(state, pieces.SMALL_MARKET),
+        f"Mosque tiles show {', '.join(tiles)}",
+        f"Sultan {sultan}",
+        f"Gemstone dealer {dealer}",
+        f"Deck: {counted(state.deck_size, 'card')}. Pile, top first: {', '.join(pile) or 'empty'}",
     ]
+
+
+def _market(state: State, place: int) -> list[str]:
+    """Tiles that went under the stack have been seen, and come up again in their order."""
+    market = place - pieces.LARGE_MARKET
+    top, *later = pieces.DEMANDS[market, state.demand_tiles[market]].tolist()
+    unseen = int(state.demands_unseen[market])
+    lines = [f"{PLACE_NAMES[place].capitalize()} buys {_goods(top)}"]
+    if seen := ["/".join(map(str, tile)) for tile in later[unseen:]]:
+        lines.append(f"  later, as {'/'.join(GOODS)}: {', '.join(['?'] * unseen + seen)}")
+    return lines
+
+
+def _player(player: Player, seat: int, viewer: int | None) -> list[str]:
+    tiles = ", ".join(GOODS[good] for good in bits.listed(player["tiles"]))
+    wealth = f"{counted(player['rubies'], 'ruby', 'rubies')}, {player['lira']} lira"
+    lines = [
+        f"{seat_name(seat, viewer)}: {wealth}, at {PLACE_NAMES[player['merchant']]} "
+        f"with {counted(player['stack'], 'assistant')}",
+        f"  cart ({player['capacity']} of each fit): {_goods(player['goods'])}",
+        f"  family at {PLACE_NAMES[player['family']]}",
+    ]
+    if player["assistants"]:
+        lines[-1] += f"; assistants at {_places(bits.listed(player['assistants']))}"
+    lines.append(f"  cards: {_hand(player, is_open=viewer in (None, seat))}")
+    if tiles:
+        lines[-1] += f"; tiles: {tiles}"
+    return lines
+
+
+def _hand(player: Player, is_open: bool) -> str:
+    cards = []
+    for name, held, known in zip(CARDS, player["cards"], player["known_cards"], strict=True):
+        cards += [f"{name} (seen by all)"] * int(known)
+        if is_open:
+            cards += [name] * int(held - known)
+    if unseen := int(player["hand_size"]) - len(cards):
+        cards.append(f"{unseen} unseen")
+    return ", ".join(cards) or "none"
+
+
+def _turn(state: State) -> str:
+    turn, facts = state.turn, []
+    if turn.acting_at:
+        facts.append(f"the action is at {PLACE_NAMES[turn.acting_at]}")
+    if turn.call:
+        facts.append(f"called {turn.call}")
+    if turn.roll[0]:
+        facts.append(f"the dice show {turn.roll[0]} and {turn.roll[1]}")
+    if turn.sold.any():
+        facts.append(f"sold {_goods(turn.sold)}")
+    if turn.owed:
+        facts.append(f"owes the Sultan {counted(turn.owed, 'good')} of any kind")
+    facts += [words for flag, words in _TURN_FLAGS.items() if turn[flag]]
+    if state.phase == FETCHING:
+        facts.append(f"then back to the step '{PHASES[turn.after_fetching]}'")
+    decision = f"Seat {state.player} {asked(state)}."
+    return f"{decision} This turn: {'; '.join(facts)}." if facts else decision
