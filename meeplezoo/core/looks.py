@@ -27,6 +27,7 @@ class Scene:
     """A moment inside a move that no position holds, such as a board while it is scored."""
 
     words: str
+    #: The time to take it in. With more than 2, the page to play on waits for a press instead.
     seconds: float
     #: SVG, as from `draw` and `draw_narrow`.
     picture: str
@@ -51,3 +52,6 @@ class Looks:
     scenes: Callable[[State, int, State, int | None], list[Scene]] = lambda *_: []
     #: What all should know about the end: that it is near, or why it came. Often empty.
     announcement: Callable[[State], str] = lambda state: ""
+    #: `private_consequences(before, action, after, viewer)`: what only the viewer saw follow, such
+    #: as the card that it drew. None sees all.
+    private_consequences: Callable[[State, int, State, int | None], list[str]] = lambda *_: []

@@ -9,6 +9,7 @@ from meeplezoo.envs.istanbul.rules import bazaar, pieces
 from meeplezoo.envs.istanbul.rules import state as phases
 from meeplezoo.envs.istanbul.rules.pieces import GOODS, PLACES
 from meeplezoo.envs.istanbul.rules.turns import is_last_round
+from meeplezoo.render.captions import listed
 
 _ASKED = (
     *("moves", "has merchants to pay", "may act", "finishes the turn", "takes a second card"),
@@ -132,6 +133,20 @@ def consequences(before: State, action: int, after: State) -> list[str]:
     if after.status == FINISHED and after.discard_count > before.discard_count:
         notes.append("At the end, all cards for lira and goods are played")
     return [f"{note}." for note in notes]
+
+
+def cards_drawn(before: State, action: int, after: State, viewer: int | None) -> list[str]:
+    """The cards that came from the deck, which only the seat that drew them sees."""
+    seat = int(before.player)
+    if viewer not in (None, seat):
+        return []
+    gained = after.players[seat]["cards"] - before.players[seat]["cards"]
+    if action == do.PLAY_FAMILY_FOR_CARD:
+        gained[pieces.FAMILY_CARD] += 1
+    if action == do.DRAW_FROM_PILE:
+        gained[before.discards[before.discard_count - 1]] -= 1
+    names = [f"“{CARD_NAMES[card]}”" for card, count in enumerate(gained) for _ in range(count)]
+    return [f"Drawn from the deck: {listed(names)}."] if names else []
 
 
 def _who_moves(before: State, action: int) -> str:
