@@ -1,6 +1,7 @@
 """`compare`: whether one agent is stronger than another, in as few games as will tell."""
 
 import contextlib
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,16 +17,17 @@ from meeplezoo.evaluate import sequential
 from meeplezoo.evaluate.evaluation import Evaluation, seat_agents
 from meeplezoo.evaluate.matches import deals_for, new_record_folder, play_match
 from meeplezoo.evaluate.ratings import whole_elo
-from meeplezoo.evaluate.results import Match, deal_scores, joined
+from meeplezoo.evaluate.results import UNFINISHED, Match, deal_scores, has_ended_games, joined
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Comparison(Evaluation):
     new: str
     old: str
     #: Of the new agent: "stronger", "weaker", "equal" (within the margin) or "undecided".
     verdict: str
     #: The new agent's lead. An end of the interval is infinite if one side won nearly all.
+    #: The lead is NaN if no game was played, or if truncated games left no verdict.
     elo: float
     interval: tuple[float, float]
     margin: float
@@ -96,5 +98,19 @@ def compare(
         partial = False
     elo, low, high = sequential.elo_and_interval(leads, seats)
     results = [joined(parts) for parts in zip(*rounds, strict=True)]
+    if not has_ended_games(results) or (
+        verdict == sequential.EQUAL and _could_hide_a_gap(results, float(leads.mean()), margin)
+    ):
+        verdict, elo, low, high = sequential.UNDECIDED, math.nan, -math.inf, math.inf
     finding = agents[0].name, agents[1].name, verdict, elo, (low, high), margin
     return Comparison(setup, seed, results, partial, *finding, best_move=best_move)
+
+
+def _could_hide_a_gap(results: list[Match], lead: float, margin: float) -> bool:
+    """Whether the lead would reach the margin, had one side won every truncated game.
+
+    The test takes such a game for a draw, so enough of them make any two agents look equal.
+    """
+    truncated = np.mean([(match.outcomes == UNFINISHED).mean() for match in results])
+    gap = sequential.expected_lead(margin, results[0].num_players)
+    return bool(abs(lead) + truncated >= gap)

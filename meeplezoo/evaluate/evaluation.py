@@ -21,7 +21,7 @@ from meeplezoo.evaluate.results import Match
 RESULTS_FORMAT = 1
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Evaluation:
     setup: Setup
     seed: int
@@ -30,6 +30,22 @@ class Evaluation:
     partial: bool
     #: False if networks sampled their moves.
     best_move: bool = field(default=True, kw_only=True)
+
+    # The modules that put a result into words import this one, so these import them late.
+    def __repr__(self) -> str:
+        from meeplezoo.evaluate.tables import summary
+
+        return f"<{type(self).__name__} at {self.setup.rules.name}: {summary(self)}>"
+
+    def __str__(self) -> str:
+        from meeplezoo.evaluate.tables import as_text
+
+        return as_text(self)
+
+    def _repr_html_(self) -> str:
+        from meeplezoo.evaluate.tables import for_notebook
+
+        return for_notebook(self)
 
     def habits(self) -> dict[str, dict[str, float]]:
         """By agent: how often one player does each thing that the game counts, in a game."""
@@ -47,7 +63,9 @@ class Evaluation:
         }
 
     def to_json(self) -> dict[str, Any]:
-        return {
+        from meeplezoo.evaluate.caveats import caveats
+
+        document = {
             "format": RESULTS_FORMAT,
             "game": self.setup.rules.name,
             "options": self.setup.options,
@@ -57,6 +75,9 @@ class Evaluation:
             "best_move": self.best_move,
             "habits": self.habits(),
         }
+        if notes := caveats(self):
+            document["notes"] = notes
+        return document
 
 
 def evaluate(

@@ -68,10 +68,10 @@ def play_match(
     """
     seats, rules = setup.num_players, setup.rules
     deal_count, habit_count = deals_for(games, seats), len(rules.habits[0]) if rules.habits else 0
-    require_memory(8 * games * (4 + 2 * habit_count), f"games={games}")
+    require_memory(8 * games * (5 + 2 * habit_count), f"games={games}")
     seeds = deal_seeds(seed, first_deal + deal_count, held_out)[first_deal:]
     shape = (len(seeds), seats)
-    columns = [np.zeros(shape, np.int64) for _ in range(3)]
+    columns = [np.zeros(shape, np.int64) for _ in range(4)]
     columns.append(np.zeros((*shape, 2, habit_count), np.int64))
     done = 0
     try:
@@ -90,8 +90,11 @@ def play_match(
     except KeyboardInterrupt:
         if not held_out:
             raise
-    outcomes, margins, lengths, habits = (column[:done] for column in columns)
-    return Match(agent.name, opponent.name, outcomes, margins, lengths, habits, done < len(seeds))
+    outcomes, margins, lengths, winners, habits = (column[:done] for column in columns)
+    partial = done < len(seeds)
+    return Match(
+        agent.name, opponent.name, outcomes, margins, lengths, habits, partial, winners=winners
+    )
 
 
 def _growing_slices(deals: int, played: int) -> Iterator[slice]:
@@ -160,6 +163,7 @@ class _Deals:
             outcomes,
             scores[self._is_agent] - rivals.max(axis=1),
             batch.read("decisions"),
+            np.where(outcomes == UNFINISHED, 0, winners),
             habits,
         )
 

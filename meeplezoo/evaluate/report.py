@@ -6,13 +6,14 @@ from collections import defaultdict
 
 import numpy as np
 
+from meeplezoo.evaluate.caveats import agents_in
 from meeplezoo.evaluate.comparison import Comparison
 from meeplezoo.evaluate.evaluation import Evaluation
 from meeplezoo.evaluate.intervals import share_interval
 from meeplezoo.evaluate.labels import run_of, short_names
-from meeplezoo.evaluate.results import LOSS, WIN
+from meeplezoo.evaluate.results import LOSS, UNFINISHED, WIN, Match, count_of
 from meeplezoo.evaluate.scale import ScaleRating
-from meeplezoo.evaluate.tables import conclusion, conditions, match_rows, rating_rows
+from meeplezoo.evaluate.tables import conditions, match_rows, notices, rating_rows
 from meeplezoo.evaluate.tournament import Rating, Tournament
 from meeplezoo.render.charts import Line, interval_chart, line_chart
 from meeplezoo.render.reports import Section, report_page
@@ -21,21 +22,21 @@ _TITLES = {Tournament: "Tournament", Comparison: "Comparison", ScaleRating: "Rat
 
 
 def as_html(evaluation: Evaluation) -> str:
-    labels = short_names(name for m in evaluation.results for name in (m.agent, m.opponent))
+    labels = short_names(agents_in(evaluation))
     labelled, sections = _relabelled(evaluation, labels), []
     if evaluation.results:
         if isinstance(evaluation, Tournament) and isinstance(labelled, Tournament):
-            sections += [_ratings(labelled), *_strength_over_training(evaluation)]
-        sections += [_cross_table(labelled), _seat_advantage(labelled), *_habits(labelled)]
+            sections += [*_ratings(labelled), *_strength_over_training(evaluation)]
+        sections += [_cross_table(labelled), *_seat_advantage(labelled), *_habits(labelled)]
         note = "Margin is the agent's score less the best other's. Length counts all decisions."
-        sections.append(Section("Matches", note, match_rows(labelled)))
+        sections.append(Section("Matches", note, match_rows(labelled.results)))
     if files := [[label, name] for name, label in labels.items() if label != name]:
         sections.append(Section("Files", "What each name stands for.", [["name", "path"], *files]))
     return report_page(
         f"{_TITLES.get(type(evaluation), 'Evaluation')} at {evaluation.setup.rules.name}",
         f"{conditions(evaluation)}. Each deal is played from every seat. "
         "Intervals are 95%, with the deal as the unit.",
-        [conclusion(evaluation), "Partial results: the run was interrupted." * evaluation.partial],
+        notices(evaluation),
         sections,
     )
 
@@ -51,7 +52,9 @@ def _relabelled(evaluation: Evaluation, labels: dict[str, str]) -> Evaluation:
     return dataclasses.replace(evaluation, results=results)
 
 
-def _ratings(tournament: Tournament) -> Section:
+def _ratings(tournament: Tournament) -> list[Section]:
+    if not tournament.ratings:
+        return []
     rows = [(r.agent, r.elo, *r.interval) for r in tournament.ratings]
     note = (
         f"A Bradley-Terry fit on the Elo scale, with {tournament.anchor} at 0. Intervals are of "
@@ -59,7 +62,7 @@ def _ratings(tournament: Tournament) -> Section:
         "the chance of being stronger than the next tells."
     )
     chart = functools.partial(interval_chart, rows, "Elo")
-    return Section("Ratings", note, rating_rows(tournament), chart)
+    return [Section("Ratings", note, rating_rows(tournament), chart)]
 
 
 def _strength_over_training(tournament: Tournament) -> list[Section]:
@@ -86,10 +89,11 @@ def _cross_table(evaluation: Evaluation) -> Section:
     rates = {}
     for match in evaluation.results:
         if match.num_players == 2:
-            rates[match.opponent, match.agent] = f"{(match.outcomes == LOSS).mean():.0%}"
-        rates[match.agent, match.opponent] = f"{match.win_rate:.0%}"
+            rates[match.opponent, match.agent] = _cell(match, LOSS)
+        rates[match.agent, match.opponent] = _cell(match, WIN)
     if isinstance(evaluation, Tournament):  # Numbered, since checkpoints have long names.
-        opponents = [rating.agent for rating in evaluation.ratings]
+        ranked = [rating.agent for rating in evaluation.ratings]
+        opponents = list(dict.fromkeys([*ranked, *agents_in(evaluation)]))
         labels = {agent: f"{rank}. {agent}" for rank, agent in enumerate(opponents, 1)}
         rows = [["", *(str(rank + 1) for rank in range(len(opponents)))]]
     else:
@@ -100,29 +104,36 @@ def _cross_table(evaluation: Evaluation) -> Section:
         rows.append([label, *(rates.get((agent, other), "") for other in opponents)])
     equal = 1 / evaluation.setup.num_players
     note = f"How often the row wins against the column. An equal player wins about {equal:.0%}."
+    if count_of(evaluation.results, UNFINISHED):
+        note += " A star marks a match with truncated games, which nobody wins."
     return Section("Cross table", note, rows, is_grid=True)
 
 
-def _seat_advantage(evaluation: Evaluation) -> Section:
-    """Matches share their deals, so each deal's share is taken over all of them first."""
-    seats, deals = evaluation.setup.num_players, max(len(m.outcomes) for m in evaluation.results)
-    shares = np.full((len(evaluation.results), deals, seats), np.nan)
-    for share, match in zip(shares, evaluation.results, strict=True):
-        wins = match.outcomes == WIN
-        if seats == 2:  # Each seat's opponent counts too, so that the sides' strengths cancel.
-            wins = wins / 2 + (match.outcomes[:, ::-1] == LOSS) / 2
-        share[: len(wins)] = wins
+def _cell(match: Match, outcome: int) -> str:
+    star = "*" if count_of([match], UNFINISHED) else ""
+    return f"{(match.outcomes == outcome).mean():.0%}{star}"
+
+
+def _seat_advantage(evaluation: Evaluation) -> list[Section]:
+    """Matches share their deals, so each deal's wins are added up over all of them first."""
+    seats = evaluation.setup.num_players
+    wins = np.zeros((max(len(match.outcomes) for match in evaluation.results), seats))
+    for match in evaluation.results:
+        if match.winners is not None:
+            won = match.winners[..., None] >> np.arange(seats) & 1
+            wins[: len(won)] += (won / won.sum(axis=2, keepdims=True).clip(1)).sum(axis=1)
+    wins = wins[wins.any(axis=1)]
+    if not len(wins):
+        return []
     rows = [["seat", "win rate", "95% interval"]]
-    for seat, by_deal in enumerate(np.nanmean(shares, axis=0).T):
-        rows.append(
-            [
-                str(seat),
-                f"{by_deal.mean():.1%}",
-                "{:.1%} to {:.1%}".format(*share_interval(by_deal)),
-            ]
-        )
-    whose = "whoever sat" if seats == 2 else "the lone agent of each match"
-    return Section("Seat advantage", f"The wins of {whose} in each seat.", rows)
+    for seat, by_deal in enumerate((wins / wins.sum(axis=1, keepdims=True)).T):
+        interval = "{:.1%} to {:.1%}".format(*share_interval(by_deal))
+        rows.append([str(seat), f"{by_deal.mean():.1%}", interval])
+    note = (
+        "Each seat's share of the games that were played out and won, whoever sat there. "
+        f"A shared win is split, so they add up to 100%. A fair seat has {1 / seats:.0%}."
+    )
+    return [Section("Seat advantage", note, rows)]
 
 
 def _habits(evaluation: Evaluation) -> list[Section]:

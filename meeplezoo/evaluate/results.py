@@ -1,20 +1,21 @@
 """The games between an agent and an opponent, and what they add up to."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from meeplezoo.evaluate.intervals import mean_interval, share_interval
+from meeplezoo.render.reports import notebook_table
 
 # A draw is a win that the agent shares with any other seat.
 OUTCOMES = ("wins", "draws", "losses", "truncated")
 WIN, DRAW, LOSS, UNFINISHED = range(len(OUTCOMES))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Match:
     """Arrays are (deals, seats): the agent played each deal once from each seat."""
 
@@ -29,6 +30,19 @@ class Match:
     habits: NDArray[np.int64]
     #: True if it was interrupted. It then holds only the deals that were played from every seat.
     partial: bool = False
+    #: The set of seats that won, as bits. It is 0 for a game that was not played to its end.
+    winners: NDArray[np.int64] | None = field(default=None, kw_only=True)
+
+    def __repr__(self) -> str:
+        counts = ", ".join(
+            f"{count_of([self], outcome):,} {name}" for outcome, name in enumerate(OUTCOMES)
+        )
+        return f"<Match of {self.agent} against {self.opponent}: {counts}>"
+
+    def _repr_html_(self) -> str:
+        from meeplezoo.evaluate.tables import match_rows
+
+        return notebook_table("Match", [match_rows([self])])
 
     @property
     def games(self) -> int:
@@ -66,9 +80,17 @@ class Match:
 
 def joined(matches: Sequence[Match]) -> Match:
     """Matches of one pair, on different deals, as one."""
-    fields = ("outcomes", "margins", "lengths", "habits")
+    fields = ("outcomes", "margins", "lengths", "habits", "winners")
     arrays = {name: np.concatenate([getattr(m, name) for m in matches]) for name in fields}
     return Match(matches[0].agent, matches[0].opponent, **arrays, partial=matches[-1].partial)
+
+
+def count_of(matches: Sequence[Match], outcome: int) -> int:
+    return sum(int((match.outcomes == outcome).sum()) for match in matches)
+
+
+def has_ended_games(matches: Sequence[Match]) -> bool:
+    return any((match.outcomes != UNFINISHED).any() for match in matches)
 
 
 def deal_scores(match: Match) -> NDArray[np.float64]:

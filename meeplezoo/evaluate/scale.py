@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import functools
+import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -21,7 +22,7 @@ from meeplezoo.evaluate.evaluation import Evaluation
 from meeplezoo.evaluate.intervals import share_interval
 from meeplezoo.evaluate.matches import deals_for, play_match
 from meeplezoo.evaluate.ratings import elo_where, expected_share, whole_elo
-from meeplezoo.evaluate.results import Match, deal_scores, joined
+from meeplezoo.evaluate.results import Match, deal_scores, has_ended_games, joined
 
 #: A change to the ladders, their ratings, the deals or the method is a new scale.
 SCALE = 1
@@ -32,11 +33,12 @@ _ROUNDS = (20, 20, 20, 20, 60, 60, 120, 120, 280, 280)
 _ADDED_DEALS = 0.25  # Won and lost, so that an unbeaten agent's rating is finite.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class ScaleRating(Evaluation):
     agent: str
     scale: int
     #: With `greedy` at 0. An end of the interval is infinite for an agent far off the ladder.
+    #: The rating is NaN if every game was truncated.
     elo: float
     interval: tuple[float, float]
 
@@ -113,6 +115,8 @@ def rate(
     if not matches:
         raise KeyboardInterrupt
     elo, low, high = fit_to_ladder(matches, ladder)
+    if not has_ended_games(matches):
+        elo, low, high = math.nan, -math.inf, math.inf
     by_rung = ([match for match in matches if match.opponent == name] for name in ladder)
     results = [joined(parts) for parts in by_rung if parts]
     return ScaleRating(setup, _SEED, results, partial, player.name, SCALE, elo, (low, high))

@@ -1,18 +1,23 @@
-"""Results as rows: for the terminal and for CSV."""
+"""Results as rows: for the terminal, a notebook and CSV."""
 
 import math
+from collections.abc import Sequence
 
 from meeplezoo.core.spreadsheets import csv_text
 from meeplezoo.core.terminal import aligned
+from meeplezoo.evaluate.caveats import caveats, truncated_games
 from meeplezoo.evaluate.comparison import Comparison
 from meeplezoo.evaluate.evaluation import Evaluation
-from meeplezoo.evaluate.results import OUTCOMES
+from meeplezoo.evaluate.results import OUTCOMES, Match, has_ended_games
 from meeplezoo.evaluate.scale import ScaleRating
 from meeplezoo.evaluate.tournament import Tournament
+from meeplezoo.render.captions import counted
+from meeplezoo.render.reports import notebook_table
 
 Rows = list[list[str]]
 
 _CSV_COLUMNS = ("agent", "opponent", "games", *OUTCOMES, "win_rate", "equal_win_rate")
+_MATCHES_IN_A_LINE = 3
 
 
 def conditions(evaluation: Evaluation) -> str:
@@ -28,11 +33,23 @@ def conclusion(evaluation: Evaluation) -> str:
     """What a comparison or a rating comes to. Empty for other results."""
     if not isinstance(evaluation, Comparison | ScaleRating):
         return ""
+    truncated = truncated_games(evaluation)
+    if math.isnan(evaluation.elo):
+        reason = truncated or "no deal was played to its end"
+        if isinstance(evaluation, ScaleRating):
+            return f"No rating for {evaluation.agent}: {reason}."
+        if has_ended_games(evaluation.results):
+            reason += ", enough to hide a difference"
+        return f"No verdict on {evaluation.new} and {evaluation.old}: {reason}."
     elo, low, high = (
         f"{round(elo):+d}" if math.isfinite(elo) else "unbounded"
         for elo in (evaluation.elo, *evaluation.interval)
     )
     figures = f"{elo} Elo (95% interval {low} to {high}), from {evaluation.games:,} games"
+    if truncated:
+        figures += f" ({truncated})"
+    if evaluation.partial:
+        figures += " before an interruption"
     if isinstance(evaluation, ScaleRating):
         return f"{evaluation.agent}: {figures}, on scale {evaluation.scale}, where greedy is 0."
     new, old = evaluation.new, evaluation.old
@@ -43,8 +60,23 @@ def conclusion(evaluation: Evaluation) -> str:
     return f"{finding}: {figures}."
 
 
-def match_rows(evaluation: Evaluation) -> Rows:
-    crowded = evaluation.setup.num_players > 2
+def summary(evaluation: Evaluation) -> str:
+    """One line, however many matches there are."""
+    if finding := conclusion(evaluation):
+        return finding.removesuffix(".")
+    matches = evaluation.results
+    parts = [counted(len(matches), "match", "matches")]
+    if isinstance(evaluation, Tournament):
+        parts += [f"{best.agent} leads with {best.elo:+.0f} Elo" for best in evaluation.ratings[:1]]
+    elif 1 <= len(matches) <= _MATCHES_IN_A_LINE:
+        rates = ", ".join(f"{match.win_rate:.1%} against {match.opponent}" for match in matches)
+        parts = [f"{matches[0].agent} wins {rates}"]
+    parts += [truncated_games(evaluation), "interrupted" if evaluation.partial else ""]
+    return "; ".join(filter(None, parts))
+
+
+def match_rows(matches: Sequence[Match]) -> Rows:
+    crowded = any(match.num_players > 2 for match in matches)
     rows = [
         [
             *("agent", "opponent", "games", *OUTCOMES, "win rate", "95% interval"),
@@ -52,7 +84,7 @@ def match_rows(evaluation: Evaluation) -> Rows:
             *("margin", "length", "by seat"),
         ]
     ]
-    for match in (match.to_json() for match in evaluation.results):
+    for match in (match.to_json() for match in matches):
         rows.append(
             [
                 *(str(match[key]) for key in ("agent", "opponent", "games", *OUTCOMES)),
@@ -82,31 +114,38 @@ def _chance(share: float | None) -> str:
 
 
 def as_text(evaluation: Evaluation) -> str:
-    blocks = [conditions(evaluation), aligned(match_rows(evaluation), names=2)]
-    if isinstance(evaluation, Tournament):
+    blocks = [conditions(evaluation), aligned(match_rows(evaluation.results), names=2)]
+    if isinstance(evaluation, Tournament) and evaluation.ratings:
         blocks.append(aligned(rating_rows(evaluation)))
-    if finding := conclusion(evaluation):
-        blocks.append(aligned([[finding]]))
-    if evaluation.partial:
-        blocks.append("Partial results: the run was interrupted.")
+    blocks += [aligned([[notice]]) for notice in notices(evaluation)]
     return "\n\n".join(blocks)
+
+
+def notices(evaluation: Evaluation) -> list[str]:
+    return list(filter(None, [conclusion(evaluation), *caveats(evaluation)]))
+
+
+def for_notebook(evaluation: Evaluation) -> str:
+    tables = [match_rows(evaluation.results)]
+    if isinstance(evaluation, Tournament) and evaluation.ratings:
+        tables.insert(0, rating_rows(evaluation))
+    return notebook_table(conditions(evaluation), tables, notices(evaluation))
 
 
 def as_csv(evaluation: Evaluation) -> str:
     """A row for each match. Ratings and a verdict, where there are any, stand in each."""
     ratings = {r.agent: r for r in evaluation.ratings} if isinstance(evaluation, Tournament) else {}
-    rows = []
+    found, rows = evaluation.to_json(), []
     for match in (match.to_json() for match in evaluation.results):
         row = {key: match[key] for key in _CSV_COLUMNS}
         row["interval_low"], row["interval_high"] = match["interval"]
         row |= {key: match[key] for key in ("mean_margin", "mean_length")}
         row |= {f"win_rate_seat_{seat['seat']}": seat["win_rate"] for seat in match["by_seat"]}
-        for side in ("agent", "opponent") if ratings else ():
-            rating = ratings[match[side]]
-            row[f"{side}_elo"] = rating.elo
-            row[f"{side}_elo_low"], row[f"{side}_elo_high"] = rating.interval
+        for side in ("agent", "opponent") if isinstance(evaluation, Tournament) else ():
+            rating = ratings.get(match[side])
+            figures = (rating.elo, *rating.interval) if rating else (None, None, None)
+            row[f"{side}_elo"], row[f"{side}_elo_low"], row[f"{side}_elo_high"] = figures
         if isinstance(evaluation, Comparison | ScaleRating):
-            found = evaluation.to_json()
             row |= {key: found[key] for key in ("verdict", "scale", "elo") if key in found}
             row["elo_low"], row["elo_high"] = found["interval"]
         rows.append(row | {"partial": evaluation.partial, "game": evaluation.setup.rules.name})

@@ -19,7 +19,7 @@ from meeplezoo.core.files import PathLike
 from meeplezoo.core.registry import find_game
 from meeplezoo.evaluate.evaluation import Evaluation, play_pairs
 from meeplezoo.evaluate.ratings import fit_ratings
-from meeplezoo.evaluate.results import Match
+from meeplezoo.evaluate.results import Match, has_ended_games
 from meeplezoo.models.shipped import checkpoints_of_run
 
 MAX_AGENTS = 200
@@ -36,9 +36,9 @@ class Rating:
     stronger_than_next: float | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Tournament(Evaluation):
-    #: Best first.
+    #: Best first. An agent that only truncated games link to the anchor has none.
     ratings: list[Rating]
     #: The agent whose rating is 0.
     anchor: str
@@ -112,10 +112,20 @@ def _told_apart(agents: list[Agent]) -> list[Agent]:
     return list(named.values())
 
 
+def _linked_to(anchor: str, matches: list[Match]) -> set[str]:
+    pairs = [{match.agent, match.opponent} for match in matches]
+    linked = {anchor}
+    while (reached := linked.union(*(pair for pair in pairs if pair & linked))) != linked:
+        linked = reached
+    return linked
+
+
 def _ratings(field: list[Agent], matches: list[Match]) -> list[Rating]:
-    names = {name for match in matches for name in (match.agent, match.opponent)}
+    matches = [match for match in matches if has_ended_games([match])]
+    names = _linked_to(field[0].name, matches)
     rated = [agent for agent in field if agent.name in names]
-    if not rated:
+    matches = [match for match in matches if match.agent in names]
+    if not matches:
         return []
     index = {agent.name: number for number, agent in enumerate(rated)}
     elos, resampled = fit_ratings(

@@ -20,7 +20,7 @@ class Line(NamedTuple):
     name: str
     xs: Sequence[float]
     ys: Sequence[float]
-    #: An interval for each point, drawn as a band.
+    #: An interval for each point, drawn as a band, or for a lone point as a bar.
     bands: Sequence[tuple[float, float]] = ()
 
 
@@ -31,7 +31,8 @@ class _Axis:
         self, values: Sequence[float], start: float, stop: float, snug: bool = False
     ) -> None:
         low, high = float(min(values)), float(max(values))
-        high = high if high > low else low + 1
+        if high == low:  # A lone value stands in the middle.
+            low, high = (low - abs(low) / 2, high + abs(high) / 2) if low else (0, 1)
         unit = 10 ** math.floor(math.log10((high - low) / 5))
         step = next(unit * times for times in (1, 2, 5, 10) if (high - low) / (unit * times) <= 6)
         ticks = [n * step for n in range(math.floor(low / step), math.ceil(high / step) + 1)]
@@ -87,7 +88,11 @@ def line_chart(
             "stroke_width": 2,
             "stroke_dasharray": _DASHES[index % len(_DASHES)],
         }
-        if line.bands:
+        if len(line.bands) == 1:  # A band of one point would have no width.
+            x, (low, high) = across(line.xs[0]), map(up, line.bands[0])
+            bar = f"M{x - 6} {low}h12m-6 0V{high}m-6 0h12"
+            parts.append(svg.path(bar, stroke=paint, stroke_width=1.5, data_interval=""))
+        elif line.bands:
             lows, highs = zip(*line.bands, strict=True)
             edge = [*zip(line.xs, lows, strict=True), *[*zip(line.xs, highs, strict=True)][::-1]]
             parts.append(svg.path(through(edge) + "Z", paint, fill_opacity=0.16))

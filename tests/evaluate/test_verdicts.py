@@ -94,7 +94,9 @@ def test_sampling_and_habits_are_reported():
 
 
 def test_unrelated_runs_make_no_curve_and_checkpoints_get_names_that_differ():
-    page = as_html(tournament("istanbul", [STORED / "run", STORED / "run-2"], games=1))
+    page = as_html(
+        tournament("istanbul", [STORED / "run", STORED / "run-2"], games=1, max_rounds=100)
+    )
     assert "Strength over training" not in page
     assert re.search(r">run-2</text>", page)
     paths = [

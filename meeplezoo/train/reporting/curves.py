@@ -1,13 +1,12 @@
 """`learning_curves`: the win rates of groups of runs, with intervals over their seeds."""
 
 import functools
+import json
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy import stats
 
 from meeplezoo.core.errors import InputError
 from meeplezoo.core.files import PathLike
@@ -15,84 +14,67 @@ from meeplezoo.core.spreadsheets import csv_text
 from meeplezoo.core.terminal import aligned
 from meeplezoo.render.captions import counted
 from meeplezoo.render.charts import Line, line_chart
-from meeplezoo.render.reports import Section, report_page
+from meeplezoo.render.reports import Section, notebook_table, report_page
 from meeplezoo.train.metrics import win_rate_column
-from meeplezoo.train.reporting.groups import StoredRun, grouped, open_runs
-
-Rows = list[dict[str, float]]
+from meeplezoo.train.reporting.curve import Curve, band_in_words, intervals
+from meeplezoo.train.reporting.findings import Conditions, findings
+from meeplezoo.train.reporting.groups import Rows, StoredRun, grouped, open_runs
 
 CURVES_FORMAT = 1
 CSV_COLUMNS = (
     *("format", "game", "group", "opponent", "by", "at"),
     *("seeds", "win_rate", "interval_low", "interval_high"),
 )
-_FEWEST_SEEDS = 3
 _AXES = {"steps": ("millions of decisions", 1e6), "seconds": ("minutes", 60)}
 
 
-@dataclass(frozen=True)
-class Curve:
-    group: str
-    opponent: str
-    #: "steps" or "seconds".
-    by: str
-    at: NDArray[np.float64]
-    #: (seeds, points): win rates, between each run's evaluations by straight lines.
-    win_rates: NDArray[np.float64]
-    #: In each evaluation.
-    games: int
-
-    def spreads(self) -> NDArray[np.float64]:
-        """Between seeds. Those that agree by chance still have the luck of their games."""
-        padded = (self.win_rates.mean(axis=0) * self.games + 1) / (self.games + 2)
-        return np.maximum(
-            self.win_rates.std(axis=0, ddof=1), (padded * (1 - padded) / self.games) ** 0.5
-        )
-
-    def intervals(self) -> list[tuple[float, float]]:
-        """Student's, at 95%. One seed gives none."""
-        if (seeds := len(self.win_rates)) < 2:
-            return []
-        ends = stats.t.interval(
-            0.95, seeds - 1, self.win_rates.mean(axis=0), self.spreads() / seeds**0.5
-        )
-        return list(zip(*np.clip(ends, 0, 1).tolist(), strict=True))
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class LearningCurves:
     game: str
     curves: list[Curve]
     #: Each group's run folders.
     groups: dict[str, list[str]]
-    #: Runs that are unfinished or left out.
+    #: Runs that are unfinished or left out, and win rates that need a remark.
     warnings: list[str]
+    #: By group.
+    conditions: dict[str, Conditions]
+
+    def __repr__(self) -> str:
+        runs = counted(sum(map(len, self.groups.values())), "run")
+        return f"<LearningCurves of {self.game}: {runs} in {counted(len(self.groups), 'group')}>"
+
+    def __str__(self) -> str:
+        return self.as_text()
+
+    def _repr_html_(self) -> str:
+        notices = [*self.findings(), *self.warnings]
+        return notebook_table(f"Learning {self.game}", [self._rows()], notices)
 
     def _ranked(self) -> dict[str, list[Curve]]:
         """By opponent, best first."""
         by_steps = [curve for curve in self.curves if curve.by == "steps"]
-        ranked = sorted(by_steps, key=lambda curve: -curve.win_rates[:, -1].mean())
+        ranked = sorted(by_steps, key=lambda curve: -curve.last.mean())
         return {c.opponent: [r for r in ranked if r.opponent == c.opponent] for c in by_steps}
 
     def findings(self) -> list[str]:
         """Whether the group that ends best is better than each other one."""
-        found = []
-        for opponent, (best, *others) in self._ranked().items():
-            found += [f"Against {opponent}: {_finding(best, o, len(others))}" for o in others]
-            if not others and len(best.win_rates) < _FEWEST_SEEDS:
-                found.append(f"Against {opponent}: too few seeds to tell how much runs vary.")
-        return found
+        return findings(self._ranked(), self.conditions)
 
     def _rows(self) -> list[list[str]]:
         rows = [["group", "against", "seeds", "decisions", "win rate", "95% interval", "by seed"]]
         for curve in (curve for curves in self._ranked().values() for curve in curves):
-            last, bands = curve.win_rates[:, -1], curve.intervals()
+            bands = intervals(curve.last[:, None], curve.games)
+            reached = dict.fromkeys(f"{at:,.0f}" for at in (min(curve.last_at), max(curve.last_at)))
+            is_unfinished = self.conditions[curve.group].unfinished
             rows.append(
                 [
-                    *(curve.group, curve.opponent, str(len(last)), f"{curve.at[-1]:,.0f}"),
-                    f"{last.mean():.1%}",
-                    "{:.1%} to {:.1%}".format(*bands[-1]) if bands else "none",
-                    " ".join(f"{rate:.0%}" for rate in last),
+                    f"{curve.group} (unfinished)" if is_unfinished else curve.group,
+                    curve.opponent,
+                    str(len(curve.last)),
+                    " to ".join(reached),
+                    f"{curve.last.mean():.1%}",
+                    band_in_words(bands[0]) if bands else "none",
+                    " ".join(f"{rate:.0%}" for rate in curve.last),
                 ]
             )
         return rows
@@ -114,7 +96,7 @@ class LearningCurves:
         return csv_text(CSV_COLUMNS, rows)
 
     def as_html(self) -> str:
-        sections = [Section("At the end", "The last point of each curve.", self._rows())]
+        sections = [Section("At the end", "Each seed's own last evaluation.", self._rows())]
         for opponent in self._ranked():
             for by, (axis, unit) in _AXES.items():
                 lines = [
@@ -136,73 +118,82 @@ class LearningCurves:
         sections.append(Section("Runs", note, [["group", "folders"], *members]))
         method = (
             "Win rates are from each run's own evaluations during training. A curve covers what "
-            "all of its seeds have reached. Groups are compared at their ends, by Welch's t-test."
+            "all of its seeds have reached. Finished groups are compared at their ends, by "
+            "Welch's t-test."
         )
         notices = [*self.findings(), *self.warnings]
         return report_page(f"Learning {self.game}", method, notices, sections)
 
 
-def _finding(best: Curve, other: Curve, comparisons: int) -> str:
-    ours, theirs = best.win_rates[:, -1], other.win_rates[:, -1]
-    pair = f"“{best.group}” from “{other.group}”"
-    if min(len(ours), len(theirs)) < _FEWEST_SEEDS:
-        return f"too few seeds to tell {pair}. Train at least {_FEWEST_SEEDS} of each."
-    summaries = [
-        (c.win_rates[:, -1].mean(), c.spreads()[-1], len(c.win_rates)) for c in (best, other)
-    ]
-    test = stats.ttest_ind_from_stats(*summaries[0], *summaries[1], equal_var=False)
-    # Bonferroni's correction, for all the pairs of groups that could have been picked.
-    p = min(1.0, test.pvalue * comparisons * (comparisons + 1) / 2)
-    gap = f"{100 * (ours.mean() - theirs.mean()):.1f} points, p = {p:.2g}"
-    if p < 0.05:
-        return f"“{best.group}” is better than “{other.group}” ({gap})."
-    return f"too few seeds to tell {pair} ({gap})."
-
-
 def learning_curves(runs: PathLike | Sequence[PathLike]) -> LearningCurves:
     """Of run folders, or folders of several seeds, grouped by the settings in which they differ."""
     stored = open_runs([runs] if isinstance(runs, str | os.PathLike) else runs)
-    curves, members, warnings = [], {}, list[str]()
+    curves, members, conditions, warnings = [], {}, {}, list[str]()
     for group, own in grouped(stored).items():
         counted_runs = _counted_runs(own, warnings)
         members[group] = [str(run.folder.path) for run, _ in counted_runs]
-        games = min(
-            (run.clock.settings.evaluation_games or 1 for run, _ in counted_runs), default=1
-        )
+        conditions[group] = _conditions(own)
         opponents = (name for run in own for name in run.clock.settings.evaluation_opponents)
         for opponent in dict.fromkeys(opponents):
-            column = win_rate_column(opponent)
-            evaluated = [[row for row in rows if column in row] for _, rows in counted_runs]
-            if evaluated := [rows for rows in evaluated if rows]:
-                curves += [
-                    Curve(group, opponent, by, *_on_one_axis(evaluated, by, column), games)
-                    for by in _AXES
-                ]
+            curves += _curves(group, opponent, counted_runs, warnings)
     if not curves:
         raise InputError("these runs have no evaluations, so there is no curve to draw")
-    return LearningCurves(stored[0].game, curves, members, warnings)
+    return LearningCurves(stored[0].game, curves, members, warnings, conditions)
 
 
 def _counted_runs(runs: list[StoredRun], warnings: list[str]) -> list[tuple[StoredRun, Rows]]:
+    """Of two runs with one seed, a finished one counts."""
     by_seed: dict[int, tuple[StoredRun, Rows]] = {}
+    finished = _finished_seeds(runs)
     for run in runs:
-        rows, path, seed = run.metrics(), run.folder.path, run.clock.settings.seed
+        rows, path, seed = run.metrics(warnings), run.folder.path, run.clock.settings.seed
         if not any(name.startswith(win_rate_column("")) for row in rows for name in row):
             warnings.append(f"{path} has no evaluations, and is left out.")
         elif seed in by_seed:
             twin = by_seed[seed][0].folder.path
             warnings.append(f"{path} has the seed and settings of {twin}, and is left out.")
+        elif run.is_finished:
+            by_seed[seed] = run, rows
+        elif seed in finished:
+            warnings.append(f"{path} is an unfinished twin of a finished run, and is left out.")
         else:
             by_seed[seed] = run, rows
-            warnings += [f"{path} has not finished."] * (not run.clock.is_spent)
+            warnings.append(f"{path} has not finished.")
     return list(by_seed.values())
 
 
-def _on_one_axis(
-    runs: list[Rows], by: str, column: str
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """At the evaluations of the run that ends first, from when every run has had one."""
-    points = [np.array([(row[by], row[column]) for row in rows]).T for rows in runs]
-    at = min(points, key=lambda own: own[0, -1])[0]
-    at = np.unique(at.clip(min(at[-1], max(own[0, 0] for own in points))))
-    return at, np.array([np.interp(at, *own) for own in points])
+def _finished_seeds(runs: list[StoredRun]) -> set[int]:
+    return {run.clock.settings.seed for run in runs if run.is_finished}
+
+
+def _conditions(runs: list[StoredRun]) -> Conditions:
+    """A seed that stopped before its first evaluation counts too: it may have diverged."""
+    settings = runs[0].clock.settings
+    seeds = {run.clock.settings.seed for run in runs}
+    return Conditions(
+        unfinished=len(seeds - _finished_seeds(runs)),
+        budget=(settings.steps, settings.minutes),
+        options=json.dumps([settings.options, settings.variants], sort_keys=True),
+    )
+
+
+def _curves(
+    group: str, opponent: str, runs: list[tuple[StoredRun, Rows]], warnings: list[str]
+) -> list[Curve]:
+    """One for each axis, or none if no run was evaluated against the opponent."""
+    column = win_rate_column(opponent)
+    evaluated = [[row for row in rows if column in row] for _, rows in runs]
+    if not (evaluated := [rows for rows in evaluated if rows]):
+        return []
+    truncated = np.mean([rows[-1].get(f"eval/truncated/{opponent}", 0) for rows in evaluated])
+    if truncated:
+        warnings.append(
+            f"Against {opponent}: {truncated:.1%} of the last evaluation games of “{group}” were "
+            "truncated, and count as not won."
+        )
+    games = min(run.clock.settings.evaluation_games or 1 for run, _ in runs)
+    curves = []
+    for by in _AXES:
+        points = [np.array([(row[by], row[column]) for row in rows]).T for rows in evaluated]
+        curves.append(Curve.of(group, opponent, by, points, games))
+    return curves

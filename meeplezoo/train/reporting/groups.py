@@ -1,6 +1,7 @@
 """Runs, grouped by the settings in which they differ."""
 
 import dataclasses
+import functools
 import json
 import os
 from collections.abc import Sequence
@@ -14,11 +15,15 @@ from meeplezoo.models.shipped import runs_of_seeds
 from meeplezoo.train.checkpointing import metrics_of, read_clock
 from meeplezoo.train.clock import Clock
 from meeplezoo.train.folder import RunFolder
+from meeplezoo.train.metrics import win_rate_column
 from meeplezoo.train.settings import Settings
 
 #: These change nothing that is learned.
 _BYSTANDERS = ("seed", "save_seconds", "evaluate_against", "evaluation_games")
 _LONGEST_VALUE = 60
+_ROUNDING = 1e-6  # Of a figure in metrics.csv.
+
+Rows = list[dict[str, float]]
 
 
 @dataclass(frozen=True)
@@ -37,8 +42,39 @@ class StoredRun:
         clock = read_clock(folder, settings) if folder.resume.exists() else Clock(settings)
         return cls(folder, game, clock)
 
-    def metrics(self) -> list[dict[str, float]]:
+    @functools.cached_property
+    def _logged(self) -> Rows:
         return metrics_of(self.folder, self.clock).rows
+
+    @property
+    def is_finished(self) -> bool:
+        """A folder that was shared without its resume state is judged by its metrics."""
+        if self.folder.resume.exists() or not self._logged:
+            return self.clock.is_spent
+        settings, last = self.clock.settings, self._logged[-1]
+        if settings.steps:
+            return last["steps"] >= settings.steps
+        lap = last["seconds"] - (self._logged[-2]["seconds"] if len(self._logged) > 1 else 0)
+        return last["seconds"] + lap > 60 * (settings.minutes or 0)
+
+    def metrics(self, warnings: list[str]) -> Rows:
+        """With the evaluations that the file lacks, as when an old copy was saved over it."""
+        rows = {row["steps"]: dict(row) for row in self._logged}
+        is_behind = differs = False
+        for record in self.clock.evaluations:
+            for opponent, rate in record.win_rates.items():
+                row = rows.setdefault(
+                    record.steps, {"steps": record.steps, "seconds": record.seconds}
+                )
+                column = win_rate_column(opponent)
+                is_behind |= column not in row
+                differs |= abs(row.setdefault(column, rate) - rate) > _ROUNDING
+        file, state = self.folder.metrics, self.folder.resume.name
+        if is_behind:
+            warnings.append(f"{file} lacks some evaluations, which are taken from {state}.")
+        if differs:
+            warnings.append(f"{file} has other win rates than {state}, and the file's are shown.")
+        return [rows[steps] for steps in sorted(rows)]
 
 
 def open_runs(paths: Sequence[PathLike]) -> list[StoredRun]:

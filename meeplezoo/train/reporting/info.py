@@ -32,12 +32,13 @@ def _of_run(run: StoredRun) -> dict[str, Any]:
     clock = run.clock
     return {
         "game": run.game,
-        "finished": clock.is_spent,
+        "finished": run.is_finished,
         "steps": clock.steps,
         "seconds": round(clock.seconds, 1),
         "seed": clock.settings.seed,
         "parent": clock.settings.start_from,
         "win_rates": clock.evaluations[-1].win_rates if clock.evaluations else {},
+        "evaluated_at": clock.evaluations[-1].steps if clock.evaluations else None,
         "settings": {
             field.name: getattr(clock.settings, field.name)
             for field in dataclasses.fields(clock.settings)
