@@ -3,5 +3,6 @@
 from meeplezoo.agents.analysis import ActionAnalysis, Analysis
 from meeplezoo.agents.base import Agent, Decisions
 from meeplezoo.agents.lookup import make_agent
+from meeplezoo.agents.search.gumbel import gumbel_search
 
-__all__ = ["ActionAnalysis", "Agent", "Analysis", "Decisions", "make_agent"]
+__all__ = ["ActionAnalysis", "Agent", "Analysis", "Decisions", "gumbel_search", "make_agent"]

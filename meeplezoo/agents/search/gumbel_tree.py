@@ -1,0 +1,367 @@
+"""The tree of Gumbel AlphaZero's search (Danihelka and others, 2022), as kernels.
+
+Each simulation redraws all that the searching seat cannot see, and walks down from the root. A node
+is what one seat knows: the actions since the root, and its own observations on the way. So luck
+branches the tree, no seat chooses by another's secrets, and seats may decide in any order.
+"""
+
+import functools
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from meeplezoo.core.compiling import inline_kernel, kernel
+from meeplezoo.core.contract import Rules
+from meeplezoo.core.jit.game_kernels import transitions_of
+from meeplezoo.core.jit.threads import ParallelKernel
+from meeplezoo.core.memory import as_record, copy_into, spare_array
+from meeplezoo.core.state import (
+    NO_ACTION,
+    RUNNING,
+    State,
+    count_legal,
+    next_legal,
+    reward,
+    write_mask,
+)
+from meeplezoo.core.streams import derive, derive_all
+
+#: The most actions that sequential halving begins with.
+MOST_CONSIDERED = 16
+# The paper's sigma: values from 0 to 1, times _VALUE_SCALE * (_FIRST_VISITS + the most visits).
+_VALUE_SCALE, _FIRST_VISITS = 0.1, 50
+_NOTHING = -1
+_LOWEST_LOGIT = -1e4
+_GAMES_PER_THREAD = 48
+
+_NODE = np.dtype(
+    [
+        ("key", np.uint64),
+        ("next_in_bucket", np.int32),
+        ("first_edge", np.int32),
+        ("last_edge", np.int32),
+        ("player", np.int32),
+        ("value", np.float32),  # The model's. Values are the deciding seat's.
+    ],
+    align=True,
+)
+_EDGE = np.dtype(
+    [
+        ("action", np.int32),
+        ("visits", np.int32),
+        ("total", np.float32),
+        ("logit", np.float32),
+        ("prior", np.float32),
+    ]
+)
+_WALK = np.dtype(
+    [
+        ("key", np.uint64),  # Of the node that the walk's end will be.
+        ("depth", np.int32),
+        ("node_count", np.int32),
+        ("edge_count", np.int32),
+    ],
+    align=True,
+)
+
+
+class Trees(NamedTuple):
+    """Each array's first axis is the games."""
+
+    nodes: NDArray[Any]
+    edges: NDArray[Any]
+    #: A hash table of the nodes: the first in each bucket.
+    buckets: NDArray[np.int32]
+    walks: NDArray[Any]
+    #: The node and the edge of each step of the current walk.
+    paths: NDArray[np.int32]
+    #: The bytes of the state at the walk's end.
+    leaves: NDArray[np.uint8]
+    #: Room for a number for each of a node's edges.
+    scores: NDArray[np.float32]
+
+
+class Roots(NamedTuple):
+    states: NDArray[np.uint8]
+    seeds: NDArray[np.uint64]
+    #: (games, actions)
+    gumbels: NDArray[np.float32]
+    #: From `halving_schedule`.
+    schedule: NDArray[np.int32]
+
+
+def tree_bytes(rules: Rules, simulations: int) -> int:
+    node = _NODE.itemsize + len(rules.actions) * _EDGE.itemsize + 3 * np.int32().itemsize
+    return (simulations + 1) * node + rules.state.itemsize
+
+
+def allocate_trees(rules: Rules, games: int, simulations: int) -> Trees:
+    nodes, actions = simulations + 1, len(rules.actions)
+    return Trees(
+        nodes=np.empty((games, nodes), _NODE),
+        edges=np.empty((games, nodes * actions), _EDGE),
+        buckets=np.full((games, nodes), _NOTHING, np.int32),
+        walks=np.zeros(games, _WALK),
+        paths=np.empty((games, nodes, 2), np.int32),
+        leaves=np.empty((games, rules.state.itemsize), np.uint8),
+        scores=np.empty((games, actions), np.float32),
+    )
+
+
+@functools.lru_cache(maxsize=8)
+def halving_schedule(simulations: int) -> NDArray[np.int32]:
+    """(actions considered, simulations): the visits so far of the action that is tried next."""
+    schedule = np.tile(np.arange(simulations, dtype=np.int32), (MOST_CONSIDERED + 1, 1))
+    for considered in range(2, MOST_CONSIDERED + 1):
+        phases, left, visits = math.ceil(math.log2(considered)), considered, 0
+        order: list[int] = []
+        while len(order) < simulations:
+            for _ in range(max(1, simulations // (phases * left))):
+                order += [visits] * left
+                visits += 1
+            left = max(2, left // 2)
+        schedule[considered] = order[:simulations]
+    return schedule
+
+
+class Kernels(NamedTuple):
+    #: `descend(roots, trees, simulation, observations, masks)` finds each game's next leaf.
+    descend: ParallelKernel
+    #: `back_up(trees, logits, values, faults)` takes the model's answer for those leaves.
+    back_up: ParallelKernel
+
+
+@functools.cache
+def kernels_of(rules: Rules, hints: bool, planes: bool) -> Kernels:
+    transitions, dtype, size = transitions_of(rules), rules.state, rules.observation.size
+    resample, decide = transitions.resample, transitions.decide
+    observe_flat, observe = transitions.observe[False, False], transitions.observe[hints, planes]
+    most_seats = rules.state["scores"].shape[0]
+    factors = derive_all(0, np.arange(size)).astype(np.uint32)
+
+    @kernel
+    def digest(state: State) -> Any:
+        """Of what the deciding seat sees, its legal actions included."""
+        seen, total = spare_array(size, np.int8(0)), np.uint32(0)
+        observe_flat(state, state.player, seen)
+        for entry in range(size):
+            total = np.uint32(total + np.uint32(seen[entry]) * factors[entry])
+        word = derive(total, state.player)
+        for index in range(len(state.legal)):
+            word = derive(word, state.legal[index])
+        return word
+
+    @kernel
+    def walk_down(roots: Roots, trees: Trees, game: int, simulation: int) -> None:
+        root, leaf = as_record(roots.states[game], dtype), as_record(trees.leaves[game], dtype)
+        walk, edges, node = trees.walks[game], trees.edges[game], 0
+        edge = _choose_at_root(roots, trees, game, simulation)
+        # The nth visits of all actions meet the same luck, so the luckiest does not look best.
+        resample(leaf, root.player, derive(roots.seeds[game], edges[edge].visits))
+        history, seen_by = np.uint64(0), spare_array(most_seats, np.uint64(0))
+        for seat in range(most_seats):
+            seen_by[seat] = 0
+        while True:
+            trees.paths[game, walk.depth, 0], trees.paths[game, walk.depth, 1] = node, edge
+            walk.depth += 1
+            history = derive(history, edges[edge].action)
+            decide(leaf, edges[edge].action)
+            while leaf.status == RUNNING and count_legal(leaf) == 1:
+                decide(leaf, next_legal(leaf, NO_ACTION))
+            if leaf.status != RUNNING:
+                return
+            seen_by[leaf.player] = derive(seen_by[leaf.player], digest(leaf))
+            walk.key = derive(history, seen_by[leaf.player])
+            node = _find(trees, game, walk.key)
+            if node == _NOTHING:
+                return
+            edge = _choose_below_root(trees.nodes[game, node], edges, trees.scores[game])
+
+    @kernel
+    def descend(
+        start: int,
+        stop: int,
+        roots: Roots,
+        trees: Trees,
+        simulation: int,
+        observations: Any,
+        masks: Any,
+    ) -> None:
+        for game in range(start, stop):
+            root, leaf = as_record(roots.states[game], dtype), as_record(trees.leaves[game], dtype)
+            copy_into(leaf, root)
+            trees.walks[game].depth = 0
+            if trees.walks[game].node_count:
+                walk_down(roots, trees, game, simulation)
+            observe(leaf, leaf.player, observations[game])
+            write_mask(leaf, leaf.player, masks[game])
+            if leaf.status != RUNNING:  # The answer is ignored, but a softmax needs one action.
+                masks[game, 0] = 1
+
+    @kernel
+    def back_up(start: int, stop: int, trees: Trees, logits: Any, values: Any, faults: Any) -> None:
+        by_seat = spare_array(most_seats, 0.0)
+        for game in range(start, stop):
+            leaf = as_record(trees.leaves[game], dtype)
+            _values_by_seat(leaf, values[game], by_seat)
+            if leaf.status == RUNNING:
+                faults[game] = not _expand(trees, game, leaf, logits[game], by_seat)
+            for step in range(trees.walks[game].depth):
+                edge = trees.edges[game, trees.paths[game, step, 1]]
+                edge.visits += 1
+                edge.total += by_seat[trees.nodes[game, trees.paths[game, step, 0]].player]
+
+    return Kernels(
+        ParallelKernel(descend, _GAMES_PER_THREAD), ParallelKernel(back_up, 4 * _GAMES_PER_THREAD)
+    )
+
+
+@inline_kernel
+def _values_by_seat(leaf: State, values: Any, by_seat: Any) -> None:
+    for seat in range(leaf.num_players):
+        if leaf.status != RUNNING:
+            by_seat[seat] = reward(leaf, seat)
+        elif len(values) > 1:
+            by_seat[seat] = values[(seat - leaf.player) % leaf.num_players]
+        elif seat == leaf.player:
+            by_seat[seat] = values[0]
+        else:  # Rewards sum to zero.
+            by_seat[seat] = -values[0] / (leaf.num_players - 1)
+
+
+@inline_kernel
+def _find(trees: Trees, game: int, key: Any) -> int:
+    node = trees.buckets[game, key % np.uint64(trees.buckets.shape[1])]
+    while node != _NOTHING and trees.nodes[game, node].key != key:
+        node = trees.nodes[game, node].next_in_bucket
+    return node
+
+
+@kernel
+def _expand(trees: Trees, game: int, leaf: State, logits: Any, by_seat: Any) -> bool:
+    """Make a node of the walk's end. False if the model's numbers cannot be used."""
+    walk, edges = trees.walks[game], trees.edges[game]
+    node, bucket = trees.nodes[game, walk.node_count], walk.key % np.uint64(trees.buckets.shape[1])
+    node.key, node.player, node.value = walk.key, leaf.player, by_seat[leaf.player]
+    node.next_in_bucket, trees.buckets[game, bucket] = trees.buckets[game, bucket], walk.node_count
+    node.first_edge, node.last_edge = walk.edge_count, walk.edge_count + count_legal(leaf)
+    walk.node_count += 1
+    walk.edge_count = node.last_edge
+
+    action, highest, total = NO_ACTION, -math.inf, 0.0
+    for index in range(node.first_edge, node.last_edge):
+        action = next_legal(leaf, action)
+        edges[index].action, edges[index].visits, edges[index].total = action, 0, 0
+        highest = max(highest, logits[action])
+    for index in range(node.first_edge, node.last_edge):
+        logit = logits[edges[index].action] - highest
+        edges[index].logit = max(logit, _LOWEST_LOGIT)
+        edges[index].prior = math.exp(np.float32(logit))
+        total += edges[index].prior
+    for index in range(node.first_edge, node.last_edge):
+        edges[index].prior /= total
+    for seat in range(leaf.num_players):
+        total += by_seat[seat]
+    return math.isfinite(total)
+
+
+@kernel
+def _mixed_value(node: Any, edges: Any) -> float:
+    """What an untried action is taken to be worth: the model's value, and then the tried ones'."""
+    visits, priors, weighted = 0, 0.0, 0.0
+    for index in range(node.first_edge, node.last_edge):
+        edge = edges[index]
+        if edge.visits:
+            prior = max(edge.prior, 1e-30)
+            visits += edge.visits
+            priors += prior
+            weighted += prior * edge.total / edge.visits
+    return (node.value + visits * weighted / priors) / (visits + 1) if visits else node.value
+
+
+@inline_kernel
+def _completed_value(edge: Any, untried: float) -> float:
+    return edge.total / edge.visits if edge.visits else untried
+
+
+@kernel
+def _improve_logits(node: Any, edges: Any, scores: Any) -> int:
+    """Write each edge's logit plus its scaled, completed value. Returns the most visits of any."""
+    untried, lowest, highest, most_visits = _mixed_value(node, edges), math.inf, -math.inf, 0
+    for index in range(node.first_edge, node.last_edge):
+        value = _completed_value(edges[index], untried)
+        lowest, highest = min(lowest, value), max(highest, value)
+        most_visits = max(most_visits, edges[index].visits)
+    # Not below the rounding of a float32, which is no difference between two actions.
+    scale = _VALUE_SCALE * (_FIRST_VISITS + most_visits) / max(highest - lowest, 1e-4)
+    for index in range(node.first_edge, node.last_edge):
+        value = _completed_value(edges[index], untried)
+        scores[index - node.first_edge] = edges[index].logit + scale * (value - lowest)
+    return most_visits
+
+
+@inline_kernel
+def _softmax(scores: Any, count: int) -> None:
+    highest, total = scores[0], 0.0
+    for index in range(count):
+        highest = max(highest, scores[index])
+    for index in range(count):
+        scores[index] = math.exp(scores[index] - highest)
+        total += scores[index]
+    for index in range(count):
+        scores[index] /= total
+
+
+@inline_kernel
+def _best_with_visits(root: Any, edges: Any, scores: Any, gumbels: Any, visits: int) -> int:
+    best, best_score = 0, -math.inf
+    for index in range(root.last_edge):
+        score = scores[index] + gumbels[edges[index].action]
+        if edges[index].visits == visits and score > best_score:
+            best, best_score = index, score
+    return best
+
+
+@kernel
+def _choose_at_root(roots: Roots, trees: Trees, game: int, simulation: int) -> int:
+    root, edges, scores = trees.nodes[game, 0], trees.edges[game], trees.scores[game]
+    _improve_logits(root, edges, scores)
+    visits = roots.schedule[min(root.last_edge, MOST_CONSIDERED), simulation]
+    return _best_with_visits(root, edges, scores, roots.gumbels[game], visits)
+
+
+@kernel
+def _choose_below_root(node: Any, edges: Any, scores: Any) -> int:
+    """The action whose visits lag furthest behind the improved policy."""
+    _improve_logits(node, edges, scores)
+    _softmax(scores, node.last_edge - node.first_edge)
+    visits, best, best_lag = 0, node.first_edge + 0, -math.inf
+    for index in range(node.first_edge, node.last_edge):
+        visits += edges[index].visits
+    for index in range(node.first_edge, node.last_edge):
+        lag = scores[index - node.first_edge] - edges[index].visits / (visits + 1)
+        if lag > best_lag:
+            best, best_lag = index, lag
+    return best
+
+
+@kernel
+def _read_roots(start: int, stop: int, roots: Roots, trees: Trees, results: Any) -> None:
+    actions, policy, values, visits = results
+    for game in range(start, stop):
+        if trees.walks[game].node_count:
+            root, edges, scores = trees.nodes[game, 0], trees.edges[game], trees.scores[game]
+            most_visits = _improve_logits(root, edges, scores)
+            best = _best_with_visits(root, edges, scores, roots.gumbels[game], most_visits)
+            actions[game], untried = edges[best].action, _mixed_value(root, edges)
+            _softmax(scores, root.last_edge)
+            for index in range(root.last_edge):
+                edge = edges[index]
+                policy[game, edge.action], visits[game, edge.action] = scores[index], edge.visits
+                values[game] += scores[index] * _completed_value(edge, untried)
+
+
+#: `read_roots(roots, trees, results)` fills zeroed actions, policy, values and visits.
+read_roots = ParallelKernel(_read_roots, 1024)
