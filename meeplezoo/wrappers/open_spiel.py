@@ -1,19 +1,21 @@
 """The games in OpenSpiel. Importing this registers each, as `meeplezoo_basilica_v0` and so on."""
 
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
 from meeplezoo.core.contract import Rules
-from meeplezoo.core.errors import InputError, optional
+from meeplezoo.core.errors import InputError, optional, shown
 from meeplezoo.core.game import Game
 from meeplezoo.core.registry import find_game, game_names
-from meeplezoo.core.state import MOST_DECISIONS
 
 pyspiel = optional("pyspiel", "peers")
 
 # All of a game's chance follows from its seed, so the only chance nodes are the seed's bytes.
 _SEED_BYTES, _OUTCOMES = 4, 256
+# OpenSpiel sizes lists by a game's greatest length, which rules do not state. So, as its own games
+# do, we end a game in a draw there.
+_MOST_MOVES = 1_000_000
 
 
 class SpielGame(pyspiel.Game):  # type: ignore[name-defined]
@@ -30,9 +32,13 @@ class SpielGame(pyspiel.Game):  # type: ignore[name-defined]
             min_utility=-1.0,
             max_utility=1.0,
             utility_sum=0.0,
-            max_game_length=MOST_DECISIONS,
+            max_game_length=_MOST_MOVES,
         )
         super().__init__(_game_type(self.rules), about, parameters or {})
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Through this module, so that another process registers the games before it loads one."""
+        return _load_game, (self.get_type().short_name, self.get_parameters())
 
     def new_initial_state(self) -> "SpielState":
         return SpielState(self)
@@ -40,10 +46,18 @@ class SpielGame(pyspiel.Game):  # type: ignore[name-defined]
     def max_chance_nodes_in_history(self) -> int:
         return _SEED_BYTES
 
-    def make_py_observer(self, kind: Any = None, parameters: Any = None) -> "_Observer":
-        if getattr(kind, "perfect_recall", False):
-            raise InputError("these games give observations, and no information states")
-        return _Observer(self.rules)
+    def make_py_observer(self, kind: Any = None, parameters: Any = None) -> "_Observer | None":
+        """None, as OpenSpiel expects, for any kind but what one seat sees now."""
+        if isinstance(kind, dict):  # `make_observer(parameters)` passes no kind.
+            kind, parameters = None, kind
+        if parameters:
+            raise InputError(f"observations take no parameters, not {shown(parameters)}")
+        is_seats_view = kind is None or (
+            kind.public_info
+            and not kind.perfect_recall
+            and kind.private_info == pyspiel.PrivateInfoType.SINGLE_PLAYER
+        )
+        return _Observer(self.rules) if is_seats_view else None
 
 
 class SpielState(pyspiel.State):  # type: ignore[name-defined]
@@ -56,7 +70,7 @@ class SpielState(pyspiel.State):  # type: ignore[name-defined]
     def current_player(self) -> int:
         if self.game is None:
             return pyspiel.PlayerId.CHANCE
-        return pyspiel.PlayerId.TERMINAL if self.game.is_over else self.game.player
+        return pyspiel.PlayerId.TERMINAL if self.is_terminal() else self.game.player
 
     def chance_outcomes(self) -> list[tuple[int, float]]:
         return [(byte, 1 / _OUTCOMES) for byte in range(_OUTCOMES)]
@@ -78,7 +92,14 @@ class SpielState(pyspiel.State):  # type: ignore[name-defined]
         return self.get_game().rules.actions[action]
 
     def is_terminal(self) -> bool:
-        return self.game is not None and self.game.is_over
+        if self.game is None:
+            return False
+        return self.game.is_over or self.move_number() >= _SEED_BYTES + _MOST_MOVES
+
+    def information_state_string(self, player: int | None = None) -> NoReturn:
+        raise InputError("these games give observations, and no information states")
+
+    information_state_tensor = information_state_string
 
     def returns(self) -> list[float]:
         return self.game.returns() if self.game else [0.0] * self.num_players()
@@ -106,6 +127,10 @@ class _Observer:
     def string_from(self, state: SpielState, player: int) -> str:
         """The observation's bytes, since a search keys its nodes by this."""
         return state.game.observe(player)["observation"].tobytes().hex() if state.game else ""
+
+
+def _load_game(name: str, parameters: dict[str, Any]) -> SpielGame:
+    return pyspiel.load_game(name, parameters)
 
 
 def _game_type(rules: Rules) -> Any:
