@@ -28,8 +28,15 @@ class StableBaselinesAgent(Agent):
         box = space["observation"] if self._takes_dict else space
         forms = [(True, False), (False, False), *[(False, True)] * bool(rules.planes)]
         by_shape = {rules.layout(*form).shape: form for form in forms}
-        if box.shape not in by_shape or policy.action_space != spaces.Discrete(len(rules.actions)):
+        if policy.action_space != spaces.Discrete(len(rules.actions)):
             raise InputError(f"agent {name} was not trained on {rules.name}")
+        if box.shape not in by_shape:
+            taken = f"the shape {box.shape}" if box.shape else f"a {type(box).__name__} space"
+            given = " or ".join(map(str, by_shape))
+            raise self._refusal(
+                f"takes observations of {taken}, and those of {rules.name} have the shape "
+                f"{given}, so perhaps a wrapper stacked, transposed or flattened them"
+            )
         self._form = by_shape[box.shape]
         layout = rules.layout(*self._form)
         self._takes_scaled = not np.array_equal(box.high, layout.high)

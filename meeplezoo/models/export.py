@@ -1,6 +1,7 @@
 """A checkpoint in other tools' formats."""
 
 import contextlib
+import copy
 import io
 import logging
 import os
@@ -119,7 +120,7 @@ def export_onnx(checkpoint: Checkpoint, path: PathLike) -> None:
     """From int8 `observation` and `action_mask`, in batches, to `action`, `logits` and `value`."""
     _require_policy(checkpoint)
     optional("onnxscript", "onnx")
-    network = checkpoint.network
+    network = copy.deepcopy(checkpoint.network).cpu()  # The caller's keeps its device and mode.
     batch = Batch(network.rules.setup(**checkpoint.options), 3, 0, hints=network.hints)
     with _quietly():
         program: Any = torch.onnx.export(

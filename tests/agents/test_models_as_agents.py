@@ -1,5 +1,7 @@
 """Each kind of model gets the input that it was trained on."""
 
+import re
+
 import gymnasium
 import numpy as np
 import pytest
@@ -7,13 +9,14 @@ import torch
 from gymnasium.wrappers import NormalizeObservation, TransformObservation
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import PPO
-from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
+from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack, VecNormalize
 
 from meeplezoo import basilica_v0
 from meeplezoo.agents import make_agent
 from meeplezoo.core.errors import InputError
 from meeplezoo.evaluate import evaluate
-from meeplezoo.models import build_network
+from meeplezoo.models import Checkpoint, build_network
+from meeplezoo.models.export import export_onnx
 from meeplezoo.wrappers import SingleSeatEnv
 from tests.playing import positions
 
@@ -84,3 +87,27 @@ def test_a_network_plays_without_dropout_and_is_left_as_it_was():
     assert network.trunk[-1].training
     with pytest.raises(InputError, match="plays 'basilica_v0', not istanbul_v1"):
         evaluate("istanbul", network)
+
+
+def test_stacked_or_transposed_planes_are_refused_by_their_shape():
+    stacked = VecFrameStack(DummyVecEnv([lambda: SingleSeatEnv("basilica", planes=True)]), 2)
+    transposed = with_space(gymnasium.spaces.Box(0, 1, (64, 12, 5)))
+    for env, shape in ((stacked, "(12, 5, 128)"), (transposed, "(64, 12, 5)")):
+        model = MaskablePPO("MlpPolicy", env, n_steps=64, policy_kwargs={"net_arch": []})
+        with pytest.raises(InputError, match=f"{re.escape(shape)}.*{re.escape('(12, 5, 64)')}"):
+            evaluate("basilica", model)
+
+
+def test_a_network_on_another_device_is_exported_from_a_copy_on_the_cpu(monkeypatch, tmp_path):
+    """The device "meta" stands in for a GPU. It holds no data, so its weights arrive empty."""
+    network = build_network(basilica_v0.rules, "mlp", widths=[4]).to("meta")
+    monkeypatch.setattr(torch.nn.Module, "cpu", lambda module: module.to_empty(device="cpu"))
+
+    def export(module, inputs, **_):
+        tensors = [*module.parameters(), *module.buffers(), *inputs]
+        raise LookupError({tensor.device.type for tensor in tensors})
+
+    monkeypatch.setattr(torch.onnx, "export", export)
+    with pytest.raises(LookupError, match=r"^\{'cpu'\}$"):
+        export_onnx(Checkpoint(network, {}), tmp_path / "model.onnx")
+    assert (next(network.parameters()).device.type, network.training) == ("meta", True)
