@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from meeplezoo.core.documents import Document
-from meeplezoo.core.errors import IllegalActionError, InputError
+from meeplezoo.core.errors import IllegalActionError, InputError, shown
 from meeplezoo.core.files import PathLike, read_json, write_json
 from meeplezoo.core.game import Game
 from meeplezoo.core.registry import find_game
 
-RECORD_FORMAT = 1
+RECORD_FORMAT = 2
 _MOST_ACTIONS = 1_000_000
 _MAX_BYTES = 64 << 20  # Room for that many actions, so that whatever is saved loads.
 
@@ -22,19 +22,29 @@ class Record:
     actions: list[str]
     #: The name of the agent in each seat.
     agents: list[str]
+    #: After the last action, the deciding seat forfeited.
+    forfeited: bool = False
+    #: What a match needs in order to go on from its records. It has a format of its own.
+    match: dict[str, Any] | None = None
+
+    def __repr__(self) -> str:
+        players = shown(self.agents)
+        return f"<record of {self.start.rules.name}: {players}, {len(self.actions):,} actions>"
 
     def replay(self) -> Iterator[Game]:
         """The game at the start and after each action."""
         game = self.start.clone()
-        yield game.clone()
         for number, action in enumerate(self.actions, 1):
+            yield game.clone()
             try:
                 game.play(action)
             except IllegalActionError as error:
                 raise InputError(
                     f"the record does not replay at action {number}: {error}"
                 ) from None
-            yield game.clone()
+        if self.forfeited:
+            game.forfeit()
+        yield game
 
     def final(self) -> Game:
         for game in self.replay():  # noqa: B007
@@ -43,14 +53,18 @@ class Record:
 
     def to_json(self) -> dict[str, Any]:
         final = self.final()
+        later_fields = {"forfeited": self.forfeited, "match": self.match}
+        later_fields = {key: value for key, value in later_fields.items() if value}
         return {
-            "format": RECORD_FORMAT,
+            # The oldest format that holds it, so that earlier releases open what they can.
+            "format": RECORD_FORMAT if later_fields else 1,
             "game": self.start.rules.name,
             "agents": self.agents,
             "scores": final.scores(),
             "returns": final.returns(),
             "start": self.start.position(),
             "actions": self.actions,
+            **later_fields,
         }
 
     @classmethod
@@ -65,7 +79,9 @@ class Record:
             all(isinstance(text, str) for text in actions + agents),
             "actions and agents must be text",
         )
-        record = cls(start, actions, agents)
+        document.part("match")
+        match = document.get("match", None)
+        record = cls(start, actions, agents, document.flag("forfeited"), match)
         final = record.final()
         for key, replayed in (("scores", final.scores()), ("returns", final.returns())):
             document.require(

@@ -1,7 +1,9 @@
 """Positions that games begin from, in place of a new deal."""
 
+import functools
 import json
 import os
+import warnings
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -12,7 +14,7 @@ from numpy.typing import NDArray
 
 from meeplezoo.core.contract import Rules, Setup
 from meeplezoo.core.documents import Document
-from meeplezoo.core.errors import InputError, optional, shown
+from meeplezoo.core.errors import IllegalActionError, InputError, optional, shown
 from meeplezoo.core.files import PathLike, read_json, write_whole
 from meeplezoo.core.game import Game
 from meeplezoo.core.jit.batch_kernels import batch_kernels_of
@@ -20,8 +22,9 @@ from meeplezoo.core.records import Record
 from meeplezoo.core.registry import find_game, is_bare
 from meeplezoo.core.streams import derive_all
 
-STARTS_FORMAT = 1
+STARTS_FORMAT = 2
 MOST_STARTS = 50_000
+_MOST_SPELLED_OUT = 500
 _MAX_BYTES = 256 << 20
 _WHETHER_LABEL, _WHICH_LABEL = 40, 41
 
@@ -48,6 +51,9 @@ class Starts:
     def __len__(self) -> int:
         return len(self.games)
 
+    def __repr__(self) -> str:
+        return f"<{len(self):,} starts of {self.rules.name}>"
+
     @classmethod
     def load(cls, source: Any) -> "Starts":
         """From a game, a position, a record, or a path; or from a list of such.
@@ -58,8 +64,19 @@ class Starts:
         return source if isinstance(source, Starts) else cls(_games_in(source))
 
     def save(self, path: PathLike) -> None:
-        positions = [game.position() for game in self.games]
-        write_whole(path, json.dumps({"format": STARTS_FORMAT, "starts": positions}))
+        """In a large set, a start that follows from the one before it is stored as that action.
+
+        Checking a position takes milliseconds, and playing an action microseconds.
+        """
+        is_large = len(self) > _MOST_SPELLED_OUT
+        actions = self._states.view(self.rules.state)[:, 0]["last_action"].tolist()
+        entries: list[Any] = [self.games[0].position()]
+        for before, action, game in zip(self.games, actions[1:], self.games[1:], strict=False):
+            follows = is_large and _leads_to(before, action, game)
+            entries.append(self.rules.actions[action] if follows else game.position())
+        has_actions = any(isinstance(entry, str) for entry in entries)
+        version = STARTS_FORMAT if has_actions else 1
+        write_whole(path, json.dumps({"format": version, "starts": entries}))
 
     @property
     def rules(self) -> Rules:
@@ -82,13 +99,16 @@ class Starts:
         return self.rules
 
     def fitted_to(self, *setups: Setup) -> "Starts":
-        """These starts, if each can be played with one of the setups."""
+        """These starts, if each can be played with one of the setups. Other options only warn."""
         self.version_for(setups[0].rules)
         counts = sorted({setup.num_players for setup in setups})
         for number, game in enumerate(self.games, 1):
             if game.num_players not in counts:
                 wanted = " or ".join(map(str, counts))
                 raise InputError(f"start {number} has {game.num_players} players, not {wanted}")
+        for number, game in enumerate(self.games, 1):
+            if warn_of_other_options(f"start {number}", game, *setups):
+                break
         return self
 
     def for_players(self, count: int) -> "Starts | None":
@@ -105,6 +125,44 @@ class Starts:
         seats = states.view(self.rules.state)[:, 0]["player"].astype(np.int64)
         batch_kernels_of(self.rules).resample(1, len(states), states, seats, seeds)
         return begins, states
+
+
+def warn_of_other_options(name: str, game: Game, *setups: Setup) -> bool:
+    """A position keeps its own options, whatever those of the games around it are."""
+    alike = [setup for setup in setups if setup.num_players == game.num_players]
+    if any(game.setup is setup or game.setup.options == setup.options for setup in alike):
+        return False
+    differing = min((_differing_options(game.setup, setup) for setup in alike), key=len)
+    if differing:
+        played = ", ".join(f"{key}={shown(game.setup.options.get(key))}" for key in differing)
+        warnings.warn(
+            f"{name} has other options than those given, and is played with its own: {played}",
+            stacklevel=3,
+        )
+    return bool(differing)
+
+
+def _differing_options(own: Setup, setup: Setup) -> list[str]:
+    """An option that each deal settles anew, such as a random layout, fits any position."""
+    first, second = _options_of_deal(setup, 0), _options_of_deal(setup, 1)
+    fixed = [key for key in setup.rules.option_names if first.get(key) == second.get(key)]
+    unlike = [key for key in fixed if own.options.get(key) != first.get(key)]
+    return [key for key in unlike if _options_of_deal(own, 0).get(key) != first.get(key)]
+
+
+@functools.lru_cache(maxsize=64)
+def _options_of_deal(setup: Setup, seed: int) -> dict[str, Any]:
+    """Options as a position spells them: a layout by its places, and not by its name."""
+    return Game.from_position(setup.rules, Game.new(setup, seed).position()).setup.options
+
+
+def _leads_to(before: Game, action: int, after: Game) -> bool:
+    game = before.clone()
+    try:
+        game.play(action)
+    except IllegalActionError:
+        return False
+    return np.array_equal(game.state_bytes, after.state_bytes)
 
 
 def _games_in(source: Any) -> Iterator[Game]:
@@ -138,13 +196,21 @@ def _games_at(path: Path) -> Iterator[Game]:
         yield from _games_in(sorted(f for f in path.iterdir() if f.suffix.lower() == ".json"))
     else:
         content = read_json(path, "starts file", _MAX_BYTES)
+        takes_actions = False
         if isinstance(content, dict) and "starts" in content:
             document = Document(content, f"starts file {path}")
-            document.check_format(STARTS_FORMAT)
+            takes_actions = document.check_format(STARTS_FORMAT) >= 2
             content = document.entries("starts", 0, MOST_STARTS)
+        game = None
         for number, each in enumerate(content if isinstance(content, list) else [content], 1):
             try:
-                yield from _games_of(each)
+                if takes_actions and isinstance(each, str) and game is not None:
+                    game = game.clone()
+                    game.play(each)
+                    yield game
+                else:
+                    for game in _games_of(each):
+                        yield game
             except InputError as error:
                 raise InputError(f"starts file {path}, entry {number}: {error}") from None
 
@@ -152,22 +218,32 @@ def _games_at(path: Path) -> Iterator[Game]:
 def _games_of_dataset(folder: Path) -> Iterator[Game]:
     """Each game is played again from its seed, with the actions of its seats' episodes."""
     optional("minari", "dataset")
-    from minari.dataset.minari_storage import MinariStorage
-
     metadata = Document(read_json(folder / "metadata.json", "dataset"), f"dataset {folder.parent}")
     # Without the spaces, Minari would import and make an environment that the file names.
     for key in ("meeplezoo", "observation_space", "action_space"):
         metadata.require(metadata.has(key), "it was not made by meeplezoo")
     about = metadata.part("meeplezoo")
     setup = find_game(about.text("game")).stored_setup(about.get("options", {}))
+    try:
+        for seed, by_seat in _actions_of_dataset(folder).items():
+            game = Game.new(setup, seed)
+            while not game.is_over and by_seat.get(game.player):
+                yield game
+                game.play(by_seat[game.player].popleft())
+    # Minari and h5py check nothing, so damage shows as whichever of these it runs into.
+    except (OSError, LookupError, ValueError, TypeError, AssertionError, RuntimeError) as error:
+        reason = str(error).partition("\n")[0] or type(error).__name__
+        raise InputError(f"dataset {folder.parent} is incomplete or damaged: {reason}") from None
+
+
+def _actions_of_dataset(folder: Path) -> dict[int, dict[int, deque[int]]]:
+    """By the game's seed, and then by seat."""
+    from minari.dataset.minari_storage import MinariStorage
+
     storage = MinariStorage.read(folder)
     numbers, actions = range(storage.total_episodes), defaultdict[int, dict[int, deque[int]]](dict)
     for labels, episode in zip(
         storage.get_episode_metadata(numbers), storage.get_episodes(numbers), strict=True
     ):
         actions[int(labels["seed"])][int(labels["options"]["seat"])] = deque(episode["actions"])
-    for seed, by_seat in actions.items():
-        game = Game.new(setup, seed)
-        while not game.is_over and by_seat.get(game.player):
-            yield game
-            game.play(by_seat[game.player].popleft())
+    return actions

@@ -1,4 +1,6 @@
 import json
+import warnings
+from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -10,6 +12,7 @@ from meeplezoo.core import starts as module
 from meeplezoo.core.errors import InputError
 from meeplezoo.core.records import Record
 from meeplezoo.core.starts import Starts
+from meeplezoo.envs.basilica.rules.tiles import default_tiles
 from meeplezoo.evaluate import evaluate
 from meeplezoo.evaluate.datasets import make_dataset
 from meeplezoo.train import train
@@ -74,6 +77,17 @@ def test_records_and_datasets_supply_each_position_before_an_action(tmp_path):
     assert {bytes(g.observe(g.player)["observation"]) for g in Starts.load(folder).games} == shown
 
     metadata = json.loads((folder / "data/metadata.json").read_text())
+    for damage in ({"total_episodes": 5}, {"total_episodes": "all"}, {"data_format": "csv"}):
+        (folder / "data/metadata.json").write_text(json.dumps(metadata | damage))
+        with pytest.raises(InputError, match=r"^dataset .*some-v0 is incomplete or damaged: .+$"):
+            Starts.load(folder)
+    (folder / "data/metadata.json").write_text(json.dumps(metadata))
+    data = folder / "data/main_data.hdf5"
+    for damage in (lambda: data.write_bytes(data.read_bytes()[:5000]), data.unlink):
+        damage()
+        with pytest.raises(InputError, match=r"^dataset .*some-v0 is incomplete or damaged: .+$"):
+            Starts.load(folder)
+
     del metadata["action_space"]
     (folder / "data/metadata.json").write_text(json.dumps(metadata))
     with pytest.raises(InputError, match="not made by meeplezoo"):
@@ -105,7 +119,9 @@ def test_a_run_keeps_its_starts_and_resumes_exactly_without_the_file(tmp_path):
         ([], "no positions"),
         (["starts.json"], "entry 1: a start is"),
         ([LATE.position() | {"king": 99}], "entry 1: .*king"),
-        ({"format": 2, "starts": []}, "has format 2"),
+        ({"format": 3, "starts": []}, "has format 3"),
+        ({"format": 2, "starts": ["builder"]}, "entry 1: a start is"),
+        ({"format": 2, "starts": [LATE.position(), "fly"]}, "entry 2: illegal action 'fly'"),
         ([LATE.position()] * 4, "more starts than the limit"),
     ],
 )
@@ -122,3 +138,54 @@ def test_the_players_and_the_share_must_fit():
         istanbul_v1.batch(1, starts=istanbul_v1.new_game(num_players=2), num_players=4)
     with pytest.raises(InputError, match="start_share must be a number from 0 to 1"):
         basilica_v0.batch(1, starts=LATE, start_share=2)
+
+
+@pytest.mark.parametrize(
+    ("own", "given", "named"),
+    [
+        ({"layout": "long"}, {}, "layout"),
+        ({"layout": "random"}, {"layout": "long"}, "layout"),
+        ({}, {"max_rounds": 7}, "max_rounds"),
+        ({"layout": "long", "max_rounds": 7}, {"layout": "long", "max_rounds": 7}, None),
+        ({"layout": "long"}, {"layout": "random"}, None),
+    ],
+)
+def test_a_start_with_other_options_than_those_given_is_warned_of(own, given, named):
+    game = istanbul_v1.new_game(0, **own)
+    for begin in (
+        lambda: istanbul_v1.batch(1, starts=game, **given),
+        lambda: istanbul_v1.batch(1, starts=game.position(), **given),
+        lambda: istanbul_v1.env(**given).reset(options={"position": game.position()}),
+    ):
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            begin()
+        assert [f"with its own: {named}=" in str(w.message) for w in caught] == [True] * bool(named)
+
+
+def test_so_is_one_with_other_tiles():
+    tiles = [face.as_row() for face in default_tiles()[:20]]
+    with pytest.warns(UserWarning, match="start 2 has other options.*tiles="):
+        basilica_v0.batch(1, starts=[LATE, basilica_v0.new_game(0, tiles=tiles)])
+
+
+def test_a_large_set_spells_out_only_the_starts_that_follow_no_other(setup, tmp_path, monkeypatch):
+    monkeypatch.setattr(module, "_MOST_SPELLED_OUT", 3)
+    games = list(positions(setup, 0))[:30]
+    del games[10]
+    games[20] = games[20].resample(0, 1)
+    Starts(games).save(tmp_path / "starts.json")
+    entries = json.loads((tmp_path / "starts.json").read_text())["starts"]
+    assert [n for n, entry in enumerate(entries) if isinstance(entry, dict)] == [0, 10, 20, 21]
+    loaded = Starts.load(tmp_path / "starts.json")
+    assert [game.position() for game in loaded.games] == [game.position() for game in games]
+    assert repr(loaded) == f"<29 starts of {setup.rules.name}>"
+
+
+def test_the_second_formats_of_starts_and_records_open_whole():
+    stored = Path(__file__).parents[1] / "stored"
+    record = json.loads((stored / "forfeited-record.json").read_text())
+    assert Record.from_json(record).to_json() == record
+    *before, forfeited = Record.from_json(record).replay()
+    assert forfeited.returns()[forfeited.player] == -1
+    starts = Starts.load(stored / "starts-2.json").games
+    assert [game.position() for game in starts] == [game.position() for game in before]
