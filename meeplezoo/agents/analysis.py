@@ -17,6 +17,8 @@ class Weighing(NamedTuple):
     value: float | None = None
     visits: Any = None
     values: Any = None
+    #: The action that it plays, where the figures alone do not settle that.
+    favourite: int | None = None
 
 
 @dataclass(frozen=True)
@@ -37,12 +39,13 @@ class Analysis:
     player: int
     #: The reward that it expects, or for lookahead its own measure. Rule-based agents have none.
     value: float | None
-    #: Every legal action, the favourite first.
+    #: Every legal action. The first is what `choose` plays with the same seed, unless the agent
+    #: strays from its favourite on purpose, by sampling or by `+noise`.
     actions: list[ActionAnalysis]
 
     @classmethod
     def of(cls, agent: str, game: Game, weighing: Weighing) -> "Analysis":
-        probabilities, value, visits, values = weighing
+        probabilities, value, visits, values, favourite = weighing
         actions = [
             ActionAnalysis(
                 action,
@@ -56,6 +59,7 @@ class Analysis:
             for action in game.legal_actions()
         ]
         actions.sort(key=lambda a: (-a.probability, np.inf if a.value is None else -a.value))
+        actions.sort(key=lambda a: a.action != favourite)
         return cls(agent, game.player, value, actions)
 
     def _table(self) -> tuple[str, list[list[str]]]:

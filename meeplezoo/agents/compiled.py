@@ -33,7 +33,7 @@ class CompiledAgent(Agent):
         if self._policy != RANDOM:
             return super().weigh(decision)
         (mask,) = decision.observe()[1]
-        return Weighing(mask / mask.sum())
+        return Weighing(mask / mask.sum(), favourite=int(self.act(decision)[0]))
 
 
 @functools.cache

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from meeplezoo.agents.base import Agent
+from meeplezoo.agents.base import Agent, runs_users_code
 from meeplezoo.agents.compiled import RANDOM, CompiledAgent
 from meeplezoo.agents.noisy import NoisyAgent
 from meeplezoo.agents.search.ismcts import ISMCTSAgent, checked_simulations
@@ -17,7 +17,7 @@ from meeplezoo.agents.users import UserAgent, import_player
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.errors import InputError, real_number, shown, unknown
 from meeplezoo.core.registry import bare_name, find_game, is_bare, newest_versions
-from meeplezoo.models.shipped import SHIPPED, is_shipped, shipped_path
+from meeplezoo.models.shipped import LATEST, SHIPPED, SUFFIX, is_shipped, shipped_path
 
 if TYPE_CHECKING:
     from meeplezoo.models import Checkpoint
@@ -43,25 +43,40 @@ def make_agent(
         return _stored(agent, os.fspath(agent), rules, best_move, device=device)
     if not isinstance(agent, str):
         return _own(agent, getattr(agent, "__name__", type(agent).__name__), rules, best_move)
-    if _NOISE in agent and not os.path.exists(agent):
-        inner, _, text = agent.rpartition(_NOISE)
-        chance, player = _chance(text), make_agent(inner, rules, best_move, device)
-        return NoisyAgent(player, chance, agent, has_memory=inner.startswith("py:"))
     if agent == RANDOM or agent in rules.policies:
         return CompiledAgent(agent)
-    if agent == "mcts" or agent.startswith("mcts:"):
+    source, suffix, number = _split(agent)
+    if suffix == _NOISE:
+        chance, player = _chance(number), make_agent(source, rules, best_move, device)
+        return NoisyAgent(player, chance, agent, has_memory=runs_users_code(player))
+    is_path = _is_path(source)
+    if not is_path and (agent == "mcts" or agent.startswith("mcts:")):
         return ISMCTSAgent(_simulations(agent.partition(":")[2]))
-    if agent.startswith("py:"):
+    if not is_path and agent.startswith("py:"):
         return _own(import_player(agent), agent, rules, best_move)
-    source, searches, count = agent.rpartition(_SEARCH) if _SEARCH in agent else (agent, "", "")
-    simulations = _simulations(count) if searches else 0
+    simulations = _simulations(number) if suffix else 0
     if source not in SHIPPED and not os.path.exists(source):
         if re.search(r"[/\\.]", source):
             raise InputError(f"there is no checkpoint or run folder at {source}")
-        if searches:
+        if suffix:
             raise InputError(f"only a network can be followed by {_SEARCH}N, not {shown(source)}")
         raise unknown("agent", agent, [RANDOM, *rules.policies, "mcts:1000", *SHIPPED])
     return _stored(source, agent, rules, best_move, simulations, device)
+
+
+def _split(name: str) -> tuple[str, str, str]:
+    """What comes before a name's last suffix, the suffix, and its number. A path has no suffix."""
+    found = re.fullmatch(r"(.*)(\+search:|\+noise:)([^/\\]*)", name, re.DOTALL)
+    return (found[1], found[2], found[3]) if found and not _is_path(name) else (name, "", "")
+
+
+def _is_path(name: str) -> bool:
+    """A file or folder that merely has an agent's name, such as one of records, does not count."""
+    if os.path.dirname(name):
+        return os.path.exists(name)
+    if os.path.isfile(name):
+        return name.endswith(SUFFIX)
+    return os.path.isfile(os.path.join(name, LATEST)) and not re.fullmatch(r"mcts:\d+", name)
 
 
 def make_agents(agents: Iterable[Any], rules: Rules, best_move: bool, device: str) -> list[Agent]:

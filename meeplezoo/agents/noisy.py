@@ -1,41 +1,43 @@
 """`AGENT+noise:P`: any agent, made weaker by random moves."""
 
+import dataclasses
+
 import numpy as np
 
 from meeplezoo.agents.analysis import Weighing
-from meeplezoo.agents.base import Agent, Decisions
+from meeplezoo.agents.base import Agent
 from meeplezoo.agents.compiled import RANDOM, CompiledAgent
+from meeplezoo.agents.decisions import Decisions, part_of
+from meeplezoo.agents.outside import Guard
 from meeplezoo.core.batch import Indices
-from meeplezoo.core.game import Game
 from meeplezoo.core.streams import derive_all
 
 _WHETHER_LABEL, _WHICH_LABEL = 1 << 41, 1 << 42
 
 
-class NoisyAgent(Agent):
+class NoisyAgent(Guard):
     """Epsilon-greedy. An agent that may have a memory is still shown every decision."""
 
+    _chance: float
+    _has_memory: bool
+
     def __init__(self, agent: Agent, chance: float, name: str, has_memory: bool) -> None:
-        self.name, self._agent, self._chance, self._has_memory = name, agent, chance, has_memory
-        self.trained_with, self.trained_on = agent.trained_with, agent.trained_on
+        if type(agent) is NoisyAgent:  # Two layers would throw the same coin.
+            chance = 1 - (1 - chance) * (1 - agent._chance)
+            agent, has_memory = agent._agent, agent._has_memory
+        super().__init__(agent, name)
+        self._chance, self._has_memory = chance, has_memory
 
     def act(self, decisions: Decisions) -> Indices:
-        batch, games, noise = decisions.batch, decisions.games, decisions.noise
+        noise = decisions.noise
         at_random = derive_all(noise, _WHETHER_LABEL) >> np.uint64(11) < self._chance * 2**53
-        throws = Decisions(batch, games, derive_all(noise, _WHICH_LABEL), decisions.new)
+        throws = dataclasses.replace(decisions, noise=derive_all(noise, _WHICH_LABEL))
         actions, asked = CompiledAgent(RANDOM).act(throws), ~at_random | self._has_memory
         if asked.any():
-            own = Decisions(batch, games[asked], noise[asked], decisions.new[asked])
-            actions[~at_random] = self._agent.act(own)[~at_random[asked]]
+            actions[~at_random] = super().act(part_of(decisions, asked))[~at_random[asked]]
         return actions
 
     def weigh(self, decision: Decisions) -> Weighing:
-        own, even = self._agent.weigh(decision), CompiledAgent(RANDOM).weigh(decision)
+        own, even = super().weigh(decision), CompiledAgent(RANDOM).weigh(decision)
         mixed = (1 - self._chance) * own.probabilities + self._chance * even.probabilities
         return own._replace(probabilities=mixed)
-
-    def win_chance(self, game: Game, value: float) -> float:
-        return self._agent.win_chance(game, value)
-
-    def warm_up(self, game: Game) -> None:
-        self._agent.warm_up(game)

@@ -6,11 +6,9 @@ import os
 import sys
 from typing import Any
 
-import numpy as np
-
-from meeplezoo.agents.base import Agent, Decisions
-from meeplezoo.core.batch import Indices, first_illegal
-from meeplezoo.core.errors import IllegalActionError, InputError, shown
+from meeplezoo.agents.base import Agent, Decisions, as_actions
+from meeplezoo.core.batch import Indices
+from meeplezoo.core.errors import InputError, shown
 
 
 class UserAgent(Agent):
@@ -21,33 +19,28 @@ class UserAgent(Agent):
       running game, and `new` is true when that slot has begun another game.
 
     Observations are int8 and unscaled. With the attribute `hints = True` they have hints, and
-    with `planes = True` the shape of the board.
+    with `planes = True` the shape of the board. With `wants_history = True` the player also gets
+    the keyword `history`: for each game, the moves so far as its seat saw them.
     """
+
+    _calls_user = True
 
     def __init__(self, player: Any, name: str) -> None:
         self.name = name
         self._player = player
+        self.wants_history = bool(getattr(player, "wants_history", False))
 
     def act(self, decisions: Decisions) -> Indices:
         batch, games = decisions.batch, decisions.games
         form = (bool(getattr(self._player, name, False)) for name in ("hints", "planes"))
         observations, masks = decisions.observe(*form)
+        extras = {"history": decisions.history} if self.wants_history else {}
         if hasattr(self._player, "act"):
             slots = games * batch.num_players + batch.player[games]
-            answer = self._player.act(observations, masks, slots, decisions.new)
+            answer = self._player.act(observations, masks, slots, decisions.new.copy(), **extras)
         else:
-            answer = self._player(observations, masks)
-        actions = np.asarray(answer)
-        if actions.shape != games.shape or actions.dtype.kind not in "iu":
-            raise InputError(
-                f"agent {self.name} must return one integer for each of the {len(games)} games "
-                f"it was given, not {shown(answer)}"
-            )
-        actions = actions.astype(np.int64)
-        if (row := first_illegal(batch, games, actions)) is not None:
-            refusal = batch.game(games[row]).refusal(int(actions[row]))
-            raise IllegalActionError(f"agent {self.name} chose an {refusal}")
-        return actions
+            answer = self._player(observations, masks, **extras)
+        return as_actions(self, answer, len(games))
 
 
 def import_users_module(name: str) -> Any:

@@ -20,8 +20,10 @@ from meeplezoo.core.errors import (
     unknown,
 )
 from meeplezoo.core.game import Game, Observation
+from meeplezoo.core.history import History, Move
 from meeplezoo.core.layout import Layout
 from meeplezoo.core.positions import read_position
+from meeplezoo.core.starts import warn_of_other_options
 from meeplezoo.core.streams import checked_seed, episode_seed
 from meeplezoo.render.modes import (
     RENDER_METADATA,
@@ -29,6 +31,8 @@ from meeplezoo.render.modes import (
     close_rendering,
     render_game,
 )
+
+_IMMUTABLE = (int, np.integer, str)
 
 
 class GameEnv(AECEnv):
@@ -104,6 +108,9 @@ class GameEnv(AECEnv):
         else:
             game = Game.new(self.setup, dealt)
         self._game, self._seed, self._episode = game, series, episode
+        # The actions are only noted here, and played again when someone asks for the history.
+        self._history = History(game)
+        self._actions: list[Any] = []
         self.agents = self.possible_agents[:]
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
@@ -119,6 +126,15 @@ class GameEnv(AECEnv):
         if agent not in self._seats:
             raise unknown("agent", agent, self._seats)
         return self.game.observe(self._seats[agent], self.hints, self.planes)
+
+    def history(self, agent: str) -> tuple[Move, ...]:
+        """The moves since the reset as this agent saw them, with public rolls and its own draws."""
+        if agent not in self._seats:
+            raise unknown("agent", agent, self._seats)
+        self.game  # noqa: B018 (raises before the first reset)
+        for action in self._actions[len(self._history) :]:
+            self._history.play(action)
+        return self._history.seen_by(self._seats[agent])
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         game, agent = self.game, self.agent_selection
@@ -145,6 +161,8 @@ class GameEnv(AECEnv):
             if self.illegal == "raise" or isinstance(error, NotAnActionError):
                 raise
             self._forfeit(error)
+        else:  # An array may be written to again, so its number is taken now.
+            self._actions.append(action if isinstance(action, _IMMUTABLE) else action.item())
         if game.is_over:
             self._hand_out_results()
         self.agent_selection = self.possible_agents[game.player]
@@ -193,6 +211,7 @@ def game_to_resume(setup: Setup, position: Any, seed: int = 0) -> Game:
         )
     if game.is_over:
         raise InputError("the position is of a game that is over")
+    warn_of_other_options("the position", game, setup)
     return game
 
 

@@ -174,7 +174,7 @@ class SeatBatch(OwnsArrays):
     def step(self, actions: ArrayLike) -> Outcome:
         """Play the caller's actions and the opponents' answers. Games that are over stay so."""
         was_running = self.batch.read("status") == RUNNING
-        self.batch.play(actions)
+        self._seating.play(actions)
         self._seating.play_to_caller()
         status = self.batch.read("status") * was_running
         rewards = np.zeros(len(status), np.float32)

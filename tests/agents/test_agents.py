@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pytest
 
@@ -5,6 +7,7 @@ from meeplezoo import basilica_v0, istanbul_v1
 from meeplezoo.agents import make_agent
 from meeplezoo.core.errors import IllegalActionError, InputError
 from meeplezoo.evaluate import evaluate
+from meeplezoo.models.shipped import shipped_path
 from tests.envs.basilica.table import table as basilica_table
 from tests.envs.istanbul.table import table as istanbul_table
 from tests.playing import positions
@@ -107,6 +110,39 @@ def test_noise_replaces_its_share_of_an_agents_actions():
         assert (noisy != own).mean() == pytest.approx(expected, abs=0.02 * bool(chance))
 
 
+def test_noise_upon_noise_adds_up():
+    batch = basilica_v0.batch(200, 0)
+    twice, once = (
+        make_agent(name, "basilica").actions(batch, 0)
+        for name in ("greedy+noise:0.5+noise:0.5", "greedy+noise:0.75")
+    )
+    assert (twice == once).all()
+
+
+@pytest.mark.parametrize(
+    "folder", ["runs/master+search:4", "master+search:4", "a+noise:0.5", "py:a:b", "mcts:a/b"]
+)
+def test_a_path_is_never_read_as_a_name(tmp_path, monkeypatch, folder):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / folder).mkdir(parents=True)
+    file = shutil.copy(
+        shipped_path("pretrained", basilica_v0.rules), f"{folder}/latest.safetensors"
+    )
+    for path in (folder, file):
+        assert type(make_agent(path, "basilica")).__name__ == "NetworkAgent"
+        assert make_agent(f"{path}+search:3", "basilica").simulations == 3
+        assert make_agent(f"{path}+search:3+noise:0.1", "basilica").trained_on == "basilica_v0"
+
+
+def test_a_folder_that_is_no_run_does_not_hide_the_agent_that_it_is_named_after(
+    tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    for name in ("greedy", "mcts:5", "greedy+noise:0.5", "pretrained+search:2"):
+        (tmp_path / name).mkdir()
+        assert make_agent(name, "basilica").name == name
+
+
 def test_noise_hides_no_game_from_an_agent_with_a_memory(monkeypatch):
     agent = Remembering()
     monkeypatch.setattr(np, "remembering", agent, raising=False)
@@ -147,6 +183,7 @@ def test_a_users_illegal_or_misshapen_answer_is_named():
         ("mcts:many", "simulations must be"),
         ("greedy+search:9", "only a network"),
         ("runs/none", "no checkpoint or run folder at runs/none"),
+        ("runs/a+search:4/b", r"no checkpoint or run folder at runs/a\+search:4/b"),
         ("py:nowhere:agent", "cannot import"),
         ("py:json:nothing", "has no 'nothing'"),
         ("py:json", "py:module:object"),

@@ -3,9 +3,11 @@ import pytest
 from sb3_contrib import MaskablePPO
 
 from meeplezoo import basilica_v0, istanbul_v1
-from meeplezoo.agents import make_agent
+from meeplezoo.agents import Agent, make_agent
 from meeplezoo.core.errors import InputError
+from meeplezoo.core.records import Record
 from meeplezoo.wrappers import SingleSeatEnv
+from tests.playing import positions
 
 
 @pytest.mark.parametrize(
@@ -60,3 +62,53 @@ def test_a_name_stays_text_and_only_a_running_game_is_analysed():
     game.forfeit()
     with pytest.raises(InputError, match="nothing to analyse"):
         agent.analyse(game)
+
+
+class Gambler(Agent):
+    def act(self, decisions):
+        self.handed = decisions
+        rows = zip(decisions.observe()[1], decisions.noise.tolist(), strict=True)
+        return [np.flatnonzero(mask)[noise % int(mask.sum())] for mask, noise in rows]
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "random",
+        "greedy",
+        "mcts:6",
+        "mcts:6+noise:0",
+        "pretrained",
+        "pretrained+search:3",
+        "master+search:2",
+        Gambler(),
+    ],
+    ids=str,
+)
+def test_the_top_of_an_analysis_is_what_choose_plays(rules, name):
+    agent = make_agent(name, rules, best_move=True)
+    for seed, game in enumerate(list(positions(rules.setup(), 0))[:140:7]):
+        if not game.is_over:
+            assert agent.analyse(game, seed).actions[0].action == agent.choose(game, seed)
+
+
+@pytest.mark.parametrize("name", ["greedy", "greedy+noise:0.1", "pretrained"])
+def test_a_chance_of_winning_needs_a_value(name):
+    agent, game = make_agent(name, "basilica"), basilica_v0.new_game(0)
+    for value, complaint in ((None, "without a value"), ("1", "a number"), (np.nan, "a number")):
+        with pytest.raises(InputError, match=complaint):
+            agent.win_chance(game, value)
+    with pytest.raises(InputError, match="give a Game"):
+        agent.win_chance(None, 0.0)
+
+
+def test_what_a_call_returns_shows_as_one_line():
+    agent, game = Gambler(), basilica_v0.new_game(0)
+    agent.actions(basilica_v0.batch(500, 0))
+    assert repr(agent.handed) == "<decisions in 500 games of basilica_v0>"
+    assert (repr(agent), repr(make_agent("mcts:9", "basilica"))) == (
+        "<agent Gambler>",
+        "<agent mcts:9>",
+    )
+    record = Record(game, ["builder"] * 2000, ["a", "b"])
+    assert repr(record) == "<record of basilica_v0: ['a', 'b'], 2,000 actions>"

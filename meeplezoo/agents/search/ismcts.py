@@ -87,7 +87,8 @@ class TreeSearchAgent(Agent):
         if not visits.any():  # The only legal action needed no search.
             return Weighing(np.arange(len(visits)) == action, None, visits)
         values = np.divide(totals, visits, out=np.full(len(visits), np.nan), where=visits > 0)
-        return Weighing(visits / visits.sum(), float(totals.sum() / visits.sum()), visits, values)
+        value = float(totals.sum() / visits.sum())
+        return Weighing(visits / visits.sum(), value, visits, values, int(action[0]))
 
 
 class ISMCTSAgent(TreeSearchAgent):

@@ -1,0 +1,96 @@
+"""What an agent is handed, and the copy of it that tells nothing of what is hidden."""
+
+import copy
+import dataclasses
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from meeplezoo.core.batch import Batch, Indices
+from meeplezoo.core.contract import Setup
+from meeplezoo.core.game import Game
+from meeplezoo.core.history import Move
+from meeplezoo.core.jit.batch_kernels import batch_kernels_of
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """The games of a batch in which one agent decides now."""
+
+    #: For a user's agent, a copy with all that the deciding seats cannot see redrawn.
+    batch: Batch
+    games: Indices
+    #: A random word for each decision: all the chance that the agent may use.
+    noise: NDArray[np.uint64]
+    #: True for a seat's first decision in a game.
+    new: NDArray[np.bool_]
+    #: For each decision, the moves so far as its seat saw them, if the agent `wants_history`.
+    history: Sequence[Sequence[Move]] | None = None
+
+    def __repr__(self) -> str:
+        return f"<decisions in {len(self.games):,} games of {self.batch.rules.name}>"
+
+    def observe(
+        self, hints: bool = False, planes: bool = False
+    ) -> tuple[NDArray[np.int8], NDArray[np.int8]]:
+        return self.batch.observe(self.games, hints=hints, planes=planes)
+
+
+def part_of(decisions: Decisions, wanted: NDArray[np.bool_]) -> Decisions:
+    history = decisions.history
+    if history is not None:
+        history = [history[row] for row in np.flatnonzero(wanted)]
+    games, noise, new = decisions.games[wanted], decisions.noise[wanted], decisions.new[wanted]
+    return Decisions(decisions.batch, games, noise, new, history)
+
+
+def one_way(words: NDArray[np.uint64], purpose: str) -> NDArray[np.uint64]:
+    """New random words. Unlike those of `derive`, they cannot be worked back to the old ones."""
+    prefix = purpose.encode(errors="backslashreplace")
+    digests = (
+        hashlib.blake2b(prefix + word.to_bytes(8), digest_size=8).digest()
+        for word in words.tolist()
+    )
+    return np.frombuffer(b"".join(digests), "<u8").astype(np.uint64)
+
+
+def redrawn(decisions: Decisions) -> Decisions:
+    """A copy that shares no array with the real games, and foretells nothing about them.
+
+    Each game keeps its slot. The other slots, and all later deals, are of an unrelated seed.
+    """
+    real, games = decisions.batch, decisions.games
+    states, seeds = real.states[games], one_way(decisions.noise, "redraw")
+    batch_kernels_of(real.rules).resample(
+        real.threads, len(games), states, real.player[games], seeds
+    )
+    batch = Batch(
+        _own_setup(real.setup),
+        len(real),
+        int(one_way(decisions.noise[:1], "other games")[0]),
+        restart=real.restart,
+        illegal=real.illegal,
+        hints=real.hints,
+        skip_forced=real.skip_forced,
+        threads=real.threads,
+        planes=real.planes,
+    )
+    batch.states[games] = states
+    noise = one_way(decisions.noise, "noise")
+    return Decisions(batch, games.copy(), noise, decisions.new.copy(), decisions.history)
+
+
+def redrawn_game(game: Game) -> Game:
+    """Likewise for one game, as its deciding seat sees it."""
+    (seed,) = one_way(np.array([game.seed], np.uint64), "one game").tolist()
+    return Game(_own_setup(game.setup), game.resample(game.player, seed).state_bytes)
+
+
+def _own_setup(setup: Setup) -> Setup:
+    """Later games are dealt from `blank`, so an agent must not be able to write to it."""
+    return dataclasses.replace(
+        setup, options=copy.deepcopy(setup.options), blank=setup.blank.copy()
+    )
