@@ -90,6 +90,9 @@ class Batch(OwnsArrays):
         # As in Gymnasium, the first reset draws a missing seed, so that copies differ.
         self._needs_seed = seed is None
 
+    def __repr__(self) -> str:
+        return f"<batch of {len(self):,} {self.rules.name} games for {self.num_players} players>"
+
     def __len__(self) -> int:
         return self.num_games
 

@@ -3,31 +3,31 @@
 import dataclasses
 import functools
 import hashlib
-import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from meeplezoo.core import completing
 from meeplezoo.core.copying import OwnsArrays
 from meeplezoo.core.documents import Document
-from meeplezoo.core.errors import InputError, unknown
-from meeplezoo.core.layout import Layout
+from meeplezoo.core.errors import InputError, shown, unknown
+from meeplezoo.core.game_names import KNOWN_GAMES, bare_name, known_game
+from meeplezoo.core.hidden import Hidden
+from meeplezoo.core.layout import Layout, some_of
 from meeplezoo.core.lookahead import Lookahead
 from meeplezoo.core.looks import Looks
 from meeplezoo.core.planes import Planes
-from meeplezoo.core.registry import bare_name, find_game, game_names
 from meeplezoo.core.state import State
 from meeplezoo.core.symmetry import Symmetry
 
 Observe = Callable[[State, int, Any], None]
 Policy = Callable[[State], int]
 
-
-def _no_options(position: Document) -> dict[str, Any]:
-    return {}
+#: A part that was left out. No finished `Rules` holds it: it gets a default, or is refused.
+_OMITTED: Any = None
 
 
 @dataclass(frozen=True)
@@ -44,45 +44,61 @@ class Hints:
     #: The fields, of the observation and the hints, that the default network reads.
     network_fields: tuple[str, ...]
 
+    def __post_init__(self) -> None:
+        if not isinstance(self.layout, Layout):
+            raise InputError(f"the layout of hints must be a Layout, not {shown(self.layout)}")
+        if not callable(self.write):
+            raise InputError(f"hints are written by a kernel, not by {shown(self.write)}")
+
+    def __repr__(self) -> str:
+        return f"<hints of {self.layout.size:,} entries: {some_of(list(self.layout.slices))}>"
+
 
 @dataclass(frozen=True, eq=False)
 class Rules:
-    """One version of one game. A "kernel" is a function under `@kernel`."""
+    """One version of one game. A "kernel" is a function under `@kernel`.
+
+    A game needs `name`, `state`, `actions`, `observation`, `start`, `play` and `observe`.
+    """
 
     #: Such as "basilica_v0".
     name: str
-    #: From `state_dtype`.
+    #: The game's own fields, as a list of `Field`, or a `state_dtype`. It is kept as the dtype.
     state: np.dtype[Any]
     #: The text of each action.
     actions: tuple[str, ...]
     observation: Layout
 
     #: `configure(state, **options)`: check the options, write them (and `num_players`) into a
-    #: zeroed state, and return them ready for JSON.
-    configure: Callable[..., dict[str, Any]]
+    #: zeroed state, and return them ready for JSON. By default the options follow from `players`.
+    configure: Callable[..., dict[str, Any]] = _OMITTED
     #: Kernel: set up a configured and seeded state, and list its legal actions.
-    start: Callable[[State], None]
+    start: Callable[[State], None] = _OMITTED
     #: Kernel: make a legal action, run on to the next decision, and list its legal actions.
-    play: Callable[[State, int], None]
-    #: Kernel: list the legal actions of a running state anew.
-    list_legal: Callable[[State], None]
+    play: Callable[[State, int], None] = _OMITTED
+    #: Kernel: list the legal actions of a running state anew. By default they stay as they were
+    #: listed, and a position stores them.
+    list_legal: Callable[[State], None] = _OMITTED
     #: Kernel: `observe(state, seat, out)` fills a zeroed int8 vector.
-    observe: Observe
+    observe: Observe = _OMITTED
     #: Kernel: `redraw(state, seat)`, the determinization: deals afresh all that the seat cannot
-    #: see. The result may depend only on what the seat sees and on the state's streams.
-    redraw: Callable[[State, int], None]
-    #: Kernel: how well a seat stands, at about the scale of a reward, for shaping.
-    potential: Callable[[State, int], float]
+    #: see. The result may depend only on what the seat sees and on the state's streams. By default
+    #: it deals the `hidden` fields.
+    redraw: Callable[[State, int], None] = _OMITTED
+    #: Kernel: how well a seat stands, at about the scale of a reward, for shaping. By default it
+    #: is the seat's score, as a share of a typical one.
+    potential: Callable[[State, int], float] = _OMITTED
 
-    #: The game's own fields of a position.
-    write_position: Callable[[State], dict[str, Any]]
+    #: The game's own fields of a position. By default they are the scores and the state's fields.
+    write_position: Callable[[State], dict[str, Any]] = _OMITTED
     #: Check a position's own fields and write them into a configured, started state.
-    read_position: Callable[[Document, State], None]
-    #: The position in words, as a seat sees it, or all of it for None.
-    as_text: Callable[[State, int | None], str]
+    read_position: Callable[[Document, State], None] = _OMITTED
+    #: The position in words, as a seat sees it, or all of it for None. By default a seat's text
+    #: lists its observation.
+    as_text: Callable[[State, int | None], str] = _OMITTED
 
     #: The options that a position was played with.
-    position_options: Callable[[Document], dict[str, Any]] = _no_options
+    position_options: Callable[[Document], dict[str, Any]] = completing.no_options
     #: What no single observation shows, for `env.state()`, and the kernel that fills it.
     secrets: tuple[Layout, Callable[[State, Any], None]] | None = None
     hints: Hints | None = None
@@ -108,19 +124,48 @@ class Rules:
     lookahead: Lookahead | None = None
     #: The observation in the shape of the board.
     planes: Planes | None = None
+    #: The number of players, or the fewest and the most. By default two, or from two to as many as
+    #: a `state_dtype` has room for. A `configure` of your own decides within that room.
+    players: int | tuple[int, int] | None = None
+    #: The fields of the state that some seats cannot see.
+    hidden: Sequence[Hidden] = ()
+    #: The rules as a short text, for a language model's prompt or a player in a terminal.
+    summary: str = ""
+
+    def __post_init__(self) -> None:
+        parts = completing.checked(self._given_parts())
+        vars(self).update(completing.with_defaults(parts))
+        self._check_optional_parts()
+
+    def _given_parts(self) -> dict[str, Any]:
+        names = (part.name for part in dataclasses.fields(self))
+        return {name: completing.given(getattr(self, name)) for name in names}
+
+    def _check_optional_parts(self) -> None:
+        kinds = {"hints": Hints, "looks": Looks, "lookahead": Lookahead, "planes": Planes}
+        for name, kind in (kinds | {"training": Mapping}).items():
+            if not isinstance(part := getattr(self, name), kind | None):
+                raise InputError(f"{name} must be a {kind.__name__}, not {shown(part)}")
+        for name, first in (("secrets", "a Layout"), ("habits", "their names")):
+            part = getattr(self, name)
+            if part and not (isinstance(part, tuple | list) and len(part) == 2):
+                raise InputError(f"{name} must be a pair: {first} and a kernel")
+
+    def __repr__(self) -> str:
+        sizes = f"{len(self.actions):,} actions, {self.observation.size:,} observed entries"
+        return f"<rules of {self.name}: {sizes}>"
 
     def __deepcopy__(self, _: Any) -> "Rules":
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
         """As the name of a registered game, and whatever differs from that game."""
-        known = find_game(self.name) if self.name in game_names() else None
-        changed = {
-            part.name: getattr(self, part.name)
-            for part in dataclasses.fields(self)
-            if known is None or getattr(self, part.name) is not getattr(known, part.name)
-        }
-        return _unpickled_rules, (known and known.name, changed)
+        parts = self._given_parts()
+        if (known := known_game(self.name)) is None:
+            return _unpickled_rules, (None, parts)
+        usual = known._given_parts()
+        changed = {name: part for name, part in parts.items() if part is not usual[name]}
+        return _unpickled_rules, (self.name, changed)
 
     @property
     def baseline(self) -> str:
@@ -137,7 +182,7 @@ class Rules:
 
     @functools.cached_property
     def option_names(self) -> list[str]:
-        return list(inspect.signature(self.configure).parameters)[1:]
+        return completing.option_names(self.configure)
 
     @functools.cached_property
     def _hinted_observation(self) -> Layout:
@@ -171,8 +216,14 @@ class Rules:
             if name not in self.option_names:
                 raise unknown(f"option of {self.name}:", name, self.option_names)
         blank = np.zeros(self.state.itemsize, np.uint8)
-        checked = self.configure(self.record(blank), **options)
-        return Setup(self, checked, blank, int(self.record(blank).num_players))
+        state, seats = self.record(blank), self.state["scores"].shape[0]
+        checked = self.configure(state, **options)
+        if not isinstance(checked, Mapping):
+            raise InputError(f"configure must return the options as a dict, not {shown(checked)}")
+        state.num_players = state.num_players or completing.seats(self.players, self.state)[0]
+        if not 0 < state.num_players <= seats:
+            raise InputError(f"{self.name} has room for {seats} players, not {state.num_players}")
+        return Setup(self, checked, blank, int(state.num_players))
 
     def stored_setup(self, options: Mapping[str, Any]) -> "Setup":
         """As `setup`, for options from a stored file, which must never make us open another."""
@@ -185,7 +236,9 @@ class Rules:
 def _unpickled_rules(name: str | None, changed: dict[str, Any]) -> Rules:
     if name is None:
         return Rules(**changed)
-    return dataclasses.replace(find_game(name), **changed) if changed else find_game(name)
+    if (known := known_game(name)) is None:
+        raise unknown("game", name, KNOWN_GAMES)
+    return dataclasses.replace(known, **changed) if changed else known
 
 
 @dataclass(frozen=True, eq=False)
@@ -197,3 +250,7 @@ class Setup(OwnsArrays):
     #: The bytes of a configured state that is not yet seeded or started.
     blank: NDArray[np.uint8]
     num_players: int
+
+    def __repr__(self) -> str:
+        options = "".join(f", {name}={shown(value)}" for name, value in self.options.items())
+        return f"<setup of {self.rules.name} for {self.num_players} players{options}>"

@@ -1,5 +1,6 @@
 """One game in progress."""
 
+import functools
 import math
 from typing import Any, TypedDict
 
@@ -176,7 +177,7 @@ class Game:
         if isinstance(action, np.integer):
             return int(action)
         if isinstance(action, str):
-            return self.rules.action_numbers.get(" ".join(action.lower().split()), REFUSED)
+            return self.rules.action_numbers.get(action, _typed_action(self.rules, action))
         if hasattr(action, "item") and math.prod(action.shape) == 1:  # An array or a tensor.
             action = action.item()
         return int(action) if is_integer(action) else None
@@ -185,3 +186,17 @@ class Game:
         if type(player) is int and 0 <= player < self.num_players:
             return player
         return whole_number("player", player, 0, self.num_players - 1)
+
+
+def _typed_action(rules: Rules, text: str) -> int:
+    """An action's number, whatever the letter case and the spaces of its text."""
+    return _actions_by_plain_text(rules).get(_plain(text), REFUSED)
+
+
+@functools.cache
+def _actions_by_plain_text(rules: Rules) -> dict[str, int]:
+    return {_plain(text): number for number, text in enumerate(rules.actions)}
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.lower().split())

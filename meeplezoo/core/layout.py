@@ -2,6 +2,7 @@
 
 import functools
 import math
+import numbers
 from collections import namedtuple
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -10,18 +11,45 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from meeplezoo.core.errors import InputError, is_integer, shown
+
+_NAMES_SHOWN = 6
+
 
 @dataclass(frozen=True)
 class Field:
+    """Whole numbers from `low` to `high`, in an observation or in a game's state."""
+
     name: str
-    shape: tuple[int, ...]
-    meaning: str
+    shape: tuple[int, ...] = ()
+    meaning: str = ""
     high: int = 1
     low: int = 0
     #: A large value in ordinary play, where that is far below `high`. Networks divide by it.
     typical: int | tuple[int, ...] | None = None
     #: Names along the last axis, where its entries are different things.
     columns: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.name, str) or not self.name:
+            raise InputError(f"a field's name must be text, not {shown(self.name)}")
+        if is_integer(self.shape):
+            vars(self)["shape"] = (self.shape,)
+        is_shape = isinstance(self.shape, tuple | list)
+        if not is_shape or not all(is_integer(size) and size >= 0 for size in self.shape):
+            self._refuse(f"a shape such as (6, 7), not {shown(self.shape)}")
+        if not isinstance(self.meaning, str):
+            self._refuse(f"text for its meaning, not {shown(self.meaning)}; give a range by name")
+        are_numbers = all(isinstance(end, numbers.Real) for end in (self.low, self.high))
+        if not are_numbers or self.low > self.high:
+            self._refuse(f"numbers with low <= high, not {shown(self.low)} and {shown(self.high)}")
+        try:
+            np.broadcast_to(np.array(self.typical or 1, float), self.shape)
+        except (TypeError, ValueError):
+            self._refuse(f"one typical value, or one for each column, not {shown(self.typical)}")
+
+    def _refuse(self, wanted: str) -> None:
+        raise InputError(f"the field {self.name} needs {wanted}")
 
     @property
     def size(self) -> int:
@@ -30,12 +58,19 @@ class Field:
 
 class Layout:
     def __init__(self, fields: Iterable[Field]) -> None:
-        self.fields = tuple(fields)
+        self.fields = tuple(fields) if isinstance(fields, Iterable) else ()
+        if not isinstance(fields, Iterable) or not all(
+            isinstance(field, Field) for field in self.fields
+        ):
+            raise InputError(f"expected a list of Field, not {shown(fields)}")
         self.slices: dict[str, slice] = {}
         self.size = 0
         for field in self.fields:
             self.slices[field.name] = slice(self.size, self.size + field.size)
             self.size += field.size
+
+    def __repr__(self) -> str:
+        return f"<layout of {self.size:,} entries: {some_of(list(self.slices))}>"
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -49,7 +84,10 @@ class Layout:
 
     def starts(self) -> Any:
         """Where each field starts, as a named tuple that compiled code reads as constants."""
-        kind = namedtuple("Starts", list(self.slices))  # type: ignore[misc]
+        try:
+            kind = namedtuple("Starts", list(self.slices))  # type: ignore[misc]
+        except ValueError as error:
+            raise InputError(f"a kernel cannot find these fields by name. {error}") from None
         return kind(*(part.start for part in self.slices.values()))
 
     def runs(self, names: Iterable[str]) -> list[slice]:
@@ -75,16 +113,29 @@ class Layout:
 
     @functools.cached_property
     def low(self) -> NDArray[np.int8]:
+        self._require_int8()
         return self._per_entry((field.low for field in self.fields), np.int8)
 
     @functools.cached_property
     def high(self) -> NDArray[np.int8]:
+        self._require_int8()
         return self._per_entry((field.high for field in self.fields), np.int8)
+
+    def _require_int8(self) -> None:
+        for field in self.fields:
+            if field.low < -128 or field.high > 127:
+                raise InputError(f"the observed field {field.name} must lie within -128 to 127")
 
     @functools.cached_property
     def scale(self) -> NDArray[np.float32]:
         """The factors that bring each entry to about the range of -1 to 1."""
-        return 1 / self._per_entry((f.typical or f.high for f in self.fields), np.float32)
+        large = (f.typical or f.high or -f.low or 1 for f in self.fields)
+        return 1 / self._per_entry(large, np.float32)
 
     def scaled(self, observation: NDArray[np.int8]) -> NDArray[np.float32]:
         return observation * self.scale
+
+
+def some_of(names: list[str]) -> str:
+    more = f" and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else ""
+    return ", ".join(names[:_NAMES_SHOWN]) + more

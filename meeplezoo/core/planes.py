@@ -1,15 +1,16 @@
 """The observation in the shape of the board: (rows, columns, channels)."""
 
 import functools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from meeplezoo.core.compiling import inline_kernel
+from meeplezoo.core.errors import InputError, is_integer, one_of, shown
 from meeplezoo.core.jit.tiles import TILE, copy_row, transpose_tile
-from meeplezoo.core.layout import Field, Layout
+from meeplezoo.core.layout import Field, Layout, some_of
 from meeplezoo.core.memory import spare_array
 
 NO_CELL = -1
@@ -41,12 +42,19 @@ class Planes(Layout):
         moving_sites: Sequence[str] = (),
         suits: tuple[str, str] | None = None,
     ) -> None:
+        if not isinstance(flat, Layout):
+            raise InputError(f"planes rearrange the Layout of an observation, not {shown(flat)}")
+        is_pair = isinstance(board, tuple | list) and len(board) == 2
+        if not is_pair or not all(is_integer(size) and size > 0 for size in board):
+            raise InputError(f"board must be (rows, columns), not {shown(board)}")
         self.flat, self.cells = flat, board[0] * board[1]
-        self.action_sites = np.array(action_sites)
+        self.action_sites = _checked_sites(action_sites, self.cells)
+        if moving_sites and len(moving_sites) != self.cells:
+            raise InputError(f"moving_sites must name one site for each of {self.cells} cells")
         self._moves = bool(moving_sites)
         #: (channels, sites): the entries of the flat observation that tell what is on each site.
         self.site_entries = _entries(flat, on_sites, self.cells).reshape(-1, self.cells)
-        count = len(on_sites[suits[0]]) if suits else 1
+        count = _count_suits(flat, on_sites, suits) if suits else 1
         of_suits = np.arange(flat.size)[flat.slices[suits[1]] if suits else slice(0)]
         #: (suits, entries): those that tell of each suit, apart from its channel.
         self.suit_entries = of_suits.reshape(-1, count).T
@@ -69,6 +77,9 @@ class Planes(Layout):
         self.channels = tuple(name for group in groups for name in group)
         self._ends = np.cumsum([len(group) for group in groups]).tolist()
         super().__init__([Field("planes", (*board, len(self.channels)), "The board")])
+
+    def __repr__(self) -> str:
+        return f"<planes of shape {self.shape}: {some_of(list(self.channels))}>"
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -186,5 +197,33 @@ def _rows_to_copy(entries: NDArray[np.int64], to: int) -> NDArray[np.int64]:
 
 
 def _entries(flat: Layout, names: Mapping[str, Sequence[str]], each: int) -> NDArray[np.int64]:
-    runs = [flat.slices[field].start + np.arange(len(own) * each) for field, own in names.items()]
-    return np.concatenate(runs)
+    if not isinstance(names, Mapping):
+        raise InputError(f"planes need the names of channels by field, not {shown(names)}")
+    entries: list[int] = []
+    for field, channels in names.items():
+        part = flat.slices[one_of("field of the observation", field, flat.slices)]
+        if isinstance(channels, str) or not isinstance(channels, Collection):
+            raise InputError(f"the channels of {field} must be a list, not {shown(channels)}")
+        needed, size = len(channels) * each, part.stop - part.start
+        if needed > size:
+            raise InputError(f"the channels of {field} need {needed} entries, and it has {size}")
+        entries += range(part.start, part.start + needed)
+    return np.array(entries, np.int64)
+
+
+def _checked_sites(action_sites: Sequence[int], cells: int) -> NDArray[np.int64]:
+    sites = list(action_sites) if isinstance(action_sites, Collection) else [None]
+    if not all(is_integer(site) and NO_CELL <= site < cells for site in sites):
+        raise InputError(
+            f"action_sites must give each action a site from 0 to {cells - 1}, or -1 for none"
+        )
+    return np.array(sites, np.int64)
+
+
+def _count_suits(flat: Layout, on_sites: Mapping[str, Sequence[str]], suits: Any) -> int:
+    if not isinstance(suits, tuple | list) or len(suits) != 2:
+        raise InputError(f"suits must name two fields, not {shown(suits)}")
+    count = len(on_sites[one_of("field of on_sites", suits[0], on_sites)])
+    if not count or flat[one_of("field of the observation", suits[1], flat.slices)].size % count:
+        raise InputError(f"the last axis of {suits[1]} must be the {count} suits of {suits[0]}")
+    return count

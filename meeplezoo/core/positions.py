@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from meeplezoo.core.contract import Rules, Setup
+from meeplezoo.core.defaults import is_default
 from meeplezoo.core.documents import Document
 from meeplezoo.core.errors import shown
 from meeplezoo.core.jit import bits
@@ -20,6 +21,9 @@ from meeplezoo.core.state import (
     RUNNING,
     STATUSES,
     State,
+    allow,
+    allow_nothing,
+    is_legal,
 )
 
 POSITION_FORMAT = 1
@@ -33,6 +37,7 @@ def write_position(rules: Rules, state: State) -> dict[str, Any]:
         "player": int(state.player),
         "turn_owner": int(state.turn_owner),
         **rules.write_position(state),
+        **({"legal": _legal_texts(rules, state)} if is_default(rules.list_legal) else {}),
         "status": STATUSES[state.status],
         "winners": bits.listed(state.winners),
         "decisions": int(state.decisions),
@@ -40,6 +45,10 @@ def write_position(rules: Rules, state: State) -> dict[str, Any]:
         # As text, because many JSON readers round integers of 64 bits.
         "random": {name: f"{int(word):016x}" for name, word in words.items()},
     }
+
+
+def _legal_texts(rules: Rules, state: State) -> list[str]:
+    return [text for action, text in enumerate(rules.actions) if is_legal(state, action)]
 
 
 def _last_move(rules: Rules, state: State) -> dict[str, Any] | None:
@@ -95,12 +104,25 @@ def read_position(rules: Rules, fields: Any, seed: int = 0) -> tuple[Setup, NDAr
         last.refuse_other_fields()
 
     rules.read_position(position, state)
+    if is_default(rules.list_legal):
+        _read_legal(rules, position, state)
     position.refuse_other_fields()
-    kernels.relist(state_bytes)
+    if not is_default(rules.list_legal):
+        kernels.relist(state_bytes)
     position.require(
         state.status != RUNNING or state.legal.any(), "the deciding seat has no legal action"
     )
     return setup, state_bytes
+
+
+def _read_legal(rules: Rules, position: Document, state: State) -> None:
+    allow_nothing(state)
+    for action in position.choices("legal", rules.actions, len(rules.actions)):
+        position.require(state.status == RUNNING, "a game that is over has no legal actions")
+        allow(state, np.int64(action))  # type: ignore[arg-type]
+    position.require(
+        state.status != RUNNING or position.has("legal"), "it must list the 'legal' actions"
+    )
 
 
 def _word(random: Document, key: str, default: int) -> np.uint64:

@@ -1,41 +1,34 @@
-"""The games that are known by name."""
+"""From a game's name to its rules. The contract loads the compiler, so it is imported late."""
 
-import importlib
-import re
-from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from meeplezoo.core.errors import unknown
+from meeplezoo.core.errors import InputError, shown, unknown
+from meeplezoo.core.game_names import (
+    KNOWN_GAMES,
+    bare_name,
+    game_names,
+    known_game,
+    newest_versions,
+)
 
 if TYPE_CHECKING:
     from meeplezoo.core.contract import Rules
 
-#: None until a game of this package is first asked for: importing one loads the compiler.
-_GAMES: dict[str, "Rules | None"] = dict.fromkeys(("basilica_v0", "istanbul_v0", "istanbul_v1"))
+__all__ = ["bare_name", "find_game", "game_names", "is_bare", "newest_versions", "register_game"]
 
 
 def register_game(rules: "Rules") -> None:
     """Make a game from outside the package known by its name."""
-    _GAMES[rules.name] = rules
+    from meeplezoo.core.contract import Rules
 
-
-def game_names() -> list[str]:
-    return list(_GAMES)
-
-
-def bare_name(name: str) -> str:
-    """Without its version."""
-    return re.sub(r"_v\d+$", "", name)
-
-
-def newest_versions(names: Iterable[str]) -> dict[str, str]:
-    """For each bare name, the newest of its versions among `names`."""
-    return {bare_name(name): name for name in sorted(names, key=lambda name: (len(name), name))}
+    if not isinstance(rules, Rules):
+        raise InputError(f"register_game takes a game's Rules, not {shown(rules)}")
+    KNOWN_GAMES[rules.name] = rules
 
 
 def is_bare(game: "str | Rules") -> bool:
     """A bare name means the newest version for new work, and goes on with the one of old work."""
-    return isinstance(game, str) and game not in _GAMES
+    return isinstance(game, str) and game not in KNOWN_GAMES
 
 
 def find_game(name: "str | Rules") -> "Rules":
@@ -44,8 +37,7 @@ def find_game(name: "str | Rules") -> "Rules":
 
     if isinstance(name, Rules):
         return name
-    newest = newest_versions(_GAMES)
-    if not isinstance(name, str) or (name not in _GAMES and name not in newest):
-        raise unknown("game", name, [*newest, *_GAMES])
-    versioned = name if name in _GAMES else newest[name]
-    return _GAMES[versioned] or importlib.import_module(f"meeplezoo.{versioned}").rules
+    newest = newest_versions(KNOWN_GAMES)
+    if not isinstance(name, str) or (name not in KNOWN_GAMES and name not in newest):
+        raise unknown("game", name, [*newest, *KNOWN_GAMES])
+    return known_game(name if name in KNOWN_GAMES else newest[name])

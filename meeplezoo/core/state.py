@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from meeplezoo.core.compiling import inline_kernel, kernel
+from meeplezoo.core.errors import InputError, whole_number
 from meeplezoo.core.jit import bits
 from meeplezoo.core.streams import STREAM, derive, scaled
 
@@ -14,10 +15,13 @@ STATUSES = ("running", "finished", "truncated", "forfeited")
 RUNNING, FINISHED, TRUNCATED, FORFEITED = range(4)
 NO_ACTION = -1
 MOST_DECISIONS = 2_000_000_000  # The count stops here.
+MOST_ACTIONS, MOST_SEATS = 32_767, 15  # An action, and a set of seats, are int16.
 
 
 def state_dtype(actions: int, max_players: int, fields: list[Any]) -> np.dtype[Any]:
     """The record of a game: the common fields, then the game's own."""
+    whole_number("the number of actions", actions, 1, MOST_ACTIONS)
+    whole_number("the most players", max_players, 1, MOST_SEATS)
     common = [
         ("legal", np.int64, ((actions + 63) // 64,)),  # A set of actions.
         ("seed", np.uint64),
@@ -33,7 +37,17 @@ def state_dtype(actions: int, max_players: int, fields: list[Any]) -> np.dtype[A
         ("winners", np.int16),  # A set of seats.
         ("scores", np.int16, (max_players,)),
     ]
-    return np.dtype(common + fields, align=True)
+    try:
+        own = np.dtype(list(fields)).names or ()
+    except (TypeError, ValueError) as error:
+        raise InputError(f"fields must list (name, type) or (name, type, shape): {error}") from None
+    for name, *_ in common:
+        if name in own:
+            raise InputError(f"every state has a field {name!r}; give yours another name")
+    return np.dtype([*common, *fields], align=True)
+
+
+COMMON_FIELDS: tuple[str, ...] = state_dtype(1, 1, []).names or ()
 
 
 @kernel
@@ -106,6 +120,12 @@ def write_mask(state: State, seat: int, mask: Any) -> None:
     for word in range(len(state.legal)):
         members = state.legal[word] if seat == state.player else 0
         bits.write_flags(mask, 64 * word, members, min(64, len(mask) - 64 * word))
+
+
+@inline_kernel
+def pass_turn(state: State) -> None:
+    """The next seat begins its turn."""
+    state.player = state.turn_owner = (state.player + 1) % state.num_players
 
 
 @kernel

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,9 +32,16 @@ class Step(OwnsArrays):
     #: The indices of the games that ended.
     ended: NDArray[np.int64]
     #: The last state of each of `ended`, as bytes.
-    final_states: NDArray[np.uint8] = field(repr=False)
-    _setup: Setup = field(repr=False)
-    _hints: bool = field(repr=False)
+    final_states: NDArray[np.uint8]
+    _setup: Setup
+    _hints: bool
+
+    def __repr__(self) -> str:
+        return (
+            f"<step of {len(self.player):,} {self._setup.rules.name} games, {len(self.ended):,} "
+            f"ended: observation {self.observation.shape}, action_mask {self.action_mask.shape}, "
+            "player, rewards, terminated, truncated>"
+        )
 
     def _final(self, name: str) -> NDArray:
         values = self.final_states.view(self._setup.rules.state)[:, 0][name]

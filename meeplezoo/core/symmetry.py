@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from meeplezoo.core.errors import InputError
+
 
 @dataclass(frozen=True, eq=False)
 class Symmetry:
@@ -16,6 +18,16 @@ class Symmetry:
     #: Of the observation without hints.
     observation: NDArray[np.int64]
     actions: NDArray[np.int64]
+
+    def __post_init__(self) -> None:
+        for part in ("observation", "actions"):
+            order = vars(self)[part] = np.asarray(getattr(self, part))
+            is_vector = order.ndim == 1 and order.dtype.kind in "iu"
+            if not is_vector or not np.array_equal(np.sort(order), np.arange(len(order))):
+                raise InputError(f"the {part} of a symmetry must be a vector with each index once")
+
+    def __repr__(self) -> str:
+        return f"<symmetry {self.name}>"
 
     @classmethod
     def identity(cls, entries: int, actions: int) -> "Symmetry":

@@ -6,6 +6,7 @@ from meeplezoo.core.batch import Batch
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.game import Game
 from meeplezoo.core.positions import read_position
+from meeplezoo.core.registry import find_game
 from meeplezoo.core.symmetry import Symmetry
 from meeplezoo.envs.aec import GameEnv
 
@@ -14,7 +15,10 @@ class GameModule:
     """In each function, `options` are the game's own, such as `tiles=` or `num_players=`."""
 
     def __init__(self, rules: Rules) -> None:
-        self.rules = rules
+        self.rules = find_game(rules)
+
+    def __repr__(self) -> str:
+        return f"<game module {self.rules.name}: env, batch, new_game, from_position, symmetries>"
 
     def env(
         self,

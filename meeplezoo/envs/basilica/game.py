@@ -52,4 +52,5 @@ BASILICA = Rules(
     lookahead=LOOKAHEAD,
     planes=PLANES,
     file_options=("tiles",),
+    summary=rulebook.TEXT_SUMMARY,
 )

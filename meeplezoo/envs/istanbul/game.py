@@ -48,10 +48,12 @@ ISTANBUL_V1 = Rules(
         drawing.draw_narrow,
         drawing.scenes,
         narration.announcement,
+        private_consequences=narration.cards_drawn,
     ),
     training=TRAINING,
     lookahead=LOOKAHEAD,
     planes=PLANES,
+    summary=rulebook.TEXT_SUMMARY,
 )
 
 ISTANBUL_V0 = dataclasses.replace(
