@@ -47,10 +47,10 @@ def captioned(drawing: str, captions: list[str]) -> str:
     """A picture, with lines of text below it."""
     root = ElementTree.fromstring(drawing)
     width, height = (int(root.attrib[side]) for side in ("width", "height"))
-    printable = "".join(
-        c if c.isprintable() else "?" for c in "  ·  ".join(c[-80:] for c in captions)
-    )
-    lines = paragraph(16, height + 14, printable, 16, 0.9 * width)
+    printable = ["".join(c if c.isprintable() else "?" for c in caption) for caption in captions]
+    lines = paragraph(16, height + 14, "  ·  ".join(printable), 16, 0.9 * width)
+    if len(lines) > 1:
+        lines = paragraph(16, height + 14, "\n".join(printable), 16, 0.9 * width)
     return picture(width, height + 20 * len(lines) + 6, "A game", [drawing, *lines])
 
 
@@ -116,6 +116,11 @@ def spot(name: str, x: float, y: float, width: float, height: float, tip: str | 
 def tip(words: str, x: float, y: float, width: float, height: float) -> str:
     """An unseen area that a page explains."""
     return rect(x, y, width, height, "none", data_tip=words)
+
+
+def changed(x: float, y: float, width: float, height: float) -> str:
+    """An unseen area that a page keeps in view, where the picture is larger than the screen."""
+    return rect(x, y, width, height, "none", data_changed="")
 
 
 def last_move_frame(x: float, y: float, width: float, height: float) -> str:

@@ -7,12 +7,14 @@ from meeplezoo.envs.basilica.rules import actions as do
 from meeplezoo.envs.basilica.rules import cathedral as building
 from meeplezoo.envs.basilica.rules.grid import CELL_NAMES, CELLS
 from meeplezoo.envs.basilica.rules.orders import carry_out
-from meeplezoo.envs.basilica.rules.pieces import NONE, RANKS
+from meeplezoo.envs.basilica.rules.pieces import LAST_STEP, NONE, RANKS
 from meeplezoo.envs.basilica.rules.scoring import all_points, steps_to_scoring
 from meeplezoo.envs.basilica.rules.state import ACTION, DESTINATION, Cathedral
 from meeplezoo.envs.basilica.rules.tiles import colour_text
 from meeplezoo.envs.basilica.rules.turns import order_of
 from meeplezoo.render.captions import sentences
+
+_DECK_RUNS_OUT = "No tile is left to draw, which brings a scoring and ends the game."
 
 
 def choice(state: State, action: int) -> Choice:
@@ -49,11 +51,20 @@ def _vault(state: State, built: Cathedral, slot: int, cell: int) -> Choice:
     tile = state.tiles[state.vault_slots[slot]]
     building.add_vault(built, cell, int(tile["colours"]))
     words = f"Place the {colour_text(tile['colours'])} vault from slot {slot + 1} on "
-    crown = "Its crown moves the king"
-    crown += ", which brings a scoring and ends your turn." if steps_to_scoring(state) == 1 else "."
-    cost = sentences("One action.", crown * int(tile["crown"]))
+    cost = sentences("One action.", _after_vault(state, bool(tile["crown"])))
     spots = f"vault {slot + 1}", CELL_NAMES[cell]
     return _weighed(state, built, words + CELL_NAMES[cell], spots, cost)
+
+
+def _after_vault(state: State, is_crowned: bool) -> str:
+    if state.deck_size == 0 and (state.reshuffled or state.discard_count == 0):
+        return _DECK_RUNS_OUT
+    if not is_crowned:
+        return ""
+    if steps_to_scoring(state) > 1:
+        return "Its crown moves the king."
+    ended = "the game" if state.king == LAST_STEP - 1 else "your turn"
+    return f"Its crown moves the king, which brings a scoring and ends {ended}."
 
 
 def _order(state: State, action: int, order: int) -> Choice:
@@ -66,7 +77,10 @@ def _order(state: State, action: int, order: int) -> Choice:
     slot, detail = action - do.EXECUTE_ORDER, f"One action. {words.rule}"
     paid = state.tiles[state.order_slots[slot]]["paid"]
     if paid != NONE and state.coins[1 - state.player]:
-        detail += f" Your opponent may then pay you a coin to {ORDER_WORDS[paid].in_general}."
+        offered = ORDER_WORDS[paid].in_general
+        detail += f" If able, your opponent may then pay you a coin to {offered}."
+    if state.deck_size == 0 and state.reshuffled:
+        detail += f" {_DECK_RUNS_OUT}"
     return Choice(f"Order {slot + 1}: {words.in_general}", (f"order {slot + 1}",), detail=detail)
 
 

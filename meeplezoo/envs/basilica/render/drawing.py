@@ -83,6 +83,8 @@ def scenes(before: State, action: int, after: State, viewer: int | None) -> list
             {corner: sums[corner]},
             _SECONDS_FOR_AREA,
         )
+    if sheet.left_out:
+        show("in no area", sheet.left_out.words, sheet.left_out.cells, {}, _SECONDS_FOR_AREA)
     clearing = f" Next: {rulebook.CLEARING.lower()}" * bool(after.status == RUNNING)
     show("the total", sheet.total + clearing, scored, sums, _SECONDS_FOR_TOTAL)
     return shown
@@ -116,11 +118,13 @@ def _cathedral(
         tip = tips.of_cell(state, cell, areas)
         spots.append(svg.spot(CELL_NAMES[cell], x + 2, y + 2, side - 4, side - 4, tip))
         if spotlight is None:
-            marks += [svg.last_move_frame(x, y, side, side)] * bool(cell == state.last_cell)
+            if cell == state.last_cell:
+                marks += [svg.last_move_frame(x, y, side, side), svg.changed(x, y, side, side)]
         elif not spotlight.cells >> cell & 1:
             parts.append(svg.rect(x, y, side, side, PAPER, 0, fill_opacity=0.72))
         else:
             marks.insert(0, svg.at(x, y, _outline(spotlight.cells, cell, side)))
+            marks.append(svg.changed(x, y, side, side))
         if spotlight and cell in spotlight.sums:
             plate = svg.rect(-25, -10, 50, 20, INK, 10, stroke="#ffffff")
             sum_there = svg.centred(0, 0, spotlight.sums[cell], 14, "#ffffff")

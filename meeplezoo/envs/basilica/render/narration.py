@@ -6,7 +6,7 @@ from meeplezoo.envs.basilica.render.rulebook import CLEARING, ORDER_WORDS
 from meeplezoo.envs.basilica.render.scoresheet import scoresheet
 from meeplezoo.envs.basilica.rules import actions as do
 from meeplezoo.envs.basilica.rules import pieces
-from meeplezoo.envs.basilica.rules.grid import CELL_NAMES
+from meeplezoo.envs.basilica.rules.grid import CELL_NAMES, CELLS
 from meeplezoo.envs.basilica.rules.pieces import LAST_STEP, NONE, RANKS
 from meeplezoo.envs.basilica.rules.state import ACTION, DESTINATION, OFFER, RANK
 from meeplezoo.envs.basilica.rules.turns import order_of
@@ -30,7 +30,10 @@ def last_move(state: State) -> str:
     action = state.last_action
     name = None if state.last_cell == NONE else CELL_NAMES[state.last_cell]
     if action < do.PLACE_BUILDER:
-        return f"placed a vault on {name}" if name else "placed a vault that brought a scoring"
+        has_moved_up = state.last_cell != action % CELLS
+        return (
+            "placed a vault that brought a scoring" if has_moved_up else f"placed a vault on {name}"
+        )
     if action == do.PLACE_BUILDER:
         return f"put a builder on {name}"
     if action == do.DECLINE:
@@ -64,6 +67,8 @@ def consequences(before: State, action: int, after: State) -> list[str]:
         lines.append("The discards are shuffled into a new deck, for the only time.")
     if sheet := scoresheet(before, action, after):
         areas = [area.words for area in sheet.areas] or ["No area has a builder."]
+        if sheet.left_out:
+            areas.append(sheet.left_out.words)
         lines += [f"{sheet.occasion}, so every area is scored.", *areas, sheet.total]
         lines += [CLEARING] * bool(after.status == RUNNING)
     return lines

@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 from meeplezoo.core.jit import bits
 from meeplezoo.core.state import FINISHED, RUNNING, State
+from meeplezoo.envs.basilica.render.rulebook import TWO_COLOURS
 from meeplezoo.envs.basilica.rules import actions as do
 from meeplezoo.envs.basilica.rules import pieces, scoring
 from meeplezoo.envs.basilica.rules.cathedral import add_vault
-from meeplezoo.envs.basilica.rules.grid import CELLS, area_from
+from meeplezoo.envs.basilica.rules.grid import CELL_NAMES, CELLS, area_from
 from meeplezoo.envs.basilica.rules.pieces import COLOURS, NONE, SEATS
 from meeplezoo.envs.basilica.rules.state import Cathedral
-from meeplezoo.render.captions import counted
+from meeplezoo.render.captions import counted, listed
 
 
 class Area(NamedTuple):
@@ -25,6 +26,8 @@ class Scoresheet(NamedTuple):
     #: The position with the scored board, and the scores from before. No game can go on from it.
     held: State
     areas: list[Area]
+    #: The builders on a two-colour vault that is in no area of a colour, if there are any.
+    left_out: Area | None
     total: str
 
 
@@ -49,6 +52,7 @@ def scoresheet(before: State, action: int, after: State) -> Scoresheet | None:
         f"The king reaches {after.king}" if is_kings else "The deck has run out",
         held,
         list(claimed_areas(held.cathedral)),
+        _left_out(held.cathedral),
         f"In all, {'; '.join(gains)}.",
     )
 
@@ -60,6 +64,26 @@ def claimed_areas(cathedral: Cathedral) -> Iterator[Area]:
             if scoring.is_area(cathedral, area):
                 points = scoring.area_points(cathedral, area)
                 yield Area(area, points, _explained(cathedral, colour, area, points))
+
+
+def colours_without_area(cathedral: Cathedral, cell: int) -> list[str]:
+    """The colours of a two-colour vault that no neighbour shows."""
+    return [
+        colour
+        for colour, cells in zip(COLOURS, cathedral.colours.tolist(), strict=True)
+        if cells >> cell & 1 and not scoring.is_area(cathedral, area_from(cell, cells))
+    ]
+
+
+def _left_out(cathedral: Cathedral) -> Area | None:
+    cells, named = 0, []
+    for cell in bits.listed(cathedral.builders[0] | cathedral.builders[1]):
+        if colours := colours_without_area(cathedral, cell):
+            cells |= 1 << cell
+            named.append(f"{CELL_NAMES[cell]} ({', '.join(colours)})")
+    if not named:
+        return None
+    return Area(cells, (0, 0), f"{TWO_COLOURS} So nothing is scored for {listed(named)}.")
 
 
 def _explained(cathedral: Cathedral, colour: str, area: int, points: tuple[int, int]) -> str:

@@ -65,6 +65,9 @@ def draw(state: State, viewer: int | None, form: _Form = _WIDE) -> str:
         parts += [svg.at(x, y, part(state, place, form)) for part in (_place, _visitors)]
         if moved and state.players[state.last_player]["merchant"] == place:
             parts.append(svg.last_move_frame(x - 1, y - 1, size[0] + 2, size[1] + 2))
+            parts.append(svg.changed(x, y, *size))
+        if state.turn.acting_at == place:
+            parts.append(svg.changed(x, y, *size))
         tip = tips.of_place(state, place)
         parts.append(svg.spot(f"place {place}", x + 1, y + 1, size[0] - 2, size[1] - 2, tip))
     y = _TOP + SIDE * (size[1] + form.gap)

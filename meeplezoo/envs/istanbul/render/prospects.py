@@ -24,6 +24,7 @@ _LACKS = {
     pieces.GREAT_MOSQUE: "you have too few goods for a tile that you lack",
     pieces.GEMSTONE_DEALER: "no ruby is within your means",
 }
+_MOSQUES = (pieces.SMALL_MOSQUE, pieces.GREAT_MOSQUE)
 _PLAIN_ACTS = (do.EXTEND_CART, do.FILL_CART, do.COLLECT_MAIL, do.ROLL_DICE, do.DELIVER_GOODS)
 
 
@@ -74,10 +75,25 @@ def _move(state: State, place: int, stops: bool) -> Prospect:
         assistant = "Pick up your assistant."
     fee = FEE * int(bazaar.merchants_to_pay(state, state.player, place))
     cost = sentences(assistant, f"Pay {fee} lira to the merchants there." * bool(fee))
-    if offers.with_cards(player, fee).lira < 0:
+    from_family = pieces.FAMILY_REWARD if _can_play_family_card(player) else 0
+    if offers.with_cards(player, fee).lira + from_family < 0:
         return Prospect(cost, "You cannot pay, so your turn would end without an action.")
+    if player.lira < fee:
+        cost += " That needs a card for lira."
     there = _at(state, place, fee)
     return Prospect(sentences(cost, there.detail), there.warning)
+
+
+def _can_play_family_card(player: phases.Player) -> bool:
+    return bool(player.cards[pieces.FAMILY_CARD]) and player.family != pieces.POLICE_STATION
+
+
+def _another_card_may_help(player: phases.Player, place: int) -> bool:
+    """Beyond the cards that an offer counts on."""
+    if place in (*_MOSQUES, pieces.LARGE_MARKET, pieces.SMALL_MARKET):
+        return bool(player.cards[pieces.GOOD_CARD])
+    helped = (pieces.WAINWRIGHT, pieces.GEMSTONE_DEALER, pieces.POLICE_STATION)
+    return place in helped and _can_play_family_card(player)
 
 
 def _at(state: State, place: int, fee: int = 0) -> Prospect:
@@ -90,9 +106,8 @@ def _at(state: State, place: int, fee: int = 0) -> Prospect:
     if not offer.possible:
         offer = offers.offer_at(state, player, place, offers.with_cards(player, fee))
         by_cards = "That needs your cards."
-    is_mosque = place in (pieces.SMALL_MOSQUE, pieces.GREAT_MOSQUE)
     if not offer.possible:
-        if is_mosque and player.cards[pieces.GOOD_CARD]:
+        if _another_card_may_help(player, place):
             return Prospect(warning=f"Nothing to do there without a card: {_LACKS[place]}.")
         return Prospect(warning=f"Nothing to do there: {_LACKS[place]}.")
     changes = [(int(offers.change_in(offer, good)), name) for good, name in enumerate(GOODS)]
@@ -118,7 +133,7 @@ def _at(state: State, place: int, fee: int = 0) -> Prospect:
         costs = [f"{count} {name}" for count, name in wanted if count]
     elif place == pieces.FOUNTAIN:
         gains = [f"{counted(bits.count(player.assistants), 'assistant')} back"]
-    elif is_mosque:
+    elif place in _MOSQUES:
         tiles = bits.listed(places.tiles_within_reach(state, player, place))
         gains, costs = [f"the {' or '.join(GOODS[good] for good in tiles)} tile"], ["1 good"]
     gains += [f"{offer.lira:.0f} lira"] * bool(offer.lira) + ["a ruby"] * bool(offer.ruby)
@@ -138,8 +153,14 @@ def _dice(state: State, action: int) -> Prospect:
         )
     prize = "lira" if state.turn.acting_at == pieces.TEA_HOUSE else "jewelry"
     outcome = odds.dice_outcome(state, action)
-    if prize == "jewelry" and not offers.room_for(player, pieces.JEWELRY):
-        return Prospect(warning="Your cart is full of jewelry.")
+    if prize == "jewelry":
+        room = int(offers.room_for(player, pieces.JEWELRY))
+        if not room:
+            return Prospect(warning="Your cart is full of jewelry.")
+        outcome = min(outcome, room)
+        if action == do.ROLL_AGAIN:
+            chances = enumerate(odds.JEWELRY_CHANCES[0])
+            outcome = sum(min(jewelry, room) * chance for jewelry, chance in chances)
     if action == do.ROLL_AGAIN:
         return Prospect(f"{outcome:.1f} {prize} on average.")
     return Prospect(f"Get {outcome:.0f} {prize}.") if outcome else Prospect(warning="No jewelry.")
