@@ -1,13 +1,21 @@
-"""Play against agents, on a page served to this machine alone."""
+"""Play against agents, on a page served to this machine alone, or in the terminal."""
 
 import argparse
 import contextlib
+import io
+import sys
 import threading
 import webbrowser
+from typing import TYPE_CHECKING
 
 from meeplezoo.cli import flags
+from meeplezoo.core.errors import InputError, whole_number
 from meeplezoo.core.options import integer
+from meeplezoo.core.registry import find_game
 from meeplezoo.core.terminal import remark
+
+if TYPE_CHECKING:
+    from meeplezoo.view.session import Session
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,29 +24,58 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--against",
         nargs="+",
         metavar="AGENT",
-        help="the agents that the page offers; they take the other seats in turn (default: master)",
+        help="the agents on offer; they take the other seats in turn "
+        "(default: master, or mcts:1000 in a game that has none)",
     )
-    parser.add_argument("--hint", metavar="AGENT", help="gives the hints (default: master)")
+    parser.add_argument("--hint", metavar="AGENT", help="gives the hints (default: likewise)")
     parser.add_argument("--seat", type=integer, default=0, metavar="N", help="yours (default 0)")
     parser.add_argument("--seed", type=integer, metavar="S", help="of the first game")
     parser.add_argument("--port", type=integer, default=0, metavar="N", help="default: a free one")
     parser.add_argument("--no-browser", action="store_true", help="only print the address")
+    parser.add_argument(
+        "--text", action="store_true", help="play in the terminal, as a game with no drawing does"
+    )
 
 
 def run(arguments: argparse.Namespace) -> None:
-    options = flags.game_options(arguments)
-    from meeplezoo.view.server import make_server
+    options, rules = flags.game_options(arguments), find_game(arguments.game)
+    whole_number("--seat", arguments.seat, 0, rules.setup(**options).num_players - 1)
+    whole_number("--port", arguments.port, 0, 65_535)
+    in_terminal = arguments.text or rules.looks is None
+    if in_terminal and arguments.port:
+        cause = "--text" if arguments.text else f"{rules.name} has no drawing, and so"
+        raise InputError(f"--port is for the page, but {cause} plays in the terminal")
     from meeplezoo.view.session import Session
 
     session = Session(
         arguments.game, arguments.against, arguments.hint, arguments.seat, arguments.seed, **options
     )
-    server = make_server(session, arguments.port)
+    if in_terminal:
+        _play_in_terminal(session)
+    else:
+        _serve(session, arguments.port, opens_browser=not arguments.no_browser)
+
+
+def _play_in_terminal(session: "Session") -> None:
+    from meeplezoo.view.text_play import TextPlay
+
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(errors="replace")
+        if sys.stdin.isatty():
+            with contextlib.suppress(ImportError):  # Windows edits lines without it.
+                import readline  # noqa: F401
+    TextPlay(session).run()
+
+
+def _serve(session: "Session", port: int, opens_browser: bool) -> None:
+    from meeplezoo.view.server import make_server
+
+    server = make_server(session, port)
     session.warm_up()
     address = f"http://{server.effective_host}:{server.effective_port}/"
     print(address, flush=True)
     remark("Ctrl-C stops the server.")
-    if not arguments.no_browser:
+    if opens_browser:
         threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
     with contextlib.closing(server):
         server.run()

@@ -26,6 +26,8 @@ def run(arguments: argparse.Namespace) -> None:
     from meeplezoo.view.replay import replay_gif, replay_page
 
     record = Record.load(arguments.record)
+    if arguments.seat is not None:
+        whole_number("--seat", arguments.seat, 0, record.start.num_players - 1)
     out = Path(arguments.out or Path(arguments.record).with_suffix(".html"))
     check_writable(out, apart_from=flags.files_read(arguments))
     if out.suffix.lower() in (".html", ".htm"):
@@ -35,6 +37,6 @@ def run(arguments: argparse.Namespace) -> None:
     elif arguments.agent:
         raise InputError("--agent needs a page: a GIF shows only the positions")
     else:
-        milliseconds = whole_number("milliseconds", arguments.milliseconds, 20, 60_000)
+        milliseconds = whole_number("--milliseconds", arguments.milliseconds, 20, 60_000)
         write_whole(out, replay_gif(record, arguments.seat, milliseconds))
     print(out)

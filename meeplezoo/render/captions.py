@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from meeplezoo.core.jit import bits
-from meeplezoo.core.state import NO_ACTION, RUNNING, TRUNCATED, State
+from meeplezoo.core.state import FORFEITED, NO_ACTION, RUNNING, TRUNCATED, State
 from meeplezoo.render import svg
 
 
@@ -11,6 +11,8 @@ def result_in_words(state: State) -> str:
     winners = bits.listed(state.winners)
     if state.status == TRUNCATED:
         return "Out of rounds: nobody wins"
+    if state.status == FORFEITED:
+        return f"Seat {state.player} forfeits"
     if len(winners) == state.num_players:
         return "The game is a draw"
     if len(winners) == 1:

@@ -3,7 +3,9 @@
 from typing import NamedTuple, TypedDict
 
 from meeplezoo.core.game import Game
+from meeplezoo.core.history import History
 from meeplezoo.core.looks import Scene
+from meeplezoo.view.plain_looks import looks_of
 
 
 class Told(TypedDict):
@@ -18,25 +20,32 @@ class Pictures(NamedTuple):
     narrow: str
 
 
-def tell(before: Game, action: int, after: Game) -> Told:
-    looks = before.rules.view()
-    notes, news = (
-        looks.consequences(before.state, action, after.state),
-        looks.announcement(after.state),
-    )
-    return {
-        "seat": before.player,
-        "words": looks.choice(before.state, action).words,
-        "notes": notes + [news] * (news not in ("", looks.announcement(before.state))),
-    }
+def tell(before: Game, action: int, after: Game, viewer: int | None = None) -> Told:
+    """As the viewer saw it, or with everyone's secrets for None."""
+    if before.rules.looks is None and viewer is not None:
+        # With no words from the game, a history works out what the viewer could tell.
+        history = History(before)
+        history.play(action)
+        (move,) = history.seen_by(viewer)
+        return {"seat": move.seat, "words": move.text, "notes": list(move.notes)}
+    looks = looks_of(before.rules)
+    notes = [
+        *looks.consequences(before.state, action, after.state),
+        *looks.private_consequences(before.state, action, after.state, viewer),
+    ]
+    news = looks.announcement(after.state)
+    if news and news != looks.announcement(before.state):
+        notes.append(news)
+    words = looks.choice(before.state, action).words
+    return {"seat": before.player, "words": words, "notes": notes}
 
 
 def scenes_between(before: Game, after: Game, viewer: int | None) -> list[Scene]:
-    return before.rules.view().scenes(
-        before.state, int(after.state.last_action), after.state, viewer
-    )
+    action = int(after.state.last_action)
+    return looks_of(before.rules).scenes(before.state, action, after.state, viewer)
 
 
 def pictures_of(game: Game, viewer: int | None) -> Pictures:
-    wide, draw_narrow = game.svg(viewer), game.rules.view().draw_narrow
-    return Pictures(wide, draw_narrow(game.state, viewer) if draw_narrow else wide)
+    looks = looks_of(game.rules)
+    wide = looks.draw(game.state, viewer)
+    return Pictures(wide, looks.draw_narrow(game.state, viewer) if looks.draw_narrow else wide)

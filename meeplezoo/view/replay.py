@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from meeplezoo.agents import make_agent
-from meeplezoo.core.errors import InputError
+from meeplezoo.core.errors import InputError, whole_number
 from meeplezoo.core.game import Game
 from meeplezoo.core.records import Record
 from meeplezoo.render import svg
@@ -15,15 +15,19 @@ from meeplezoo.render.charts import Line, line_chart
 from meeplezoo.render.pages import fill_template
 from meeplezoo.render.pixels import to_gif
 from meeplezoo.view.narration import pictures_of, scenes_between, tell
+from meeplezoo.view.plain_looks import looks_of
 from meeplezoo.view.review import CHART_SIZE, review
 
 _MOST_MOVES_ON_A_PAGE, _MOST_MOVES_IN_A_GIF = 20_000, 3_000
 _LAST_FRAME_MILLISECONDS = 3000
+_LONGEST_NAME, _NAME_START = 40, 12
 
 
 def replay_gif(record: Record, seat: int | None = None, milliseconds: int = 500) -> bytes:
-    _check_length(record, _MOST_MOVES_IN_A_GIF)
-    names = [f"Seat {number}: {name}" for number, name in enumerate(record.agents)]
+    _check(record, seat, _MOST_MOVES_IN_A_GIF)
+    if record.start.rules.looks is None:
+        raise InputError(f"{record.start.rules.name} has no drawing for a GIF: ask for a page")
+    names = [f"Seat {number}: {_shortened(name)}" for number, name in enumerate(record.agents)]
     names += [f"As seat {seat} saw it"] * (seat is not None)
 
     def frames() -> Iterator[tuple[str, int]]:
@@ -43,7 +47,7 @@ def replay_page(record: Record, agent: Any = None, seat: int | None = None) -> s
     :param agent: a network or a search, which reviews the game.
     :param seat: show only what this seat saw.
     """
-    _check_length(record, _MOST_MOVES_ON_A_PAGE)
+    _check(record, seat, _MOST_MOVES_ON_A_PAGE)
     rules, games = record.start.rules, list(record.replay())
     judge = None if agent is None else make_agent(agent, rules)
     replay = replay_of(games, seat)
@@ -58,7 +62,7 @@ def replay_page(record: Record, agent: Any = None, seat: int | None = None) -> s
         title=f"A game of {rules.name}",
         agents=record.agents,
         viewer=seat,
-        summary=rules.view().summary,
+        summary=looks_of(rules).summary,
         replay=replay,
     )
 
@@ -76,16 +80,25 @@ def replay_of(games: list[Game], viewer: int | None) -> dict[str, Any]:
 
     frames, moves = [frame(0, *pictures_of(games[0], viewer))], []
     for move, (before, after) in enumerate(itertools.pairwise(games), 1):
-        moves.append(tell(before, int(after.state.last_action), after))
+        moves.append(tell(before, int(after.state.last_action), after, viewer))
         for scene in scenes_between(before, after, viewer):
             frames.append(frame(move, scene.picture, scene.narrow_picture, scene.words))
         frames.append(frame(move, *pictures_of(after, viewer)))
     scores = np.array([game.scores() for game in games]).T.tolist()
     series = [Line(f"seat {number}", range(len(games)), own) for number, own in enumerate(scores)]
-    chart = line_chart(series, "move", games[0].rules.view().score_unit, *CHART_SIZE)
+    chart = line_chart(series, "move", looks_of(games[0].rules).score_unit, *CHART_SIZE)
     return {"lines": list(lines), "frames": frames, "moves": moves, "scores": chart}
 
 
-def _check_length(record: Record, most: int) -> None:
+def _shortened(name: str) -> str:
+    """Long names are mostly paths, which differ at their ends."""
+    if len(name) <= _LONGEST_NAME:
+        return name
+    return f"{name[:_NAME_START]}…{name[_NAME_START + 1 - _LONGEST_NAME :]}"
+
+
+def _check(record: Record, seat: int | None, most: int) -> None:
+    if seat is not None:
+        whole_number("seat", seat, 0, record.start.num_players - 1)
     if len(record.actions) > most:
         raise InputError(f"the record has {len(record.actions):,} moves, and the limit is {most:,}")

@@ -5,8 +5,11 @@ from typing import Any
 
 from meeplezoo.agents import Agent, Analysis
 from meeplezoo.agents.analysis import ActionAnalysis
+from meeplezoo.agents.outside import guarded
 from meeplezoo.core.game import Game
+from meeplezoo.core.history import History
 from meeplezoo.render.charts import Line, line_chart
+from meeplezoo.view.plain_looks import looks_of
 
 CHART_SIZE = 340, 150
 _FAVOURITES, _MOST_MISTAKES, _LEAST_LOSS = 4, 5, 0.03
@@ -22,11 +25,8 @@ class _Decision:
 
 def review(judge: Agent, games: list[Game], viewer: int | None) -> dict[str, Any] | None:
     """None if the agent has no values. With a viewer, another's decisions would show a hand."""
-    decisions = [
-        _Decision(move, game, int(games[move + 1].state.last_action), judge.analyse(game))
-        for move, game in enumerate(games[:-1])
-        if viewer in (None, game.player)
-    ]
+    judge = guarded(judge)
+    decisions = _analysed(judge, games, viewer)
     valued = [decision for decision in decisions if decision.analysis.value is not None]
     if not valued and any(len(decision.analysis.actions) > 1 for decision in decisions):
         return None
@@ -37,7 +37,20 @@ def review(judge: Agent, games: list[Game], viewer: int | None) -> dict[str, Any
         "judge": judge.name,
         "opinions": [opinions.get(move) for move in range(len(games) - 1)],
         "seats": [_of_seat(seat, chances[seat], opinions, len(games) - 1) for seat in seats],
+        # A loser has most to learn.
+        "first_seat": min(seats, key=games[-1].returns().__getitem__),
     }
+
+
+def _analysed(judge: Agent, games: list[Game], viewer: int | None) -> list[_Decision]:
+    decisions, history = [], History(games[0])
+    for move, game in enumerate(games[:-1]):
+        played = int(games[move + 1].state.last_action)
+        if viewer in (None, game.player):
+            seen = history.seen_by(game.player) if judge.wants_history else ()
+            decisions.append(_Decision(move, game, played, judge.analyse(game, history=seen)))
+        history.play(played)
+    return decisions
 
 
 def _chances(
@@ -72,11 +85,13 @@ def _opinion(judge: Agent, decision: _Decision, chances: dict[int, float]) -> di
         if played in ranked[:_FAVOURITES]
         else [*ranked[: _FAVOURITES - 1], played]
     )
-    choices = [game.rules.view().choice(game.state, each.action) for each in shown]
+    loss = 0.0 if played is best else max(0.0, before - after)
+    choices = [looks_of(game.rules).choice(game.state, each.action) for each in shown]
     return {
         "seat": game.player,
         "chance": round(chances[decision.move], 3),
-        "loss": 0.0 if played is best else round(max(0.0, before - after), 3),
+        "loss": round(loss, 3),
+        "fall": [round(before, 3), round(before - loss, 3)],
         "by_search": best.visits is not None,
         "options": [
             {

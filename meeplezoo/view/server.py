@@ -95,8 +95,8 @@ def make_app(session: Session) -> flask.Flask:
         with lock:
             if version != session.version:
                 raise Conflict("the game has moved on since this request was made")
-            moves, hint = session.moves, obey()
-            return session.view() | {"hint": hint, "scenes": session.scenes_since(moves)}
+            hint = obey()
+            return session.view() | {"hint": hint}
 
     return app
 

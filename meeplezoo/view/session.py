@@ -1,23 +1,28 @@
-"""A game between one person and some agents, as the page sees and changes it."""
+"""A game between one person and some agents, as the page or a terminal sees and changes it."""
 
 import dataclasses
-import itertools
+import random
 from collections.abc import Sequence
 from typing import Any
 
 from meeplezoo.agents import Agent, make_agent
 from meeplezoo.agents.lookup import shipped_agents, version_for
+from meeplezoo.agents.outside import guarded
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.errors import InputError, one_of, whole_number
 from meeplezoo.core.game import Game
+from meeplezoo.core.history import History
+from meeplezoo.core.looks import Scene
 from meeplezoo.core.records import Record
 from meeplezoo.core.registry import find_game
 from meeplezoo.render.captions import result_in_words
 from meeplezoo.view.narration import Told, pictures_of, scenes_between, tell
+from meeplezoo.view.plain_looks import looks_of
 from meeplezoo.view.replay import replay_of
 from meeplezoo.view.review import review
 
 PERSON = "person"
+_SEARCH = "mcts:1000"
 
 
 class Session:
@@ -36,20 +41,25 @@ class Session:
         **options: Any,
     ) -> None:
         rules = find_game(game)
-        self.looks, self.setup = rules.view(), rules.setup(**options)
+        self.looks, self.setup = looks_of(rules), rules.setup(**options)
         shipped = shipped_agents(rules) if not against else {}
         offered = list(against or [*shipped, *_built_in(rules)])
-        self.agents = {name: shipped.get(name) or make_agent(name, rules, True) for name in offered}
-        self._adviser = make_agent(hint, rules, True) if hint else _usual_adviser(rules, offered)
+        self.agents = {name: shipped.get(name) or _guest(name, rules) for name in offered}
+        self._adviser = _guest(hint, rules) if hint else _usual_adviser(rules)
         self.setup = version_for(game, self.agents.values()).setup(**self.setup.options)
         #: Rises with every change, so that a request made before one can be told from a new one.
         self.version = 0
+        self._hints: dict[int, int] = {}
         seated = (offered if against else offered[:1]) * self.setup.num_players
         self.begin(seat, seated[: self.setup.num_players - 1], seed)
 
     @property
     def game(self) -> Game:
         return self._games[-1]
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._chosen_at)
 
     def warm_up(self) -> None:
         for agent in (self._adviser, *self.agents.values()):
@@ -61,13 +71,15 @@ class Session:
         names = [one_of("opponent", name, self.agents) for name in opponents]
         self._games = [Game.new(self.setup, seed)]
         self.seat, self.names = seat, [*names[:seat], PERSON, *names[seat:]]
-        self._log: list[Told] = []
+        #: The moves so far, as the person saw them.
+        self.log: list[Told] = []
         self._chosen_at: list[int] = []
+        self._scenes: list[Scene] = []
         self.version += 1
 
     def play(self, action: int) -> None:
         self._require_turn(of_person=True)
-        moves_before = len(self._log)
+        moves_before = len(self.log)
         self._make(action)
         self._chosen_at.append(moves_before)
 
@@ -75,20 +87,26 @@ class Session:
         """One decision of an agent, so that the page can show each."""
         self._require_turn(of_person=False)
         seat = self.game.player
-        is_new = all(told["seat"] != seat for told in self._log)
-        self._make(self.agents[self.names[seat]].choose(self.game, new=is_new))
+        is_new = all(told["seat"] != seat for told in self.log)
+        # Hashed, so that the game's seed repeats the agents' moves and tells them nothing.
+        seed = random.Random(f"{self._games[0].seed} {len(self.log)}").getrandbits(63)
+        self._make(self._ask(self.agents[self.names[seat]], seed, is_new))
 
     def undo(self) -> None:
         """Back to the person's last choice."""
         if not self._chosen_at:
             raise InputError("there is no move to undo")
         moves = self._chosen_at.pop()
-        del self._games[moves + 1 :], self._log[moves:]
+        del self._games[moves + 1 :], self.log[moves:]
+        self._scenes = []
         self.version += 1
 
     def hint(self) -> int:
+        """The same for as long as the position is, even from an adviser with chance of its own."""
         self._require_turn(of_person=True)
-        return self._adviser.choose(self.game)
+        if self.version not in self._hints:
+            self._hints = {self.version: self._ask(self._adviser, seed=0, is_new=True)}
+        return self._hints[self.version]
 
     def record(self) -> Record:
         if not self.game.is_over:
@@ -102,14 +120,6 @@ class Session:
             raise InputError("a game is reviewed once it is over")
         judged = review(self._adviser, self._games, self.seat)
         return replay_of(self._games, self.seat) | {"review": judged}
-
-    @property
-    def moves(self) -> int:
-        return len(self._log)
-
-    def scenes_since(self, moves: int) -> list[dict[str, Any]]:
-        pairs = itertools.pairwise(self._games[moves:])
-        return [dataclasses.asdict(s) for pair in pairs for s in scenes_between(*pair, self.seat)]
 
     def view(self) -> dict[str, Any]:
         """All that the page is told: only what the person's seat may know."""
@@ -127,8 +137,9 @@ class Session:
             "player": game.player,
             "result": result_in_words(game.state) if game.is_over else None,
             "choices": choices,
-            "log": self._log,
-            "can_undo": bool(self._chosen_at),
+            "log": self.log,
+            "can_undo": self.can_undo,
+            "scenes": [dataclasses.asdict(scene) for scene in self._scenes],
         }
 
     def _require_turn(self, of_person: bool) -> None:
@@ -137,20 +148,39 @@ class Session:
         if (self.game.player == self.seat) != of_person:
             raise InputError("it is not your turn" if of_person else "it is your turn")
 
+    def _ask(self, agent: Agent, seed: int, is_new: bool) -> int:
+        if not agent.wants_history:
+            return agent.choose(self.game, seed, is_new)
+        history = History(self._games[0])
+        for game in self._games[1:]:
+            history.play(int(game.state.last_action))
+        return agent.choose(self.game, seed, is_new, history.seen_by(self.game.player))
+
     def _make(self, action: int) -> None:
-        game = self.game.clone()
-        game.play(action)
-        self._log.append(tell(self.game, action, game))
-        self._games.append(game)
+        """The action, and after it those of the person's that leave no choice."""
+        scenes = []
+        while True:
+            before, game = self.game, self.game.clone()
+            game.play(action)
+            self.log.append(tell(before, action, game, self.seat))
+            scenes += scenes_between(before, game, self.seat)
+            self._games.append(game)
+            if game.player != self.seat or len(game.legal_actions()) != 1:
+                break
+            (action,) = game.legal_actions()
+        self._scenes = scenes
         self.version += 1
-        if game.player == self.seat and len(legal := game.legal_actions()) == 1:
-            self._make(legal[0])
+
+
+def _guest(name: str, rules: Rules) -> Agent:
+    """It may be a user's own, which must never be handed the real game."""
+    return guarded(make_agent(name, rules, best_move=True))
 
 
 def _built_in(rules: Rules) -> list[str]:
-    return ["mcts:1000", *reversed(list(rules.policies)), "random"]
+    return [_SEARCH, *reversed(list(rules.policies)), "random"]
 
 
-def _usual_adviser(rules: Rules, offered: list[str]) -> Agent:
-    """The strongest shipped agent. A game that has none gets the first on offer."""
-    return next(iter(shipped_agents(rules).values()), None) or make_agent(offered[0], rules, True)
+def _usual_adviser(rules: Rules) -> Agent:
+    """The strongest shipped agent. A game that has none gets a search."""
+    return next(iter(shipped_agents(rules).values()), None) or make_agent(_SEARCH, rules)

@@ -1,19 +1,19 @@
 import contextlib
-import os
 import random
-import shutil
+import re
 import subprocess
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from meeplezoo.cli.main import main
 from meeplezoo.core.records import Record
+from meeplezoo.view.replay import replay_page
+from meeplezoo.view.session import Session
+from tests.envs.basilica.table import table
 from tests.playing import child
 
-CHROMIUM = os.environ.get("MEEPLEZOO_CHROMIUM") or shutil.which("chromium")
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="no chromium on PATH or in MEEPLEZOO_CHROMIUM")
-
+UPRIGHT, ON_ITS_SIDE = (390, 664), (750, 342)
 SMALLEST_TEXT = """() => Math.min(...[...document.querySelectorAll("body *")]
     .filter((e) => [...e.childNodes].some((n) => n.nodeType === 3 && n.data.trim()))
     .filter((e) => e.getBoundingClientRect().width)
@@ -24,33 +24,17 @@ CLICK_A_MOVE = """(share) => {
 }"""
 OVERFLOW = """Math.max(...[...document.querySelectorAll(".scrolls")]
     .map((e) => e.scrollWidth - e.clientWidth))"""
+IS_IN_VIEW = """(selector) => [...document.querySelectorAll(selector)].map((part) => {
+    const {left, right, top, bottom} = part.getBoundingClientRect(), x = (left + right) / 2;
+    const banner = document.getElementById("banner").offsetHeight;
+    const isOnTable = (y) => y > banner && !!document.elementFromPoint(x, y)?.closest("#board");
+    return isOnTable(top + 1) && isOnTable(bottom - 1);
+})"""
+SMALLEST_CONTROL = """() => Math.min(...[...document.querySelectorAll("button, select, .button")]
+    .map((e) => e.getBoundingClientRect()).filter(({width}) => width)
+    .flatMap(({width, height}) => [width, height]))"""
 CONTROLS = """() => ["hint", "undo", "pace", "begin", "explain"]
     .map((id) => document.getElementById(id).getBoundingClientRect()).map(({x, y}) => [x, y])"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
-
-
-@pytest.fixture
-def open_page(browser):
-    pages, faults, own = [], [], ("http://127.0.0.1:", "file:", "data:")
-
-    def opened(address, width=1280):
-        page = browser.new_page(viewport={"width": width, "height": 800}, has_touch=width < 600)
-        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-        page.on("pageerror", lambda error: faults.append(error.message))
-        page.on("request", lambda sent: sent.url.startswith(own) or faults.append(sent.url))
-        page.goto(address)
-        pages.append(page)
-        return page
-
-    yield opened
-    for page in pages:
-        page.close()
-    assert faults == []
 
 
 @contextlib.contextmanager
@@ -60,9 +44,27 @@ def served(*words):
         yield server.stdout.readline().strip()
 
 
+def basilica(hint="greedy"):
+    return Session("basilica", ["greedy"], hint, seed=1)
+
+
+def before_a_scoring(king=9):
+    """With an area at the top of the table, and one far down."""
+    column = ", ".join(f"a{row} green" for row in range(2, 8))
+    built = f"a1 red 0, e1 blue 1, {column}, a8 yellow 0"
+    return table(built, vaults=["red crown"], king=king)
+
+
+def place_the_crown(page):
+    await_turn(page)
+    page.click("[data-spot='vault 1']")
+    page.click("[data-spot=b1]")
+    expect(page.locator("#status")).to_have_text("What happened: 1 of 4")
+
+
 def await_turn(page):
     """Or a scene, which has buttons of its own."""
-    ready = "#hint:enabled, #save:not([hidden]), #choices p"
+    ready = "#hint:enabled, #save:not([hidden]), #scene:not([hidden])"
     page.wait_for_selector(f"main[aria-busy=false] :is({ready})", timeout=120_000)
 
 
@@ -80,14 +82,13 @@ def test_basilica_is_played_by_keys_alone_scored_in_sight_and_reviewed(open_page
         page, scenes = open_page(address), set()
         page.select_option("#pace", "0")
         await_turn(page)
-        for key in ("Shift+Tab",) * 4:
-            page.keyboard.press(key)
+        page.focus("#board")
         page.keyboard.press("ArrowUp")
         expect(page.locator("#tip")).to_be_visible()
         page.focus(".legal")
         while page.is_hidden("#save"):
-            assert page.evaluate("document.activeElement.matches('.legal, #choices button')")
-            scenes |= set(page.locator("#choices p").all_inner_texts())
+            assert page.evaluate("document.activeElement.matches('.legal, #offer button')")
+            scenes |= set(page.locator("#scene p").all_text_contents())
             page.keyboard.press("Enter")
             await_turn(page)
         assert sum(words.startswith("In all") for words in scenes) >= 2
@@ -107,7 +108,7 @@ def test_basilica_is_played_by_keys_alone_scored_in_sight_and_reviewed(open_page
     page.click("#log li:first-child")
     expect(page.locator("#opinion")).to_contain_text("Move 1, seat 0")
     expect(page.locator("#opinion button", has_text="Played:")).to_have_count(1)
-    assert page.url.endswith("#move=1")
+    assert page.url.endswith("#move=1&seat=" + page.input_value("#whose"))
     page.keyboard.press("End")
     page.keyboard.press("ArrowLeft")
     expect(page.locator("#board")).to_contain_text("the total")
@@ -147,26 +148,123 @@ def test_istanbul_is_played_by_clicking_and_its_controls_stay_put(open_page):
         await_turn(page)
 
 
-def test_a_double_click_is_one_choice_and_a_finger_sees_a_move_before_it_is_made(open_page):
-    with served("basilica", "--against", "greedy", "--hint", "greedy") as address:
-        page = open_page(address)
-        await_turn(page)
-        page.click("[data-spot='vault 1']")
-        page.dblclick("[data-spot=a1]", delay=120)
-        await_turn(page)
-        expect(page.locator("#log li")).to_have_count(1)
-        page.click("#begin")
-        expect(page.locator("#abandons")).to_be_visible()
-        page.click("#keep")
+def test_a_double_click_is_one_choice_and_a_finger_sees_a_move_before_it_is_made(open_page, serve):
+    address = serve(basilica())
+    page = open_page(address)
+    await_turn(page)
+    page.click("[data-spot='vault 1']")
+    page.dblclick("[data-spot=a1]", delay=120)
+    await_turn(page)
+    expect(page.locator("#log li")).to_have_count(1)
+    page.click("#begin")
+    expect(page.locator("#abandons")).to_be_visible()
+    page.click("#keep")
 
-        phone = open_page(address, 390)
-        await_turn(phone)
-        assert is_readable_on_a_phone(phone)
-        phone.tap("[data-spot=a1]")
-        expect(phone.locator("#tip")).to_contain_text("Put a builder on a1")
-        expect(phone.locator("#log li")).to_have_count(1)
-        phone.tap("[data-spot=a1]")
-        expect(phone.locator("#log li")).to_have_count(2)
+    phone = open_page(address, 390)
+    await_turn(phone)
+    assert is_readable_on_a_phone(phone)
+    phone.tap("[data-spot=a1]")
+    expect(phone.locator("#tip")).to_contain_text("Put a builder on a1")
+    expect(phone.locator("#log li")).to_have_count(1)
+    phone.tap("[data-spot=a1]")
+    expect(phone.locator("#log li")).to_have_count(2)
+
+
+def test_a_scoring_waits_steps_back_and_outlasts_a_reload(open_page, serve):
+    session = basilica()
+    page = open_page(serve(session, before_a_scoring()))
+    page.clock.install()
+    place_the_crown(page)
+    page.clock.run_for(60_000)
+    page.click("#later")
+    page.click("#earlier")
+    expect(page.locator("#scene p")).to_contain_text("Yellow area")
+    page.reload()
+    expect(page.locator("#scene p")).to_contain_text("Yellow area")
+    page.click("#later", click_count=6)
+    expect(page.locator("#scene p")).to_contain_text("In all")
+    assert len(session.log) == 1
+    page.click("#leave")
+    page.reload()
+    expect(page.locator("#status")).to_contain_text("is playing")
+
+
+def test_each_undo_counts_escape_drops_a_pick_and_hovering_keeps_colours(open_page, serve):
+    session = basilica()
+    page = open_page(serve(session, table(vaults=["yellow"])))
+    await_turn(page)
+    vault = page.locator("[data-spot='vault 1']")
+    vault.click()
+    assert vault.evaluate("(e) => [e.matches('.picked:hover'), getComputedStyle(e).fill]") == [
+        True,
+        "none",
+    ]
+    page.keyboard.press("Escape")
+    expect(page.locator(".picked, [data-spot=a1].legal")).to_have_count(0)
+
+    for move in ("vault 1 a1", "builder"):
+        session.play(session.setup.rules.action_numbers[move])
+    page.reload()
+    await_turn(page)
+    page.click("#undo", click_count=4)
+    expect(page.locator("#log li")).to_have_count(0)
+    await_turn(page)
+    expect(page.locator("#error")).to_be_hidden()
+
+
+def test_a_new_deal_asks_before_it_discards_a_finished_game(open_page, serve):
+    page = open_page(serve(basilica(), before_a_scoring(king=29)))
+    place_the_crown(page)
+    page.click("#leave")
+    page.click("#begin")
+    expect(page.locator("#new")).to_have_text("Discard it, and deal")
+    with page.expect_download():
+        page.click("#unsaved a")
+    expect(page.locator("#new")).to_have_text("Deal")
+
+
+def test_the_form_for_a_new_game_names_each_seat(open_page, serve):
+    page = open_page(serve(Session("istanbul", ["greedy"], "greedy", num_players=3)))
+    await_turn(page)
+    page.click("#begin")
+    expect(page.locator("#setup label span")).to_have_text(["Seat 1", "Seat 2"])
+    page.select_option("#seat", "1")
+    expect(page.locator("#setup label span")).to_have_text(["Seat 0", "Seat 2"])
+
+
+@pytest.mark.parametrize("screen", [UPRIGHT, ON_ITS_SIDE])
+def test_a_phone_shows_what_changed_and_has_room_for_a_finger(open_page, serve, screen):
+    page = open_page(serve(basilica(), before_a_scoring()), *screen)
+    await_turn(page)
+    assert page.evaluate(SMALLEST_CONTROL) >= 44
+    assert page.evaluate(SMALLEST_TEXT) >= 11
+    expect(page.locator("#explain")).to_be_in_viewport(ratio=1)
+    dock = page.locator("#dock").bounding_box()
+    assert max(dock["x"], dock["y"]) >= 380  # What is left for the table, beside it or above.
+    page.evaluate("scrollTo(0, 2000)")
+    page.click("#hint")
+    await_turn(page)
+    assert page.evaluate(IS_IN_VIEW, "#board .hinted")[-1]
+    place_the_crown(page)
+    for _ in range(3):
+        assert set(page.evaluate(IS_IN_VIEW, "[data-changed]")) == {True}
+        page.click("#later")
+
+
+def test_a_review_opens_on_the_loser_and_its_links_keep_the_seat(open_page, tmp_path):
+    built = "a1 red 1, b1 red, c1 red, d1 red, a2 red, b2 red"
+    start = table(built, ["red crown"], ["recall"], king=29, scores=[2, 0], player=1, turn_owner=1)
+    path = tmp_path / "game.html"
+    path.write_text(replay_page(Record(start, ["order 1", "vault 1 e1"], ["a", "b"]), "pretrained"))
+    page = open_page(path.as_uri(), *UPRIGHT)
+    expect(page.locator("#chart")).to_contain_text("seat 1 wins")
+    page.click("#mistakes button")
+    expect(page.locator("#opinion")).to_contain_text(re.compile(r"fell from \d+% to \d+%"))
+    assert set(page.evaluate(IS_IN_VIEW, "#board .played")) == {True}
+    assert page.evaluate(SMALLEST_CONTROL) >= 44
+    page.select_option("#whose", "0")
+    assert page.get_attribute("#log a", "href") == "#move=1&seat=0"
+    expect(open_page(page.url).locator("#chart")).to_contain_text("seat 0 wins")
 
 
 def test_a_report_shows_names_and_numbers_together_at_any_width(open_page, tmp_path):

@@ -1,6 +1,8 @@
 import io
 import re
+import shutil
 import sys
+from pathlib import Path
 from xml.etree import ElementTree
 
 import gymnasium
@@ -8,8 +10,10 @@ import pytest
 from PIL import Image
 
 from meeplezoo import basilica_v0
+from meeplezoo.cli.main import main
 from meeplezoo.core.errors import InputError, MissingExtraError
 from meeplezoo.core.records import Record
+from meeplezoo.models.shipped import shipped_path
 from meeplezoo.render.pixels import to_pixels
 from meeplezoo.view.narration import pictures_of
 from meeplezoo.view.replay import replay_gif, replay_page
@@ -76,6 +80,37 @@ def test_a_gif_has_a_frame_for_each_position_and_a_page_keeps_names_as_text():
     assert "</script><b>" not in replay_page(record)
     with pytest.raises(InputError, match="only a network"):
         replay_page(record, "greedy")
+
+
+def test_a_gif_shortens_long_names_and_keeps_their_seats(monkeypatch):
+    monkeypatch.setattr("meeplezoo.view.replay.to_gif", lambda frames: frames[0][0])
+    names = [f"runs/{'long-' * 40}/seed-{seed}/best.safetensors" for seed in (7, 8)]
+    drawing = replay_gif(Record(basilica_v0.new_game(0), [], names))
+    caption = " ".join(part.text for part in ElementTree.fromstring(drawing) if part.text)
+    assert re.search(r"Seat 0: runs/\S{,20}/seed-7/best.*Seat 1: runs/\S{,20}/seed-8/best", caption)
+
+
+def test_a_reviewers_path_is_never_read_as_an_agents_name(tmp_path):
+    path = shutil.copy(shipped_path("pretrained", basilica_v0.rules), tmp_path / "a+search:4")
+    record = Record(basilica_v0.new_game(0), ["vault 1 a1"], ["py:no:such", "master+search:x"])
+    page = replay_page(record, Path(path))
+    assert ('"by_search": false' in page, "a+search:4." in page) == (True, True)
+
+
+def test_a_forfeit_is_called_one():
+    record = Record(basilica_v0.new_game(0), ["vault 1 a1"], ["a", "b"], forfeited=True)
+    assert "Seat 0 forfeits" in replay_page(record)
+
+
+def test_a_seat_that_the_game_lacks_is_refused_by_its_flag(tmp_path, capsys):
+    record = Record(basilica_v0.new_game(0), [], ["a", "b"])
+    record.save(tmp_path / "game.json")
+    for command in (["replay", str(tmp_path / "game.json")], ["play", "basilica"]):
+        assert main([*command, "--seat", "2"]) == 2
+        assert "--seat must be a whole number from 0 to 1" in capsys.readouterr().err
+    for replay in (replay_gif, replay_page):
+        with pytest.raises(InputError, match=r"^seat must be"):
+            replay(record, seat=-1)
 
 
 def test_a_gif_holds_each_scoring_names_the_agents_and_is_small():

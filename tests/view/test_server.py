@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from meeplezoo.agents import Agent
 from meeplezoo.core.records import Record
 from meeplezoo.view.server import make_app, make_server
 from meeplezoo.view.session import Session
@@ -48,6 +49,48 @@ def test_nothing_hidden_is_sent_until_the_game_is_over(session, client):
     assert {opinion["seat"] for opinion in judged["opinions"] if opinion} == {session.seat}
     record = Record.from_json(client.get("/api/record").json)
     assert (record.start.seed, record.agents) == (SEED, ["person", "greedy", "random"])
+
+
+class Peeker(Agent):
+    """It keeps every game that any of its methods is handed."""
+
+    wants_history = True
+
+    def __init__(self):
+        self.games, self.histories = [], []
+
+    def act(self, decisions):
+        self.games.append(decisions.batch.game(decisions.games[0]))
+        self.histories.append(decisions.history[0])
+        return decisions.observe()[1].argmax(axis=1)
+
+    def choose(self, game, *more, **named):
+        self.games.append(game)
+        return super().choose(game, *more, **named)
+
+    def warm_up(self, game):
+        self.games.append(game)
+
+
+def test_a_users_agent_gets_the_history_and_never_the_real_game(monkeypatch):
+    peeker = Peeker()
+    monkeypatch.setattr("meeplezoo.view.session.make_agent", lambda *_, **__: peeker)
+    session = Session("basilica", ["peeker"], "peeker", seed=SEED)
+    session.warm_up()
+    while session.game.player == session.seat:
+        session.play(session.hint())
+    session.advance()
+    assert [len(history) for history in peeker.histories] == [0, 1, 2, 3]
+    deck = session.game.state.deck[:40].tolist()
+    assert all(g.seed != SEED and g.state.deck[:40].tolist() != deck for g in peeker.games)
+
+
+def test_a_hint_stays_the_same_for_a_position():
+    session = Session("basilica", ["random"], "random")
+    hints = [session.hint(), session.hint()]
+    session.play(hints[0])
+    session.undo()
+    assert {*hints, session.hint()} == {hints[0]}
 
 
 def test_a_repeated_request_is_refused_and_undo_takes_a_move_back(client):

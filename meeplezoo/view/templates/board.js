@@ -1,8 +1,8 @@
 // The table, and the tips that explain whatever is hovered over, focused or touched.
-const board = byId("board"), phone = matchMedia("(max-width: 599px)");
+const board = byId("board"), phone = matchMedia("(max-width: 599px), (max-height: 499px)");
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const DOUBLE_TAP_MILLISECONDS = 350;
-let redraw = () => {}, usesKeys = false, lastTap = { time: -Infinity };
+let redraw = () => {}, usesKeys = false, lastTap = { time: -Infinity }, lastPressed = null;
 
 function drawBoard(wide, narrow) {
   const hadFocus = board.contains(document.activeElement);
@@ -15,6 +15,20 @@ function drawBoard(wide, narrow) {
     thing.ariaLabel = thing.dataset.tip ?? thing.dataset.spot;
   }
   if (hadFocus) board.focus({ preventScroll: true });
+}
+
+// Where the table scrolls under the controls, brings the first of these selectors that matches
+// into view: all of its parts if they fit, and otherwise the last.
+function reveal(...selectors) {
+  if (getComputedStyle(byId("dock")).position !== "fixed") return;
+  const parts = selectors.map((selector) => [...board.querySelectorAll(selector)]).find((found) => found.length);
+  if (!parts) return;
+  const MARGIN = 14, dock = byId("dock").getBoundingClientRect();
+  const from = byId("banner").offsetHeight + MARGIN, to = (dock.left > 0 ? innerHeight : dock.top) - MARGIN;
+  const boxes = parts.map((part) => part.getBoundingClientRect());
+  let top = Math.min(...boxes.map((box) => box.top)), bottom = Math.max(...boxes.map((box) => box.bottom));
+  if (bottom - top > to - from) ({ top, bottom } = boxes.at(-1));
+  scrollBy(0, Math.min(top - from, Math.max(0, bottom - to)));
 }
 
 function markSpots(className, names) {
@@ -103,8 +117,10 @@ function isRepeat(event) {
 }
 
 document.addEventListener("click", (event) => {
-  if (event.target.closest(".steps")) return;
-  if (isRepeat(event)) {
+  // A button such as Undo counts every press, but not the rest of a double click on something else.
+  const isPressedAgain = event.target === lastPressed && event.target.matches(".repeats");
+  lastPressed = event.target;
+  if (isRepeat(event) && !isPressedAgain) {
     event.preventDefault();
     event.stopPropagation();
   } else if (!board.contains(event.target)) {
@@ -114,7 +130,10 @@ document.addEventListener("click", (event) => {
 }, true);
 document.addEventListener("keydown", (event) => {
   usesKeys = true;
-  if (event.key === "Escape") hideTip();
+  if (event.key === "Escape") {
+    hideTip();
+    armed = null;
+  }
   if (event.repeat && ["Enter", " "].includes(event.key)) {
     event.preventDefault();
     event.stopPropagation();
@@ -122,5 +141,5 @@ document.addEventListener("keydown", (event) => {
 }, true);
 document.addEventListener("pointerdown", () => { usesKeys = false; }, true);
 document.addEventListener("scroll", () => (board.querySelector(":focus") ? showTip(document.activeElement) : hideTip()));
-phone.onchange = () => redraw();
+for (const query of [phone, matchMedia("(orientation: portrait)")]) query.onchange = () => redraw();
 byId("explain").onclick = () => byId("rules").showModal();

@@ -12,7 +12,7 @@ function writeLog(moves, nameOf, linked = false) {
   byId("log").replaceChildren(...moves.map((move, index) => {
     const beginsTurn = index > 0 && moves[index - 1].seat !== move.seat;
     const item = make("li", "", beginsTurn ? "turn" : ""), line = make(linked ? "a" : "span");
-    if (linked) Object.assign(line, { href: `#move=${index + 1}`, tabIndex: -1 });
+    if (linked) line.tabIndex = -1;
     line.append(make("b", `${linked ? `${index + 1}. ` : ""}${nameOf(move.seat)}: `), move.words);
     item.append(line, ...move.notes.map((note) => make("div", note, "note")));
     return item;

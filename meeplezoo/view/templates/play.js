@@ -1,6 +1,12 @@
-let view, timer, picked = [], scenes = [], queue = Promise.resolve(), requests = 0;
+let view, timer, picked = [], sceneNumber = 0, queue = Promise.resolve(), requests = 0;
 const main = document.querySelector("main"), opponentSelects = [...document.querySelectorAll(".opponent")];
-const QUICK_SCENES = 0.4, LONGEST_RUN = 15;
+const QUICK_SCENES = 0.4, LONGEST_GLIMPSE_SECONDS = 2, LONGEST_RUN = 15;
+
+// What the person has done about this position outlasts a reload. The nonce is new for each server.
+const server = document.currentScript.nonce;
+const noteDone = (deed) => { sessionStorage[deed] = `${server} ${view.version}`; };
+const isDone = (deed) => sessionStorage[deed] === `${server} ${view.version}`;
+const hasScenes = () => view.scenes.length > 0 && !isDone("watched");
 
 async function fetchJson(path, body) {
   const post = { method: "POST", headers: { "Content-Type": "application/json" }, body };
@@ -24,8 +30,9 @@ function enqueue(command, work) {
 
 function send(command, fields = {}) {
   enqueue(command, async () => {
+    if (command === "undo" && !view.can_undo) return;  // It was pressed more often than there are moves.
     view = await fetchJson(command, command === "view" ? undefined : JSON.stringify({ version: view.version, ...fields }));
-    scenes = view.scenes ?? [];
+    sceneNumber = 0;
     render(true);
   });
 }
@@ -36,7 +43,7 @@ async function recover(error, command) {
   try {
     const before = view?.version;
     view = await fetchJson("view");
-    scenes = [];
+    sceneNumber = 0;
     render(!["advance", "review"].includes(command) || view.version !== before);
   } catch {
     byId("error").textContent = "The server does not answer. Is meeplezoo play still running?";
@@ -55,34 +62,56 @@ function render(goesOn) {
   if (!byId("review").hidden) closeReview();
   byId("offer").hidden = false;
   byId("undo").disabled = !view.can_undo;
-  byId("hint").disabled = scenes.length || !view.choices.length;
-  byId("save").hidden = scenes.length || !view.result;
+  byId("scene").hidden = !hasScenes();
+  byId("moves").hidden = hasScenes();
+  byId("hint").disabled = hasScenes() || !view.choices.length;
+  byId("save").hidden = hasScenes() || !view.result;
   byId("players").textContent = view.names.map((name, seat) => `Seat ${seat}: ${seat === view.seat ? "you" : name}`).join(" · ");
   redraw = () => { if (!requests) render(goesOn); };
-  scenes.length ? renderScene() : renderPosition(goesOn);
+  hasScenes() ? renderScene() : renderPosition(goesOn);
   writeLog(view.log, nameOf);
   markInLog(view.log.length - 1);
   byId("offer").scrollTop = 0;
-  if (!focused.isConnected || focused.disabled || [byId("status"), document.body].includes(focused)) restoreFocus(spot);
+  const isGone = !focused.isConnected || focused.disabled || focused.closest("[hidden]");
+  if (isGone || [byId("status"), document.body].includes(focused)) restoreFocus(spot);
 }
 
 function restoreFocus(spot) {
   const lit = usesKeys ? [...board.querySelectorAll(".legal")] : [];
   const onBoard = lit.find((each) => each.dataset.spot === spot) ?? lit[0], inList = byId("choices").firstChild;
-  const next = byId("choices").querySelector(".hinted") ?? (spot ? onBoard ?? inList : inList ?? onBoard);
+  const inScene = byId("scene").querySelector(":not([hidden]) > :is(#later, #leave):enabled");
+  const next = hasScenes() ? inScene : byId("choices").querySelector(".hinted") ?? (spot ? onBoard ?? inList : inList ?? onBoard);
   // After a click the focus rests on the status, where a stray key plays nothing.
   (usesKeys && next ? next : byId("status")).focus({ preventScroll: !usesKeys });
 }
 
+// A scene that takes reading waits for a press. A glimpse, such as of dice, passes by itself and
+// has no buttons, so that no press can land on the move that takes a button's place.
 function renderScene() {
-  const [scene] = scenes, skip = (count) => () => { scenes = scenes.slice(count); render(true); };
+  const scene = view.scenes[sceneNumber], isLast = sceneNumber === view.scenes.length - 1;
+  const waits = view.scenes.some(({ seconds }) => seconds > LONGEST_GLIMPSE_SECONDS);
   drawBoard(scene.picture, scene.narrow_picture);
-  byId("status").textContent = "What happened";
+  byId("status").textContent = waits ? `What happened: ${sceneNumber + 1} of ${view.scenes.length}` : "What happened";
   byId("news").textContent = byId("prompt").textContent = "";
-  byId("choices").replaceChildren(makeButton("Next", skip(1)), makeButton("Skip", skip(Infinity), "passes"), make("p", scene.words));
-  byId("all").hidden = true;
-  if (phone.matches && scene.seconds > 2) scrollTo(0, 0);
-  timer = setTimeout(skip(1), 1000 * scene.seconds * (Number(byId("pace").value) / 700 || QUICK_SCENES));
+  byId("choices").replaceChildren();
+  byId("scene").querySelector("p").textContent = scene.words;
+  byId("scene").querySelector(".row").hidden = !waits;
+  byId("earlier").disabled = sceneNumber === 0;
+  byId("later").disabled = isLast;
+  byId("leave").textContent = isLast ? "Go on" : "Skip";
+  reveal("[data-changed]");
+  const pace = Number(byId("pace").value) / 700 || QUICK_SCENES;
+  if (!waits) timer = setTimeout(isLast ? leaveScenes : () => stepScene(1), 1000 * scene.seconds * pace);
+}
+
+function stepScene(steps) {
+  sceneNumber += steps;
+  render(true);
+}
+
+function leaveScenes() {
+  noteDone("watched");
+  render(true);
 }
 
 function renderPosition(goesOn) {
@@ -107,6 +136,7 @@ function renderPosition(goesOn) {
   byId("more").replaceChildren(...ranked.filter(isTucked).map(button));
   byId("all").hidden = !byId("more").children.length;
   lightSpots(hinted);
+  reveal(".hinted", "[data-changed]");
   if (waiting && goesOn) timer = setTimeout(() => send("advance"), Number(byId("pace").value));
   if (view.result && goesOn) enqueue("review", reviewGame);
 }
@@ -137,6 +167,7 @@ function lightSpots(hinted) {
       next(tried.slice(0, -1)).some((choice) => choice.spots[tried.length - 1] === name));
     const choice = clicks && view.choices.find((each) => each.spots.join() === clicks.join());
     spot.classList.toggle("legal", Boolean(clicks));
+    spot.classList.toggle("begins", clicks?.length === 1);
     spot.tabIndex = clicks ? 0 : -1;
     spot.setAttribute("role", clicks ? "button" : "img");
     spot.ariaLabel = [choice?.words, choice?.detail, choice?.warning, spot.dataset.tip ?? name].filter(Boolean).join(" ");
@@ -145,6 +176,7 @@ function lightSpots(hinted) {
       if (choice) return play(choice);
       picked = clicks;
       lightSpots();
+      reveal("[data-spot].legal:not(.begins)");
       if (usesKeys) [...board.querySelectorAll(".legal")].find((each) => next(picked).includes(each.choice))?.focus();
     });
   }
@@ -157,11 +189,40 @@ function lightSpots(hinted) {
 
 byId("hint").onclick = () => send("hint");
 byId("undo").onclick = () => send("undo");
+byId("earlier").onclick = () => stepScene(-1);
+byId("later").onclick = () => stepScene(1);
+byId("leave").onclick = leaveScenes;
+document.addEventListener("keydown", (event) => {
+  if (event.key !== "Escape" || !picked.length || hasScenes() || document.querySelector("dialog[open]")) return;
+  picked = [];
+  lightSpots();
+  if (board.contains(document.activeElement)) restoreFocus(document.activeElement.dataset.spot);
+});
+
+function labelOpponents() {
+  opponentSelects.forEach((select, index) => {
+    select.previousElementSibling.textContent = `Seat ${index < Number(byId("seat").value) ? index : index + 1}`;
+  });
+}
+
+function warnOfLoss() {
+  byId("abandons").hidden = Boolean(view.result) || !view.can_undo;
+  byId("unsaved").hidden = !view.result || isDone("saved");
+  byId("new").textContent = !byId("abandons").hidden ? "Abandon it, and deal" : !byId("unsaved").hidden ? "Discard it, and deal" : "Deal";
+}
+
+for (const link of document.querySelectorAll(".saves")) {
+  link.onclick = () => {
+    noteDone("saved");
+    warnOfLoss();
+  };
+}
+byId("seat").onchange = labelOpponents;
 byId("begin").onclick = () => {
   byId("seat").value = view.seat;
   view.names.toSpliced(view.seat, 1).forEach((name, index) => { opponentSelects[index].value = name; });
-  byId("abandons").hidden = Boolean(view.result) || !view.can_undo;
-  byId("new").textContent = byId("abandons").hidden ? "Deal" : "Abandon it, and deal";
+  labelOpponents();
+  warnOfLoss();
   byId("setup").showModal();
 };
 byId("new").onclick = () => send("new", { seat: Number(byId("seat").value), opponents: opponentSelects.map((select) => select.value) });

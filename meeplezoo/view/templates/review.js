@@ -1,5 +1,6 @@
 // Steps through a whole game, with an agent's review of it if there is one.
 const percent = (share) => `${Math.round(100 * share)}%`;
+const fallOf = ({ fall: [before, after] }) => `from ${percent(before)} to ${percent(after)}`;
 
 function closeReview() {
   for (const id of ["review", "charts", "banner"]) byId(id).hidden = true;
@@ -24,7 +25,6 @@ function openReview(replay, nameOf, firstMove) {
     if (wanted) {
       markSpots("played", opinion.options.find((each) => each.played).spots);
       markSpots("hinted", wanted.spots);
-      [...board.querySelectorAll(".hinted")].at(-1)?.scrollIntoView({ block: "nearest" });
       const role = option === 0 ? `${review.judge} prefers` : "In orange";
       byId("banner").textContent = `Before move ${move}. ${role}: ${wanted.words}.\nPlayed, dashed: ${moves[move - 1].words}.`;
     }
@@ -33,7 +33,15 @@ function openReview(replay, nameOf, firstMove) {
     cursor.x.baseVal.value = xOf(move) - 1;
     showOpinion(move, opinion);
     markInLog(move - 1);
-    history.replaceState(null, "", `#move=${move}${wanted ? `&option=${option}` : ""}`);
+    reveal(".hinted", ".played", "[data-changed]", "svg");
+    history.replaceState(null, "", linkTo(move, option));
+  }
+
+  function linkTo(move, option = null) {
+    const link = new URLSearchParams({ move });
+    if (review) link.set("seat", byId("whose").value);
+    if (option !== null) link.set("option", option);
+    return `#${link}`;
   }
 
   function showOpinion(move, opinion) {
@@ -43,7 +51,8 @@ function openReview(replay, nameOf, firstMove) {
       const told = moves[move - 1], words = told ? `${nameOf(told.seat)}: ${told.words}. ${told.notes.join(" ")}` : "The start.";
       return panel.replaceChildren(make("p", scene ?? words));
     }
-    const heading = make("p", `${opinion.loss >= 0.005 ? `lost ${percent(opinion.loss)} of ` : ""}a ${percent(opinion.chance)} chance. `);
+    const hasFallen = percent(opinion.fall[0]) !== percent(opinion.fall[1]);
+    const heading = make("p", hasFallen ? `its chance fell ${fallOf(opinion)}. ` : `a ${percent(opinion.chance)} chance. `);
     heading.prepend(make("b", `Move ${move}, seat ${opinion.seat}: `));
     heading.append(opinion.by_search ? "Chance after each move:" : `How often ${review.judge} plays:`);
     panel.replaceChildren(heading, ...opinion.options.map((each, place) => {
@@ -60,7 +69,8 @@ function openReview(replay, nameOf, firstMove) {
   const showMistake = (move) => show(frameOf(move), 0);
 
   function drawChart() {
-    const seat = review?.seats[byId("whose").value], mistakes = (seat?.mistakes ?? []).map((index) => index + 1);
+    const seat = review?.seats.find((each) => String(each.seat) === byId("whose").value);
+    const mistakes = (seat?.mistakes ?? []).map((index) => index + 1);
     byId("chart").innerHTML = seat?.chart ?? replay.scores;
     plot = byId("chart").querySelector("[data-plot]");
     const mark = (x, y, width, height, attributes) => {
@@ -76,23 +86,36 @@ function openReview(replay, nameOf, firstMove) {
       dot.onclick = (event) => { event.stopPropagation(); showMistake(move); };
     }
     byId("mistakes").replaceChildren(...mistakes.map((move) => {
-      const button = makeButton(`−${percent(opinionOf(move).loss)}`, () => showMistake(move));
-      button.title = button.ariaLabel = `Move ${move} lost ${percent(opinionOf(move).loss)}: see what ${review.judge} prefers`;
+      const [before, after] = opinionOf(move).fall;
+      const button = makeButton(`${Math.round(100 * before)}→${percent(after)}`, () => showMistake(move));
+      button.title = button.ariaLabel = `Move ${move} took the chance ${fallOf(opinionOf(move))}: see what ${review.judge} prefers`;
       return button;
     }));
-    [...byId("log").children].forEach((item, index) => item.classList.toggle("mistake", mistakes.includes(index + 1)));
+    [...byId("log").children].forEach((item, index) => {
+      item.classList.toggle("mistake", mistakes.includes(index + 1));
+      item.firstChild.href = linkTo(index + 1);
+    });
   }
 
   function followLink() {
     const link = new URLSearchParams(location.hash.slice(1)), number = (name) => (/^\d+$/.test(link.get(name)) ? Number(link.get(name)) : null);
+    const isOffered = [...byId("whose").options].some(({ value }) => value === link.get("seat"));
+    if (isOffered) byId("whose").value = link.get("seat");
+    drawChart();
     show(frameOf(number("move") ?? firstMove), number("option"));
   }
 
   byId("review").hidden = byId("charts").hidden = false;
   byId("opinion").classList.toggle("brief", !review);
   byId("slider").max = last;
-  byId("whose").replaceChildren(...(review?.seats ?? []).map(({ seat }, index) => new Option(`Seat ${seat}`, index)), new Option("Scores", "scores"));
-  byId("whose").onchange = () => { drawChart(); redraw(); };
+  byId("whose").replaceChildren(...(review?.seats ?? []).map(({ seat }) => new Option(`Seat ${seat}`, seat)), new Option("Scores", "scores"));
+  byId("whose").value = review?.first_seat ?? "scores";
+  byId("whose").onchange = () => {
+    const readingAt = scrollY;  // The chart is what changed, so it stays in view.
+    drawChart();
+    redraw();
+    scrollTo(0, readingAt);
+  };
   byId("chart").onclick = (event) => {
     const box = plot.getBoundingClientRect();
     show(frameOf(Math.round(last * (event.clientX - box.left) / box.width)));
@@ -112,6 +135,5 @@ function openReview(replay, nameOf, firstMove) {
   };
   window.onhashchange = followLink;
   redraw = () => show(shown, option);
-  drawChart();
   followLink();
 }

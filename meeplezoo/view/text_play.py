@@ -1,0 +1,186 @@
+"""A session as lines of text, for a terminal or a pair of pipes."""
+
+import os
+import shutil
+import sys
+import textwrap
+from collections.abc import Callable
+
+from meeplezoo.core.errors import InputError, shown, unknown
+from meeplezoo.core.files import check_writable
+from meeplezoo.core.terminal import aligned
+from meeplezoo.render.captions import result_in_words, seat_name, sentences
+from meeplezoo.view.session import Session
+
+_MOST_MOVES_EXPLAINED = 20
+_HELP = """Type a move as it is listed, or its number. Letter case does not matter. Also:
+  moves      the legal moves, and what each one does
+  show       the position
+  rules      the rules
+  hint       a good move
+  undo       take back your last move
+  save FILE  keep the finished game, for meeplezoo replay
+  quit       leave, as Ctrl-D does"""
+
+
+class TextPlay:
+    """Everything that it prints comes from the person's own view of the game."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._moves_told = 0
+        actions = session.setup.rules.actions
+        self._numbers = {_plain(text): number for number, text in enumerate(actions)}
+        # Where moves are called "1" or "2", their numbers would be mistaken for them.
+        self._is_numbered = not any(text.isdecimal() for text in self._numbers)
+        self._commands: dict[str, Callable[[], None]] = {
+            "help": lambda: print(_HELP),
+            "moves": lambda: self._list_moves(explained=True),
+            "show": self._show,
+            "rules": self._tell_rules,
+            "hint": self._hint,
+            "undo": self._undo,
+        }
+
+    def run(self) -> None:
+        """Until the person quits or the input ends."""
+        session = self._session
+        seats = [[f"{seat_name(s, session.seat)}:", name] for s, name in enumerate(session.names)]
+        print(f"{aligned(seats, names=2)}\nType help for the commands.")
+        self._go_on()
+        while (line := self._read_line()) is not None:
+            try:
+                if not self._obey(line):
+                    return
+            except InputError as error:
+                print(f"Not done: {error}")
+
+    def _read_line(self) -> str | None:
+        prompt = "Save FILE, undo or quit: " if self._session.game.is_over else "Your move: "
+        try:
+            line = input(prompt)
+        except EOFError:
+            print()
+            return None
+        if not sys.stdin.isatty():  # A terminal shows what was typed by itself.
+            print(aligned([[line.strip()]]))
+        return line
+
+    def _obey(self, line: str) -> bool:
+        """Whether to go on. A legal move comes before a command of the same name."""
+        words, legal = _plain(line), self._legal_actions()
+        action = self._numbers.get(words)
+        if action is None and self._is_numbered:
+            action = {str(number): number for number in self._numbers.values()}.get(words)
+        if action in legal:
+            self._session.play(action)
+            self._go_on()
+        elif words in ("quit", "exit", "q"):
+            return False
+        elif words in self._commands or words == "?":
+            self._commands.get(words, self._commands["help"])()
+        elif words.partition(" ")[0] == "save":
+            self._save(line.strip()[len("save") :].strip())
+        elif action is not None:
+            name = shown(self._session.game.describe(action))
+            raise InputError(f"{name} is not legal now; type moves to see what is")
+        elif words:
+            moves = [self._session.game.describe(each) for each in legal]
+            raise unknown("move", line.strip(), [*self._commands, "quit", *moves])
+        return True
+
+    def _legal_actions(self) -> list[int]:
+        game = self._session.game
+        return [] if game.is_over else game.legal_actions()
+
+    def _go_on(self) -> None:
+        """The agents play until the person has a choice."""
+        session = self._session
+        self._tell_moves()
+        while not session.game.is_over and session.game.player != session.seat:
+            session.advance()
+            self._tell_moves()
+        self._show()
+
+    def _tell_moves(self) -> None:
+        for told in self._session.log[self._moves_told :]:
+            name = "You" if told["seat"] == self._session.seat else f"Seat {told['seat']}"
+            print(_wrapped(f"{name}: {told['words']}"), flush=True)
+            for note in told["notes"]:
+                print(_wrapped(note, indent=2), flush=True)
+        self._moves_told = len(self._session.log)
+
+    def _show(self) -> None:
+        game, seat = self._session.game, self._session.seat
+        print(f"\n{game.text(seat)}\n")
+        if game.is_over:
+            scores = " to ".join(map(str, game.scores()))
+            print(f"{result_in_words(game.state)}, with scores of {scores}. You were seat {seat}.")
+        else:
+            self._list_moves(explained=len(game.legal_actions()) <= _MOST_MOVES_EXPLAINED)
+
+    def _list_moves(self, explained: bool) -> None:
+        game = self._session.game
+        if game.is_over:
+            raise InputError("the game is over")
+        if not explained:
+            print(_in_columns([self._label(action) for action in game.legal_actions()]))
+            return
+        for action in game.legal_actions():
+            choice = self._session.looks.choice(game.state, action)
+            meaning = sentences(choice.detail, choice.warning)
+            if not meaning and _plain(choice.words) != _plain(game.describe(action)):
+                meaning = f"{choice.words}."
+            print(_wrapped(f"{self._label(action)}: {meaning}" if meaning else self._label(action)))
+
+    def _label(self, action: int) -> str:
+        text = self._session.game.describe(action)
+        return f"{action:>3} {text}" if self._is_numbered else f"  {text}"
+
+    def _tell_rules(self) -> None:
+        rules = self._session.setup.rules
+        paragraphs = getattr(rules, "summary", "").splitlines() or self._session.looks.summary
+        for paragraph in paragraphs or [f"{rules.name} has no summary of its rules."]:
+            print(_wrapped(paragraph))
+
+    def _hint(self) -> None:
+        print(f"Hint: {self._session.game.describe(self._session.hint())}")
+
+    def _undo(self) -> None:
+        self._session.undo()
+        self._moves_told = len(self._session.log)
+        self._show()
+
+    def _save(self, name: str) -> None:
+        record, path = self._session.record(), os.path.expanduser(name)
+        if not name:
+            raise InputError("name a file, as in: save game.json")
+        if os.path.lexists(path):
+            raise InputError(f"{shown(name)} exists already; choose another name")
+        try:
+            check_writable(path)
+            record.save(path)
+        except OSError as error:  # The game must outlast a full disk.
+            raise InputError(f"cannot save {shown(name)}: {error.strerror}") from None
+        print(f"Saved {shown(name)}.")
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.casefold().split())
+
+
+def _width() -> int:
+    return max(40, shutil.get_terminal_size().columns - 1)
+
+
+def _wrapped(text: str, indent: int = 0) -> str:
+    return textwrap.fill(text, _width(), initial_indent=" " * indent, subsequent_indent=" " * 6)
+
+
+def _in_columns(labels: list[str]) -> str:
+    width = max(map(len, labels)) + 2
+    columns = max(1, _width() // width)
+    rows = -(-len(labels) // columns)
+    return "\n".join(
+        "".join(label.ljust(width) for label in labels[row::rows]).rstrip() for row in range(rows)
+    )

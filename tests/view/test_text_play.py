@@ -1,0 +1,89 @@
+"""`play --text`, and `play` and `replay` for a game with no drawing."""
+
+import dataclasses
+import io
+import re
+
+import pytest
+from pig import PIG
+
+from meeplezoo import basilica_v0
+from meeplezoo.cli.main import main
+from meeplezoo.core.records import Record
+from meeplezoo.view.session import Session
+from meeplezoo.view.text_play import TextPlay
+
+
+@pytest.fixture
+def typed(monkeypatch, capsys):
+    def run(command, *lines):
+        keys = "\n".join(lines).encode("utf-8", "surrogateescape")
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(keys), "utf-8"))
+        if isinstance(command, Session):
+            TextPlay(command).run()
+        else:
+            assert main(["play", *command.split(), "--seed", "1"]) == 0
+        return capsys.readouterr().out
+
+    return run
+
+
+BASILICA = "basilica --text --against greedy --hint greedy"
+
+
+def test_a_move_is_its_text_in_any_case_or_its_number_and_undo_takes_it_back(typed):
+    by_number = typed(BASILICA, "2", "180", "undo", "undo", "undo")
+    by_text = typed(BASILICA, "  Vault  1 C1\r", "BUILDER", "Undo", "undo", "undo", "quit", "2")
+    for out in (by_number, by_text):
+        first, second = re.findall(r"^You: (.*)", out, re.M)
+        assert (first.endswith("from slot 1 on c1"), second) == (True, "Put a builder on c1")
+        assert out.count(basilica_v0.new_game(1).text(0)) == 2
+        assert "there is no move to undo" in out
+
+
+def test_what_is_no_move_is_explained_and_changes_nothing(typed):
+    lines = ("", "bulder", "builder", "999", "9" * 5000, "\udcff\x1b[2J", "save a.json", "help")
+    out = typed(BASILICA, *lines, "rules", "moves", "hint", "hint")
+    for said in ("'builder' is not legal now", "unknown move '999'", "finish the game first"):
+        assert said in out
+    for said in ("take back your last move", "A turn is three", "If scored now|changes no score"):
+        assert re.search(said, " ".join(out.split()))
+    first, second = re.findall(r"Hint: (.*)", out)
+    assert (first, "You:" in out, "\x1b" in out) == (second, False, False)
+
+
+def test_the_terminal_shows_no_secret_and_a_seed_repeats_the_game(typed):
+    def played():
+        session = Session("istanbul", ["random"], "greedy", seat=2, seed=4, num_players=3)
+        return session, typed(session, "show")
+
+    session, out = played()
+    assert session.game.text(2) in out
+    assert session.game.text() not in out
+    assert (out.count("1 unseen") >= 2, "Seat 1: " in out, played()[1]) == (True, True, out)
+
+
+def test_a_game_with_no_drawing_is_played_to_its_end_saved_and_replayed(typed, tmp_path, capsys):
+    path = tmp_path / "My Game.json"
+    moves = ["roll", "hold"] * 150
+    out = typed("pig --against greedy --hint greedy", *moves, f"save {path}", f"SAVE {path}")
+    assert re.search(r"Seat \d wins, with scores of", out)
+    assert "exists already" in out
+    record = Record.load(path)
+    assert (record.agents, record.final().is_over) == (["person", "greedy"], True)
+    assert main(["replay", str(path), "--seat", "0"]) == 0
+    assert "monospace" in path.with_suffix(".html").read_text("utf-8")
+    for refused in (["replay", str(path), "--out", f"{path}.gif"], ["play", "pig", "--port", "80"]):
+        assert main(refused) == 2
+        assert "pig_v0 has no drawing" in capsys.readouterr().err
+
+
+def test_a_game_with_no_master_is_played_against_a_search():
+    assert Session("pig").names == ["person", "mcts:1000"]
+
+
+def test_moves_that_are_called_by_digits_are_not_numbered(typed):
+    rules = dataclasses.replace(PIG, actions=("1", "0"))
+    out = typed(Session(rules, ["random"], "random", seed=1), "1")
+    assert re.findall(r"^You: (.*)", out, re.M)[0] == "1"
+    assert not re.search(r"^ +\d+ \d$", out, re.M)
