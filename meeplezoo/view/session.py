@@ -62,8 +62,10 @@ class Session:
         return bool(self._chosen_at)
 
     def warm_up(self) -> None:
+        """On a deal of its own, because in the real one the hand on view may be the person's."""
+        unrelated = Game.new(self.setup, None)
         for agent in (self._adviser, *self.agents.values()):
-            agent.warm_up(self.game)
+            agent.warm_up(unrelated)
 
     def begin(self, seat: int, opponents: Sequence[str], seed: int | None = None) -> None:
         """`opponents` take the other seats, lowest first."""

@@ -12,7 +12,7 @@ from meeplezoo.core.terminal import aligned
 from meeplezoo.render.captions import result_in_words, seat_name, sentences
 from meeplezoo.view.session import Session
 
-_MOST_MOVES_EXPLAINED = 20
+_MOST_LINES_EXPLAINED = 12  # More would push the position off the screen.
 _HELP = """Type a move as it is listed, or its number. Letter case does not matter. Also:
   moves      the legal moves, and what each one does
   show       the position
@@ -35,7 +35,7 @@ class TextPlay:
         self._is_numbered = not any(text.isdecimal() for text in self._numbers)
         self._commands: dict[str, Callable[[], None]] = {
             "help": lambda: print(_HELP),
-            "moves": lambda: self._list_moves(explained=True),
+            "moves": lambda: print(self._explained_moves()),
             "show": self._show,
             "rules": self._tell_rules,
             "hint": self._hint,
@@ -81,6 +81,8 @@ class TextPlay:
             self._commands.get(words, self._commands["help"])()
         elif words.partition(" ")[0] == "save":
             self._save(line.strip()[len("save") :].strip())
+        elif words and self._session.game.is_over:
+            raise InputError("the game is over")
         elif action is not None:
             name = shown(self._session.game.describe(action))
             raise InputError(f"{name} is not legal now; type moves to see what is")
@@ -114,24 +116,34 @@ class TextPlay:
         game, seat = self._session.game, self._session.seat
         print(f"\n{game.text(seat)}\n")
         if game.is_over:
-            scores = " to ".join(map(str, game.scores()))
-            print(f"{result_in_words(game.state)}, with scores of {scores}. You were seat {seat}.")
+            result = result_in_words(game.state)
+            if any(game.scores()):  # Some games keep no score.
+                result += f", with scores of {' to '.join(map(str, game.scores()))}"
+            print(f"{result}. You were seat {seat}.")
         else:
-            self._list_moves(explained=len(game.legal_actions()) <= _MOST_MOVES_EXPLAINED)
+            self._offer_moves()
 
-    def _list_moves(self, explained: bool) -> None:
-        game = self._session.game
-        if game.is_over:
-            raise InputError("the game is over")
-        if not explained:
-            print(_in_columns([self._label(action) for action in game.legal_actions()]))
+    def _offer_moves(self) -> None:
+        explained = self._explained_moves()
+        if len(explained.splitlines()) <= _MOST_LINES_EXPLAINED:
+            print(explained)
             return
-        for action in game.legal_actions():
-            choice = self._session.looks.choice(game.state, action)
-            meaning = sentences(choice.detail, choice.warning)
-            if not meaning and _plain(choice.words) != _plain(game.describe(action)):
-                meaning = f"{choice.words}."
-            print(_wrapped(f"{self._label(action)}: {meaning}" if meaning else self._label(action)))
+        print(_in_columns([self._label(action) for action in self._legal_actions()]))
+        if self._session.setup.rules.looks:
+            print("Type moves to see what each one does.")
+
+    def _explained_moves(self) -> str:
+        if self._session.game.is_over:
+            raise InputError("the game is over")
+        return "\n".join(_wrapped(self._explained(action)) for action in self._legal_actions())
+
+    def _explained(self, action: int) -> str:
+        game = self._session.game
+        choice = self._session.looks.choice(game.state, action)
+        meaning = sentences(choice.detail, choice.warning)
+        if not meaning and _plain(choice.words) != _plain(game.describe(action)):
+            meaning = f"{choice.words}."
+        return f"{self._label(action)}: {meaning}" if meaning else self._label(action)
 
     def _label(self, action: int) -> str:
         text = self._session.game.describe(action)
@@ -139,9 +151,9 @@ class TextPlay:
 
     def _tell_rules(self) -> None:
         rules = self._session.setup.rules
-        paragraphs = getattr(rules, "summary", "").splitlines() or self._session.looks.summary
+        paragraphs = rules.summary.splitlines() or self._session.looks.summary
         for paragraph in paragraphs or [f"{rules.name} has no summary of its rules."]:
-            print(_wrapped(paragraph))
+            print(textwrap.fill(paragraph, _width()))
 
     def _hint(self) -> None:
         print(f"Hint: {self._session.game.describe(self._session.hint())}")

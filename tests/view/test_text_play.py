@@ -5,6 +5,7 @@ import io
 import re
 
 import pytest
+from liars_dice import LIARS_DICE
 from pig import PIG
 
 from meeplezoo import basilica_v0
@@ -12,6 +13,7 @@ from meeplezoo.cli.main import main
 from meeplezoo.core.records import Record
 from meeplezoo.view.session import Session
 from meeplezoo.view.text_play import TextPlay
+from tests.view.test_server import Peeker
 
 
 @pytest.fixture
@@ -76,6 +78,38 @@ def test_a_game_with_no_drawing_is_played_to_its_end_saved_and_replayed(typed, t
     for refused in (["replay", str(path), "--out", f"{path}.gif"], ["play", "pig", "--port", "80"]):
         assert main(refused) == 2
         assert "pig_v0 has no drawing" in capsys.readouterr().err
+
+
+def test_a_long_list_of_moves_is_explained_only_on_request(typed):
+    unasked, _, asked = typed(BASILICA, "moves").partition("Your move:")
+    assert ("vault 3 e1" in unasked, "One action" in unasked) == (True, False)
+    assert "vault 3 e1: One action" in asked
+
+
+def test_a_game_that_keeps_no_score_ends_without_one(typed):
+    session = Session(LIARS_DICE, ["random"], "random", seed=1)
+    out = typed(session, "bid 2 x 6", "liar")
+    assert re.search(r"Seat \d wins\. You were seat 0", out)
+    assert "Not done: the game is over" in out
+
+
+def test_a_users_agent_is_handed_neither_the_persons_hand_nor_the_dice(typed, monkeypatch):
+    """The page drives the same session."""
+    peeker, deals = Peeker(), 20
+    monkeypatch.setattr("meeplezoo.view.session.make_agent", lambda *_, **__: peeker)
+    hands_seen = []
+    for seed in range(deals):
+        peeker.games.clear()
+        session = Session("istanbul", ["peeker"], "peeker", seed=seed, num_players=2)
+        session.warm_up()
+        hand = session.game.position()["players"][0]["cards"]
+        typed(session, "move to post office and stop")
+        handed = peeker.games[1:3]  # To warm up as the opponent, and for its first move.
+        hands_seen.append([game.position()["players"][0]["cards"] == hand for game in handed])
+        real_dice = {game.state.dice.tobytes() for game in session._games}
+        assert real_dice.isdisjoint(game.state.dice.tobytes() for game in peeker.games)
+    as_warm_up, as_decision = map(sum, zip(*hands_seen, strict=True))
+    assert max(as_warm_up, as_decision) < deals * 0.7  # A guess is right about once in nine.
 
 
 def test_a_game_with_no_master_is_played_against_a_search():
