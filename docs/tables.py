@@ -3,16 +3,14 @@
 python docs/tables.py
 """
 
-import dataclasses
 import itertools
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from meeplezoo.cli.train import default_in_words
+from meeplezoo.cli.train import default_in_words, settings_by_owner
 from meeplezoo.core.layout import Layout
 from meeplezoo.core.registry import find_game
-from meeplezoo.train.settings import Settings
 
 # Words that set an action apart from its neighbours with the same first word.
 _MARKS = {"stop", "all", "tile", "for"}
@@ -48,15 +46,10 @@ def fields_table(layout: Layout) -> str:
 
 
 def settings_table() -> str:
-    fields = dataclasses.fields(Settings)
     rows = [
-        (
-            f"`{f.name}`",
-            f.metadata["of"] or "",
-            default_in_words(f.name, "`"),
-            f.metadata["meaning"],
-        )
-        for f in fields
+        (f"`{name}`", owner or "", default_in_words(name, owner, "`"), description.meaning)
+        for name, owners in settings_by_owner().items()
+        for owner, description in owners.items()
     ]
     return markdown(("Setting", "Only of", "Default", "Meaning"), rows)
 

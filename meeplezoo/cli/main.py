@@ -1,13 +1,11 @@
 """The `meeplezoo` command."""
 
 import argparse
-import contextlib
 import difflib
 import errno
-import signal
+import io
 import sys
-import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NoReturn
 
 import meeplezoo
@@ -30,6 +28,7 @@ from meeplezoo.cli.flags import INTERRUPTED
 from meeplezoo.core.errors import DivergedError, InputError, MissingExtraError, unknown
 from meeplezoo.core.terminal import remark, silence
 from meeplezoo.train.settings import USUAL_NAMES
+from meeplezoo.train.signals import as_interrupts
 
 COMMANDS = {
     "train": train,
@@ -72,13 +71,14 @@ def build_parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.Argumen
             action="append",
             default=[],
             metavar="MODULE",
-            help="first import a module that registers your own game or network",
+            help="first import a module that registers your own game, network or algorithm",
         )
         commands[name].set_defaults(run=module.run)
     return parser, commands
 
 
 def _parse(words: Sequence[str]) -> argparse.Namespace:
+    _load_modules(words)
     parser, commands = build_parsers()
     if words and not words[0].startswith("-") and words[0] not in commands:
         raise unknown("command", words[0], commands)
@@ -98,6 +98,16 @@ def _parse(words: Sequence[str]) -> argparse.Namespace:
     return arguments
 
 
+def _load_modules(words: Sequence[str]) -> None:
+    """Before the rest is parsed, since an algorithm brings flags of its own."""
+    parser = _Parser(prog="meeplezoo", add_help=False, allow_abbrev=False)
+    parser.add_argument("--load", action="append", default=[])
+    for module in parser.parse_known_args(words)[0].load:
+        from meeplezoo.agents.users import import_users_module
+
+        import_users_module(module)
+
+
 def _with_one_opponent(words: Sequence[str]) -> list[str]:
     """In `train --evaluate-against greedy basilica`, the last word is the game."""
     joined, flag = list(words), "--evaluate-against"
@@ -107,13 +117,12 @@ def _with_one_opponent(words: Sequence[str]) -> list[str]:
 
 
 def main(words: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # A pipe on Windows cannot take every name.
     try:
-        arguments = _parse(sys.argv[1:] if words is None else words)
-        for module in arguments.load:
-            from meeplezoo.agents.users import import_users_module
-
-            import_users_module(module)
-        with _sigterm_as_ctrl_c():
+        # So that a scheduler's time limit keeps the results so far, and leaves no drafts.
+        with as_interrupts():
+            arguments = _parse(sys.argv[1:] if words is None else words)
             return arguments.run(arguments) or 0
     except (InputError, MissingExtraError) as error:
         remark(f"meeplezoo: {error}")
@@ -130,13 +139,3 @@ def main(words: Sequence[str] | None = None) -> int:
         return _BAD_INPUT if error.errno in _BAD_PATHS else _FAILED
     except KeyboardInterrupt:
         return INTERRUPTED
-
-
-@contextlib.contextmanager
-def _sigterm_as_ctrl_c() -> Iterator[None]:
-    """So that a scheduler's time limit keeps the results so far, and leaves no drafts."""
-    with contextlib.ExitStack() as undo:
-        if threading.current_thread() is threading.main_thread():
-            before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-            undo.callback(signal.signal, signal.SIGTERM, before)
-        yield

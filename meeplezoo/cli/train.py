@@ -1,25 +1,22 @@
-"""Train an agent by self-play, with PPO or with lookahead."""
+"""Train an agent by self-play: with PPO, lookahead, AlphaZero or an algorithm of your own."""
 
 import argparse
 import contextlib
 import ctypes
-import dataclasses
 import json
 import os
 import shlex
 import sys
 from collections.abc import Collection
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from meeplezoo.cli import flags
 from meeplezoo.core.options import integer
 from meeplezoo.core.terminal import remark
 from meeplezoo.envs import DEFAULTS
-from meeplezoo.train.settings import ALGORITHMS, LOOKAHEAD_DEFAULTS, Settings
-
-if TYPE_CHECKING:
-    from meeplezoo.train.run import Run
+from meeplezoo.train.fields import Description, descriptions
+from meeplezoo.train.settings import ALGORITHMS, Settings, read_config
 
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
 
@@ -40,48 +37,79 @@ def add_training(parser: argparse.ArgumentParser, without: Collection[str] = ())
         action="store_true",
         help="go on with what is in --out; a larger budget extends it",
     )
+    parser.add_argument(
+        "--auto-resume",
+        action="store_true",
+        help="start the run, or go on with it if it is there: for a job that may be requeued",
+    )
     parser.add_argument("--quiet", action="store_true", help="no progress bar")
-    groups: dict[str | None, Any] = {None: parser.add_argument_group("settings")}
-    groups |= {name: parser.add_argument_group(f"settings of {name}") for name in ALGORITHMS}
-    for field in dataclasses.fields(Settings):
-        kind = field.metadata["kind"]
-        metavar = {int: "N", float: "X"}.get(kind, "NAME")
-        how: dict[str, Any] = {"type": integer if kind is int else kind, "metavar": metavar}
-        if kind is bool:
-            how = {"action": argparse.BooleanOptionalAction}
-        elif field.name in ("opponents", "evaluate_against"):
-            how = {"nargs": "+", "metavar": "AGENT"}
-        elif kind in (dict, list):
-            how = {"type": _json, "metavar": "JSON"}
-        if field.name not in ("options", *without):
-            default = default_in_words(field.name)
-            meaning = field.metadata["meaning"] + f" (default {default})" * bool(default)
-            flag = f"--{field.name.replace('_', '-')}"
-            groups[field.metadata["of"]].add_argument(flag, help=meaning, **how)
+    groups: dict[str, Any] = {}
+    for name, owners in settings_by_owner().items():
+        if name not in ("options", *without):
+            title = "settings" if None in owners else f"settings of {next(iter(owners))}"
+            if title not in groups:
+                groups[title] = parser.add_argument_group(title)
+            flag = f"--{name.replace('_', '-')}"
+            groups[title].add_argument(flag, help=_help(name, owners), **_parsing(name, owners))
 
 
-def default_in_words(name: str, quote: str = "") -> str:
-    """For each game and algorithm, where they differ. Empty if there is none."""
-    owner = next(field for field in dataclasses.fields(Settings) if field.name == name).metadata[
-        "of"
-    ]
-    of_ppo = _by_game(name, quote, {game: own.TRAINING for game, own in DEFAULTS.items()})
-    tuned = {game: LOOKAHEAD_DEFAULTS | own.LOOKAHEAD_TRAINING for game, own in DEFAULTS.items()}
-    of_lookahead = _by_game(name, quote, tuned)
-    if owner == "lookahead":
-        return of_lookahead
-    if owner == "ppo" or of_lookahead == of_ppo:
-        return of_ppo
-    return f"{of_ppo}; with lookahead {of_lookahead}"
+def settings_by_owner() -> dict[str, dict[str | None, Description]]:
+    """For each name, the algorithms that have a setting of it. None stands for all of them."""
+    found = {name: {each.of: each} for name, each in descriptions(Settings).items()}
+    for algorithm, own_class in ALGORITHMS.items():
+        for name, description in descriptions(own_class).items():
+            if description.is_own:
+                found.setdefault(name, {})[algorithm] = description
+    return found
 
 
-def _by_game(name: str, quote: str, tuned: dict[str, dict[str, Any]]) -> str:
-    general = getattr(Settings(), name)
-    by_game = {game: own.get(name, general) for game, own in tuned.items()}
+def _parsing(name: str, owners: dict[str | None, Description]) -> dict[str, Any]:
+    kinds = {description.kind for description in owners.values()}
+    if kinds == {bool}:
+        return {"action": argparse.BooleanOptionalAction}
+    if name in ("opponents", "evaluate_against"):
+        return {"nargs": "+", "metavar": "AGENT"}
+    if kinds <= {dict, list}:
+        return {"type": _json, "metavar": "JSON"}
+    if len(kinds) > 1:  # Two algorithms use one name for different things.
+        return {"type": _json_or_text, "metavar": "VALUE"}
+    kind = kinds.pop()
+    metavar = {int: "N", float: "X"}.get(kind, "NAME")
+    return {"type": integer if kind is int else kind, "metavar": metavar}
+
+
+def _help(name: str, owners: dict[str | None, Description]) -> str:
+    parts = []
+    for owner, description in owners.items():
+        default = default_in_words(name, owner)
+        text = f"{description.meaning} (default {default})" if default else description.meaning
+        parts.append(f"{owner}: {text}" if len(owners) > 1 else text)
+    return "; ".join(parts).replace("%", "%%")
+
+
+def default_in_words(name: str, owner: str | None, quote: str = "") -> str:
+    """For each game, and for a common setting each algorithm, where they differ. Empty if none."""
+    if owner is not None:
+        return _by_game(name, owner, quote)
+    usual = _by_game(name, "ppo", quote)
+    others = {algorithm: _by_game(name, algorithm, quote) for algorithm in ALGORITHMS}
+    differing = [f"with {each} {text or 'none'}" for each, text in others.items() if text != usual]
+    return "; ".join([usual or "none", *differing]) if differing else usual
+
+
+def _by_game(name: str, algorithm: str, quote: str) -> str:
+    general, by_game = descriptions(ALGORITHMS[algorithm])[name].default, {}
+    for game, own in DEFAULTS.items():
+        tuned = {"ppo": own.TRAINING, "lookahead": own.LOOKAHEAD_TRAINING}.get(algorithm, {})
+        by_game[game] = tuned.get(name, general)
     texts = {game: f"{quote}{json.dumps(value)}{quote}" for game, value in by_game.items()}
     if len(set(texts.values())) > 1:
         return ", ".join(f"{game} {text}" for game, text in texts.items())
     return texts.popitem()[1] if by_game.popitem()[1] not in (None, {}, []) else ""
+
+
+def _json_or_text(text: str) -> Any:
+    return flags.assignment(f"={text}")[1]
 
 
 def _json(text: str) -> Any:
@@ -92,17 +120,17 @@ def _json(text: str) -> Any:
 
 
 def training_settings(arguments: argparse.Namespace) -> dict[str, Any]:
-    given = {
-        field.name: getattr(arguments, field.name, None) for field in dataclasses.fields(Settings)
-    }
+    given = {name: getattr(arguments, name, None) for name in settings_by_owner()}
     settings = {name: value for name, value in given.items() if value is not None}
-    Settings.layered(settings)  # Refuse a bad one before torch is loaded.
+    resume = "auto" if arguments.auto_resume else arguments.resume
+    if not resume:  # Refuse a bad one before torch is loaded. A stored run may say more.
+        Settings.layered(read_config(arguments.config) if arguments.config else {}, settings)
     keep_freed_memory()
     return {
         **settings,
         "options": flags.game_options(arguments),
         "config": arguments.config,
-        "resume": arguments.resume,
+        "resume": resume,
         "progress_bar": not arguments.quiet,
     }
 
@@ -123,31 +151,21 @@ def run(arguments: argparse.Namespace) -> int:
     from meeplezoo.models.shipped import runs_of_seeds
     from meeplezoo.train import train, train_seeds
 
-    if has_seeds := arguments.seeds or (arguments.resume and runs_of_seeds(Path(arguments.out))):
+    holds_seeds = settings["resume"] and runs_of_seeds(Path(arguments.out))
+    if has_seeds := arguments.seeds or holds_seeds:
         runs = train_seeds(arguments.game, arguments.out, arguments.seeds, **settings)
     else:
         runs = [train(arguments.game, arguments.out, **settings)]
     command = ["evaluate", arguments.game, arguments.out]
     if not runs[-1].finished:
         command = ["train", arguments.game, "--out", arguments.out, "--resume"]
-        for name in ("steps", "minutes"):  # Later seeds have yet to hear of a new budget.
-            if has_seeds and arguments.resume and settings.get(name):
-                command += [f"--{name}", str(settings[name])]
+        for name in ("device", "threads", "save_seconds"):  # On a resume these are not stored.
+            if settings["resume"] and name in settings:
+                command += [f"--{name.replace('_', '-')}", str(settings[name])]
     elif has_seeds:
         command = ["report", arguments.out, "--out", "report.html"]
     loads = [word for module in arguments.load for word in ("--load", module)]
     if os.environ.get("RANK", "0") == "0":
-        remark("\n".join(map(_summary, runs)))
+        remark("\n".join(map(str, runs)))
         remark(f"Next: {shlex.join(['meeplezoo', *command, *loads])}")
     return 0 if runs[-1].finished else flags.INTERRUPTED
-
-
-def _summary(done: "Run") -> str:
-    outcome = "finished" if done.finished else "stopped"
-    if done.finished and done.steps == done.resumed_at:
-        outcome = "nothing to do: it had already finished"
-    text = f"{done.folder}: {outcome} after {done.steps:,} decisions in {done.seconds:.0f} s"
-    if done.milestones and (rates := done.milestones[-1].win_rates):
-        wins = (f"{rate:.0%} of its games against {name}" for name, rate in rates.items())
-        text += f"\nIts last checkpoint won {', and '.join(wins)}."
-    return text

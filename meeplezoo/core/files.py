@@ -5,6 +5,7 @@ import json
 import os
 import secrets
 import stat
+import time
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ PathLike = str | os.PathLike[str]
 
 MAX_JSON_BYTES = 4 << 20
 _DRAFT_NAME = 40  # Characters of the target's name, so that the longest name has a draft too.
+_PAUSES_BEFORE_RETRIES = (0.02, 0.08, 0.3)
 
 
 def read_bytes(path: PathLike, kind: str, limit: int) -> bytes:
@@ -69,10 +71,19 @@ def _replace(target: Path, data: bytes, old: os.stat_result | None) -> None:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        os.replace(draft, target)
+        _rename(draft, target)
     finally:
         if os.path.exists(draft):
             draft.unlink()
+
+
+def _rename(draft: Path, target: Path) -> None:
+    """Windows refuses while the target is open, as it briefly is for a reader or a virus scan."""
+    for pause in _PAUSES_BEFORE_RETRIES:
+        with contextlib.suppress(PermissionError):
+            return os.replace(draft, target)
+        time.sleep(pause)
+    os.replace(draft, target)
 
 
 def _status(path: PathLike) -> os.stat_result | None:

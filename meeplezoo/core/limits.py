@@ -6,7 +6,7 @@ from pathlib import Path
 from meeplezoo.core.errors import InputError
 
 _ALWAYS_FITS = 256 << 20
-_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+_OWN_GROUPS, _GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
 
 def require_memory(needed: int, setting: str) -> None:
@@ -26,7 +26,20 @@ def _free_bytes() -> int:
     if hasattr(process, "rlimit"):
         address_space = process.rlimit(psutil.RLIMIT_AS)[0]
         limits += [address_space - used.vms] * (address_space != psutil.RLIM_INFINITY)
-    for path in _CONTAINER_LIMITS:
+    for path in _limit_files():
         with contextlib.suppress(OSError, ValueError):  # No container, or the word "max".
-            limits.append(int(Path(path).read_text()) - used.rss)
+            limits.append(int(path.read_text()) - used.rss)
     return min(limits)
+
+
+def _limit_files() -> list[Path]:
+    """A container's limit is at the root of the control groups, and a Slurm job's further down."""
+    groups = {Path()}
+    with contextlib.suppress(OSError):
+        for line in _OWN_GROUPS.read_text().splitlines():
+            _, controllers, place = line.split(":", 2)
+            if controllers in ("", "memory"):
+                group = Path(place.lstrip("/"))
+                groups |= {group, *group.parents}
+    version_2 = [_GROUPS / group / "memory.max" for group in groups]
+    return version_2 + [_GROUPS / "memory" / group / "memory.limit_in_bytes" for group in groups]

@@ -32,6 +32,13 @@ class Checkpoint:
     seed: int | None = None
     parent: str | None = None
 
+    def __repr__(self) -> str:
+        weights = sum(weight.numel() for weight in self.network.parameters())
+        return (
+            f"Checkpoint({self.network.rules.name}, the network {self.network.kind} with "
+            f"{weights:,} weights, trained on {self.steps:,} decisions)"
+        )
+
 
 def save_checkpoint(path: PathLike, checkpoint: Checkpoint) -> None:
     write_whole(path, checkpoint_bytes(checkpoint))

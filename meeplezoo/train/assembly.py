@@ -1,28 +1,29 @@
 """From settings to the parts of a run."""
 
 import os
+from pathlib import Path
 
 import torch
 
 from meeplezoo.agents import make_agent
+from meeplezoo.agents.base import Agent
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.errors import DivergedError, InputError
 from meeplezoo.core.jit.threads import cores, threads_in_environment, was_forked_with_torch
 from meeplezoo.core.limits import require_memory
 from meeplezoo.core.starts import Starts
+from meeplezoo.core.terminal import remark
+from meeplezoo.models.activations import activation_bytes
 from meeplezoo.models.checkpoint import Checkpoint, checkpoint_bytes
+from meeplezoo.models.devices import is_quick_at_bfloat16
 from meeplezoo.models.export import NetworkModel
 from meeplezoo.models.networks import Network, build_network, outline_network
 from meeplezoo.models.tensors import MAX_BYTES
-from meeplezoo.train.algorithm import Algorithm
 from meeplezoo.train.choosing import setups_of
 from meeplezoo.train.league import League
-from meeplezoo.train.lookahead.learner import LookaheadTD
-from meeplezoo.train.ppo.learner import PPO
+from meeplezoo.train.learners import AlgorithmLearner, Learner, learner_class
 from meeplezoo.train.self_play import SelfPlay
 from meeplezoo.train.settings import Settings
-
-ALGORITHMS: dict[str, type[Algorithm]] = {"ppo": PPO, "lookahead": LookaheadTD}
 
 # The weights and the optimiser's two moments, with room for SOAP's bases.
 _SAVED_COPIES_OF_WEIGHTS = 4
@@ -30,6 +31,8 @@ _SAVED_COPIES_OF_WEIGHTS = 4
 
 def threads_of_rank(settings: Settings) -> int:
     if was_forked_with_torch():
+        if (settings.threads or 1) > 1:
+            remark("threads has no effect: a process that was forked after torch loaded uses one")
         return 1
     share = max(1, cores() // int(os.environ.get("LOCAL_WORLD_SIZE", "1")))
     return settings.threads or threads_in_environment() or share
@@ -42,21 +45,47 @@ def assemble(
     device: torch.device,
     threads: int,
     starts: Starts | None = None,
-) -> tuple[Algorithm, SelfPlay]:
-    setups, algorithm = setups_of(rules, settings), ALGORITHMS[settings.algorithm]
+    opponents: dict[str, Agent] | None = None,
+    teacher: Agent | None = None,
+) -> tuple[Learner, SelfPlay]:
+    """`opponents` and `teacher` are the agents that the settings of those names mean."""
+    setups, learner = setups_of(rules, settings), learner_class(settings.algorithm)
     if len(setups) > settings.games:
         raise InputError("games must be at least the number of variants")
-    network = _network(rules, settings, start).to(device)
+    network = _network(rules, settings, start)
     if device.type == "cpu":
-        sizes = f"games={settings.games} with rollout={settings.rollout}"
-        needed = algorithm.bytes_needed(network, settings)
-        require_memory(needed, f"{sizes} and minibatch={settings.minibatch}")
-    league = League(settings.opponents, lambda name: make_agent(name, rules, device=str(device)))
-    for member in range(len(settings.opponents)):
-        league.agent(member)
-    games = SelfPlay(setups, league, settings, threads, starts)
+        needed = learner.bytes_needed(network, settings) + _activation_bytes(network, settings)
+        require_memory(needed, sizes_in_words(settings))
+    network.to(device)
+
+    def load_member(name: str) -> Agent:
+        if name in settings.opponents:
+            return opponents[name] if opponents else make_agent(name, rules, device=str(device))
+        return make_agent(Path(name), rules, device=str(device))  # One of the run's checkpoints.
+
+    league = League(settings.opponents, load_member)
+    hints = network.hints and learner is AlgorithmLearner  # The others observe by themselves.
+    games = SelfPlay(setups, league, settings, threads, starts, hints, teacher)
     games.compile()
-    return algorithm(network, games, settings), games
+    return learner(network, games, settings), games
+
+
+def sizes_in_words(settings: Settings) -> str:
+    """The settings that decide how much memory a run takes."""
+    return (
+        f"games={settings.games} with rollout={settings.rollout}, minibatch={settings.minibatch} "
+        "and these network_options"
+    )
+
+
+def _activation_bytes(network: Network, settings: Settings) -> int:
+    if not network.has_policy:
+        return 0
+    to_infer, to_learn = activation_bytes(network)
+    minibatch = min(settings.minibatch, settings.games * settings.rollout)
+    needed = max(to_infer * settings.games, to_learn * minibatch)
+    is_halved = settings.bfloat16 and is_quick_at_bfloat16(torch.device("cpu"))
+    return needed // 2 if is_halved else needed
 
 
 def _network(rules: Rules, settings: Settings, start: Checkpoint | None) -> Network:
@@ -83,15 +112,16 @@ def _network(rules: Rules, settings: Settings, start: Checkpoint | None) -> Netw
 
 def as_model(checkpoint: Checkpoint, settings: Settings) -> NetworkModel:
     """With the run's settings, for callbacks to read and for stock `learn` to go on with."""
+    ppo = settings if settings.algorithm == "ppo" else Settings()
     return NetworkModel.around(
         checkpoint,
         learning_rate=settings.learning_rate,
         n_steps=settings.rollout,
         batch_size=settings.minibatch,
         n_epochs=settings.epochs,
-        gamma=settings.gamma,
-        gae_lambda=settings.gae_lambda,
-        clip_range=settings.clip_range,
-        ent_coef=settings.entropy,
-        vf_coef=settings.value_weight,
+        gamma=ppo.gamma,
+        gae_lambda=ppo.gae_lambda,
+        clip_range=ppo.clip_range,
+        ent_coef=ppo.entropy,
+        vf_coef=ppo.value_weight,
     )

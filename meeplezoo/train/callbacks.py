@@ -2,6 +2,8 @@
 
 import collections
 import contextlib
+import math
+import time
 from collections.abc import Iterator
 from typing import Any
 
@@ -32,22 +34,33 @@ class Callbacks:
         self.model, self._games = model, games
         self._all = CallbackList(callbacks)
         self._step = 0
+        #: Whether a callback has returned False.
+        self.asks_to_stop = False
 
     @contextlib.contextmanager
     def training(self, clock: Clock) -> Iterator[None]:
         model, setup = self.model, self._games.tables[0].batch.setup
         model.ep_info_buffer = collections.deque(maxlen=_EPISODES_REMEMBERED)
+        model.ep_success_buffer = collections.deque(maxlen=_EPISODES_REMEMBERED)
+        model.start_time, model._num_timesteps_at_start = time.time_ns(), model.num_timesteps
+        self.show_progress(clock)
         if self._all.callbacks:  # Some ask `training_env` for its spaces and size.
             hints, model.n_envs = model.network.hints, len(self._games)
             model.env = SeatVecEnv(setup.rules, model.n_envs, 0, hints=hints, **setup.options)
         try:
             self._all.init_callback(model)
-            names = {"self": model, "env": model.env, "total_timesteps": clock.settings.steps}
+            names = {"self": model, "env": model.env, "total_timesteps": model._total_timesteps}
             self._all.on_training_start(names, {})
             yield
             self._all.on_training_end()
         finally:
             model.env, model.n_envs = None, 1
+
+    def show_progress(self, clock: Clock) -> None:
+        """With `minutes` the total is an estimate, and infinite until there is one."""
+        estimate: Any = round(clock.steps / clock.progress) if clock.progress else math.inf
+        self.model._total_timesteps = clock.settings.steps or estimate
+        self.model._current_progress_remaining = max(0.0, 1 - clock.progress)
 
     def on_rollout_start(self, clock: Clock) -> None:
         self.model.iteration, self._step = clock.iteration, 0
@@ -55,11 +68,11 @@ class Callbacks:
 
     def on_step(self, report: dict[str, Any]) -> bool:
         self.model.num_timesteps += len(self._games) * distributed.world_size()
-        if not self._all.callbacks:
-            return True
-        self._all.update_locals(self._locals(report))
-        self._step += 1
-        return bool(self._all.on_step())
+        if self._all.callbacks and not self.asks_to_stop:
+            self._all.update_locals(self._locals(report))
+            self._step += 1
+            self.asks_to_stop = not self._all.on_step()
+        return not self.asks_to_stop
 
     def on_rollout_end(self) -> None:
         self._all.on_rollout_end()

@@ -2,60 +2,94 @@
 
 import dataclasses
 import json
+import os
 import sys
+from dataclasses import dataclass
 from typing import Any
 
 from meeplezoo.core.contract import Rules, Setup
 from meeplezoo.core.errors import InputError, shown
 from meeplezoo.core.registry import find_game, is_bare
 from meeplezoo.core.starts import Starts
-from meeplezoo.models.checkpoint import Checkpoint, load_checkpoint
-from meeplezoo.models.value_inputs import lookahead_of
-from meeplezoo.train.checkpointing import read_clock
+from meeplezoo.models.checkpoint import Checkpoint
+from meeplezoo.train import effects
+from meeplezoo.train.checkpointing import FREE_ON_RESUME, read_clock_to_resume
 from meeplezoo.train.folder import RunFolder
+from meeplezoo.train.named_agents import ROLES, NamedAgents, find_start, names_in
 from meeplezoo.train.provenance import read_launches
-from meeplezoo.train.settings import LOOKAHEAD_DEFAULTS, Settings
+from meeplezoo.train.settings import Settings, changed_defaults
 
 Layers = list[dict[str, Any]]
 
-_FREE_ON_RESUME = ("threads", "device", "save_seconds", "steps", "minutes")
+# On a resume, another path may lead to the same files.
+_NAMING_FILES = (*ROLES, "starts")
+
+
+@dataclass(frozen=True)
+class Plan:
+    """All that a launch reads before it writes anything."""
+
+    rules: Rules
+    settings: Settings
+    agents: NamedAgents
+    #: The checkpoint to begin with, if the run has yet to begin.
+    start: Checkpoint | None
+    starts: Starts | None
+
+    def sources(self) -> dict[str, Any]:
+        """Which files a new run's names mean, for a launch from another folder."""
+        starts = {"starts": os.path.abspath(self.settings.starts)} if self.settings.starts else {}
+        return self.agents.sources() | starts
 
 
 def for_new_run(
-    game: str | Rules, folder: RunFolder, asked: Layers
-) -> tuple[Rules, Settings, Checkpoint | None, Starts | None]:
-    """Also returns the checkpoint to start from, and the positions that games begin from."""
+    game: str | Rules, folder: RunFolder, asked: Layers, last_defaults: dict[str, Any]
+) -> Plan:
     rules, wanted = find_game(game), Settings.layered(*asked)
     folder.require_unused()
-    _refuse_others_settings(wanted.algorithm, asked)
+    named = {name for layer in asked for name in layer}
+    effects.refuse_meaningless(wanted, named)
     starts = None if wanted.starts is None else Starts.load(wanted.starts)
     rules = starts.version_for(game) if starts else rules
-    baseline, start = rules.baseline, None
-    defaults = [{"opponents": [baseline], "evaluate_against": baseline, **_tuned(rules, wanted)}]
-    if wanted.start_from is not None:
-        start = load_checkpoint(wanted.start_from, rules)
+    parent = None if wanted.start_from is None else find_start(wanted.start_from, rules)
+    start = parent.checkpoint(rules) if parent else None
+    inherited: Layers = []
+    if start:
         network = {"network": start.network.kind, "network_options": start.network.options}
-        defaults.append(network | {"options": start.options})
+        inherited.append(network | {"options": start.options})
     if starts:
-        defaults.append({"options": starts.usual_options})
-    return rules, _as_stored(rules, Settings.layered(*defaults, *asked)), start, starts
+        inherited.append({"options": starts.usual_options})
+    layered = _over_defaults(rules, wanted, [*inherited, last_defaults, *asked])
+    chosen = _as_stored(rules, layered)
+    effects.check(layered, wanted, named)
+    return Plan(rules, chosen, NamedAgents.of_new_run(rules, chosen, parent), start, starts)
 
 
-def starts_of_resumed_run(folder: RunFolder, settings: Settings) -> Starts | None:
-    """The folder's own copy, unless the run was killed before it had begun."""
-    if settings.starts is None:
-        return None
-    has_begun = folder.starts.exists() or folder.has_resume_state()
-    return Starts.load(folder.starts if has_begun else settings.starts)
+def _over_defaults(rules: Rules, wanted: Settings, layers: Layers) -> Settings:
+    """In two passes, since a default may depend on the network, which may itself be a default."""
+    baselines = _baselines(rules, wanted)
+    first = Settings.layered(baselines, wanted.defaults_for(rules), *layers)
+    return Settings.layered(baselines, first.defaults_for(rules), *layers)
 
 
-def _tuned(rules: Rules, wanted: Settings) -> dict[str, Any]:
-    if wanted.algorithm == "lookahead":
-        return {**LOOKAHEAD_DEFAULTS, **lookahead_of(rules).training}
-    return dict(rules.training)
+def _baselines(rules: Rules, wanted: Settings) -> dict[str, Any]:
+    """The game's own, where the algorithm has not chosen other opponents."""
+    baselines = {"opponents": [rules.baseline], "evaluate_against": rules.baseline}
+    changed = changed_defaults(type(wanted))
+    return {name: value for name, value in baselines.items() if name not in changed}
 
 
-def for_resumed_run(game: str | Rules, folder: RunFolder, asked: Layers) -> tuple[Rules, Settings]:
+def for_resumed_run(game: str | Rules, folder: RunFolder, asked: Layers) -> Plan:
+    rules, chosen, given = settings_to_resume(game, folder, asked)
+    agents = NamedAgents.of_stored_run(rules, chosen, given, folder)
+    start = None if folder.has_resume_state() else agents.start()
+    return Plan(rules, chosen, agents, start, _starts_to_resume(folder, chosen, given))
+
+
+def settings_to_resume(
+    game: str | Rules, folder: RunFolder, asked: Layers
+) -> tuple[Rules, Settings, Settings]:
+    """The run's settings, and the same with the files as this launch names them."""
     rules, (name, stored) = find_game(game), folder.read_settings()
     if is_bare(game) and rules.is_version_of(name):
         rules = find_game(name)
@@ -64,21 +98,56 @@ def for_resumed_run(game: str | Rules, folder: RunFolder, asked: Layers) -> tupl
     begun = Settings.layered(stored)
     for options in (begun.options, *begun.variants):
         rules.stored_setup(options)
-    _refuse_hidden_imports(begun, asked)
-    chosen = _as_stored(rules, Settings.layered(stored, *asked))
-    for setting, value in dataclasses.asdict(begun).items():
-        if setting not in _FREE_ON_RESUME and getattr(chosen, setting) != value:
+    _refuse_hidden_imports(begun, Settings.layered({"algorithm": begun.algorithm}, *asked))
+    given = _as_stored(rules, Settings.layered(stored, *asked))
+    _refuse_changes(begun, given)
+    chosen = dataclasses.replace(given, **{name: getattr(begun, name) for name in _NAMING_FILES})
+    read_launches(folder.provenance)
+    if folder.has_resume_state():
+        _refuse_spent_budget(folder, chosen)
+    return rules, chosen, given
+
+
+def _refuse_changes(begun: Settings, given: Settings) -> None:
+    values = dataclasses.asdict(begun)
+    for setting in sorted(values, key=lambda name: name != "algorithm"):
+        value = values[setting]
+        if setting in FREE_ON_RESUME or getattr(given, setting) == value:
+            continue
+        names_files = setting in _NAMING_FILES and (
+            setting != "teacher" or begun.algorithm == "ppo"
+        )
+        if not names_files or len(names_in(begun, setting)) != len(names_in(given, setting)):
             raise InputError(
                 f"the run began with {setting}={shown(value)}, and keeps that when resumed"
             )
-    read_launches(folder.provenance)
-    if folder.has_other_budget(chosen) and folder.has_resume_state():
-        _refuse_spent_budget(folder, chosen)
-    return rules, chosen
+
+
+def _starts_to_resume(folder: RunFolder, settings: Settings, given: Settings) -> Starts | None:
+    """The folder's own copy, unless the run was killed before it had made one."""
+    if settings.starts is None:
+        return None
+    is_renamed = given.starts != settings.starts
+    if not folder.starts.exists() and not folder.has_resume_state():
+        sources = folder.read_sources()
+        is_recorded = sources.has("starts") and not is_renamed
+        return Starts.load(sources.text("starts") if is_recorded else given.starts)
+    starts = Starts.load(folder.starts)
+    if is_renamed and _positions(Starts.load(given.starts)) != _positions(starts):
+        raise InputError(
+            f"the run began with other starts than those of {given.starts}, and keeps its own"
+        )
+    return starts
+
+
+def _positions(starts: Starts) -> list[dict[str, Any]]:
+    return [game.position() for game in starts.games]
 
 
 def _refuse_spent_budget(folder: RunFolder, settings: Settings) -> None:
-    spent = read_clock(folder, settings)
+    spent = read_clock_to_resume(folder, settings)
+    if not spent.has_new_budget and not folder.has_other_budget(settings):
+        return
     if settings.steps and settings.steps < spent.steps:
         asked, done = f"steps={settings.steps}", f"{spent.steps:,} decisions"
     elif settings.minutes and 60 * settings.minutes < spent.seconds:
@@ -106,16 +175,8 @@ def _as_stored(rules: Rules, settings: Settings) -> Settings:
     )
 
 
-def _refuse_others_settings(algorithm: str, asked: Layers) -> None:
-    for field in dataclasses.fields(Settings):
-        owner = field.metadata["of"]
-        if owner not in (None, algorithm) and any(field.name in layer for layer in asked):
-            raise InputError(f"{field.name} is a setting of {owner}, not of {algorithm}")
-
-
-def _refuse_hidden_imports(begun: Settings, asked: Layers) -> None:
+def _refuse_hidden_imports(begun: Settings, again: Settings) -> None:
     """A run folder may come from anyone, so it does not get to choose the code that is run."""
-    again = Settings.layered(*asked)
     for agent in {*begun.opponents, *begun.evaluation_opponents}:
         module = agent.split(":")[1] if agent.startswith("py:") else None
         is_named = agent in (*again.opponents, *again.evaluation_opponents)

@@ -36,13 +36,18 @@ class Clock:
     #: The share of the budget that is spent.
     progress: float = 0.0
     evaluations: list[EvaluationRecord] = field(default_factory=list)
-    _progress_before: float = 0.0
+    #: True from the update that reaches a checkpoint until its evaluation is complete.
+    owes_evaluation: bool = False
+    #: Whether the budget is another than at the last save.
+    has_new_budget: bool = False
+    #: What `metrics.csv` should hold, if the last save could not write it.
+    unwritten_metrics: bytes | None = None
     _ticked: float = 0.0
     _usual_lap: float = 0.0
 
     @property
     def is_spent(self) -> bool:
-        return self.progress >= 1
+        return self.progress >= 1 and not self.owes_evaluation
 
     @property
     def annealed(self) -> float:
@@ -50,14 +55,17 @@ class Clock:
         return 0.0 if self.settings.schedule == "constant" else self.progress
 
     @property
-    def is_evaluation_due(self) -> bool:
-        count = self.settings.checkpoints
-        return self.is_spent or int(self.progress * count) > int(self._progress_before * count)
+    def is_evaluated(self) -> bool:
+        """Whether the network, as it stands, is the newest checkpoint."""
+        return bool(self.evaluations) and self.evaluations[-1].steps == self.steps
 
     def take_new_budget(self) -> None:
         """Schedules go on from where a run with that budget would be."""
         steps, minutes = self.settings.steps, self.settings.minutes
         self.progress = self.steps / steps if steps else self.seconds / (60 * (minutes or 0))
+        self.has_new_budget = True
+        if self.progress >= 1 and not self.is_evaluated:
+            self.owes_evaluation = True
 
     def start(self) -> None:
         self._ticked = time.monotonic()
@@ -67,7 +75,7 @@ class Clock:
         now = time.monotonic()
         lap, self._ticked = distributed.gathered(now - self._ticked)[0], now
         self.steps, self.iteration = self.steps + steps, self.iteration + 1
-        self.seconds, self._progress_before = self.seconds + lap, self.progress
+        self.seconds, progress_before = self.seconds + lap, self.progress
         self._usual_lap = min(lap, 2 * self._usual_lap) or lap
         if self.settings.steps:
             self.progress = self.steps / self.settings.steps
@@ -76,6 +84,9 @@ class Clock:
             self.progress = (
                 1.0 if self.seconds + self._usual_lap > budget else self.seconds / budget
             )
+        count = self.settings.checkpoints
+        passed_checkpoint = int(self.progress * count) > int(progress_before * count)
+        self.owes_evaluation = self.progress >= 1 or passed_checkpoint
 
     def random(self, purpose: int) -> np.random.Generator:
         """Seeded by the iteration, so that a resumed run draws what an unbroken one would."""

@@ -13,6 +13,11 @@ def rank() -> int:
     return distributed.get_rank() if distributed.is_initialized() else 0
 
 
+def is_first_rank() -> bool:
+    """Known before the ranks have joined, too."""
+    return rank() == 0 and os.environ.get("RANK", "0") == "0"
+
+
 def world_size() -> int:
     return distributed.get_world_size() if distributed.is_initialized() else 1
 
@@ -40,20 +45,46 @@ def gathered(value: Any) -> list[Any]:
     return values
 
 
+def gathered_by_first(value: Any) -> list[Any]:
+    """As `gathered`, for what is large. The other ranks get an empty list."""
+    if world_size() == 1:
+        return [value]
+    values = [None] * world_size() if rank() == 0 else None
+    distributed.gather_object(value, values)
+    return values or []
+
+
 def average(tensors: list[Tensor]) -> None:
     """In place, over all ranks."""
-    if world_size() == 1 or not tensors:
-        return
+    if world_size() > 1 and tensors:
+        flat = _flattened(tensors)
+        distributed.all_reduce(flat)
+        _copy_back(flat / world_size(), tensors)
+
+
+@torch.no_grad()
+def copy_from_first(tensors: list[Tensor]) -> None:
+    """In place. Ranks with other processors or thread counts round differently, and would drift."""
+    if world_size() > 1 and tensors:
+        flat = _flattened(tensors)
+        distributed.broadcast(flat, 0)
+        _copy_back(flat, tensors)
+
+
+def _flattened(tensors: list[Tensor]) -> Tensor:
     flat = torch.cat([tensor.flatten() for tensor in tensors])
-    flat = flat if flat.is_cuda else flat.cpu()  # Gloo knows no other device.
-    distributed.all_reduce(flat)
+    return flat if flat.is_cuda else flat.cpu()  # Gloo knows no other device.
+
+
+def _copy_back(flat: Tensor, tensors: list[Tensor]) -> None:
     for tensor, part in zip(tensors, flat.split([t.numel() for t in tensors]), strict=True):
-        tensor.copy_(part.view_as(tensor) / world_size())
+        tensor.copy_(part.view_as(tensor))
 
 
-def average_statistics(network: torch.nn.Module) -> None:
-    """Such as batch norm's, which each rank would otherwise keep for itself."""
+def make_equal(network: torch.nn.Module) -> None:
+    """Rank 0's weights, and the mean of statistics such as batch norm's."""
     if world_size() > 1:
         weights = dict(network.named_parameters(remove_duplicate=False))
         stored = network.state_dict().items()
         average([t for name, t in stored if name not in weights and t.is_floating_point()])
+        copy_from_first(list(network.parameters()))

@@ -1,8 +1,8 @@
 """A run folder: its settings, its checkpoints, and the lock that keeps it to one writer."""
 
 import contextlib
-import dataclasses
-from collections.abc import Iterator
+import errno
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ import filelock
 from meeplezoo.core.documents import Document
 from meeplezoo.core.errors import InputError
 from meeplezoo.core.files import PathLike, read_json, write_json
+from meeplezoo.core.terminal import remark
 from meeplezoo.models.shipped import (
     BEST,
     HISTORY,
@@ -19,10 +20,17 @@ from meeplezoo.models.shipped import (
     checkpoints_of_run,
     runs_of_seeds,
 )
-from meeplezoo.train.settings import Settings
+from meeplezoo.train.settings import Settings, in_use, settings_for_reading
 
 RUN_FORMAT = 1
+#: In a folder of several seeds: what was asked for, until each seed's own folder says so.
+SEEDS_REQUEST = ".seeds.json"
 _LOCK = ".lock"
+_NO_LOCKING = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
+
+
+def budget_of(settings: Settings) -> dict[str, Any]:
+    return {"steps": settings.steps, "minutes": settings.minutes}
 
 
 class RunFolder:
@@ -32,6 +40,7 @@ class RunFolder:
         self.latest, self.best = self.path / LATEST, self.path / BEST
         self.resume = self.path / "resume.state"
         self.starts = self.path / "starts.json"
+        self.agents = self.path / "agents"
         self.metrics, self.provenance = self.path / "metrics.csv", self.path / "provenance.json"
         self.logs = self.path / "tensorboard"
         self.way_on = f"a new run can begin from its weights, with --start-from {self.path}"
@@ -39,18 +48,24 @@ class RunFolder:
     def checkpoint(self, steps: int) -> Path:
         return self.path / HISTORY / f"{steps:013d}{SUFFIX}"
 
+    def copy_of_agent(self, sha256: str) -> Path:
+        return self.agents / f"{sha256[:16]}{SUFFIX}"
+
     def require_unused(self) -> None:
         if self.path.exists() and not self.path.is_dir():
             raise InputError(f"{self.path} is a file, so it cannot be a run folder")
         if self.path.is_dir() and any(not self._is_debris(entry) for entry in self.path.iterdir()):
             is_run = self.settings.exists() or bool(runs_of_seeds(self.path))
-            advice = "choose another folder" + ", or go on with --resume" * is_run
+            advice = "choose another folder" + (", or go on with --resume" if is_run else "")
             raise InputError(f"{self.path} already exists and is not empty; {advice}")
 
-    @staticmethod
-    def _is_debris(entry: Path) -> bool:
+    @classmethod
+    def _is_debris(cls, entry: Path) -> bool:
         """What a run leaves when it is killed before its settings are written."""
-        return entry.name == _LOCK or entry.match(".settings.json.*.part")
+        if entry.match("seed-[0-9]*") and entry.is_dir():
+            return all(cls._is_debris(inner) for inner in entry.iterdir())
+        drafts = (".settings.json.*.part", f".{SEEDS_REQUEST}.*.part")
+        return entry.name in (_LOCK, SEEDS_REQUEST) or any(map(entry.match, drafts))
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
@@ -61,33 +76,62 @@ class RunFolder:
             lock.acquire(timeout=0)
         except filelock.Timeout:
             raise InputError(f"another run is writing to {self.path}") from None
+        except (NotImplementedError, OSError) as error:
+            if isinstance(error, OSError) and error.errno not in _NO_LOCKING:
+                raise
+            remark(f"{self.path} is on a file system without locks: start no second run in it")
         try:
             yield
         finally:
             lock.release()
 
-    def write_settings(self, game: str, settings: Settings) -> None:
-        write_json(
-            self.settings,
-            {"format": RUN_FORMAT, "game": game, "settings": dataclasses.asdict(settings)},
-        )
+    def write_settings(self, game: str, settings: Settings, sources: dict[str, Any]) -> None:
+        """`sources` says which files the names in the settings meant."""
+        document = {"format": RUN_FORMAT, "game": game, "settings": in_use(settings)}
+        write_json(self.settings, document | {"sources": sources})
 
-    def read_settings(self) -> tuple[str, dict[str, Any]]:
+    def _read(self) -> Document:
         if not self.settings.exists():
             raise InputError(f"there is no run to resume at {self.path}")
         document = Document(read_json(self.settings, "settings"), str(self.settings))
         document.check_format(RUN_FORMAT)
         document.part("settings")
+        return document
+
+    def read_settings(self) -> tuple[str, dict[str, Any]]:
+        """The game, and the settings as they are stored."""
+        document = self._read()
         return document.text("game"), dict(document.get("settings"))
+
+    def settings_for_reading(self) -> tuple[str, Settings]:
+        """The game and the settings, whether or not the run's algorithm is registered."""
+        game, stored = self.read_settings()
+        return game, settings_for_reading(stored)
+
+    def read_sources(self) -> Document:
+        """Empty for a run of an earlier release."""
+        return self._read().part("sources")
+
+    def copy_settings(
+        self, to: "RunFolder", settings: Mapping[str, Any], sources: Mapping[str, Any]
+    ) -> None:
+        """With these changes. All else stays exactly as it is stored."""
+        document = self._read()
+        document.part("sources")
+        changed = {
+            "format": RUN_FORMAT,
+            "game": document.text("game"),
+            "settings": {**document.get("settings"), **settings},
+            "sources": {**document.get("sources", {}), **sources},
+        }
+        write_json(to.settings, changed)
 
     def has_other_budget(self, settings: Settings) -> bool:
         stored = self.read_settings()[1]
         return (stored.get("steps"), stored.get("minutes")) != (settings.steps, settings.minutes)
 
     def write_budget(self, settings: Settings) -> None:
-        game, stored = self.read_settings()
-        budget = {"steps": settings.steps, "minutes": settings.minutes}
-        self.write_settings(game, Settings.layered(stored, budget))
+        self.copy_settings(self, budget_of(settings), {})
 
     def has_resume_state(self) -> bool:
         """Without one a run begins again, which it may only if it has nothing to lose."""
@@ -98,5 +142,6 @@ class RunFolder:
 
     def remove_drafts(self) -> None:
         """What a run leaves when it is killed in the middle of a write."""
-        for draft in [*self.path.glob(".*.part"), *(self.path / HISTORY).glob(".*.part")]:
-            draft.unlink()
+        for folder in (self.path, self.path / HISTORY, self.agents):
+            for draft in folder.glob(".*.part"):
+                draft.unlink()

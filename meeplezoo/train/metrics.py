@@ -48,17 +48,21 @@ class Metrics(KVWriter):
         self.rows = [row for row in self.rows if row["steps"] <= steps]
         return self
 
-    def save(self, path: Path) -> None:
+    def as_csv(self) -> str:
         names = {name for row in self.rows for name in row}.difference(_FIRST_COLUMNS)
         rows = ({name: _written(value) for name, value in row.items()} for row in self.rows)
-        write_whole(path, csv_text([*_FIRST_COLUMNS, *sorted(names)], rows))
+        return csv_text([*_FIRST_COLUMNS, *sorted(names)], rows)
+
+    def save(self, path: Path) -> None:
+        write_whole(path, self.as_csv())
 
     @classmethod
     def load(cls, path: Path) -> "Metrics":
-        metrics, text = (
-            cls(),
-            read_bytes(path, "metrics file", _MAX_BYTES).decode("utf-8-sig", "replace"),
-        )
+        return cls.parse(read_bytes(path, "metrics file", _MAX_BYTES), path)
+
+    @classmethod
+    def parse(cls, content: bytes, path: Path) -> "Metrics":
+        metrics, text = cls(), content.decode("utf-8-sig", "replace")
         try:
             (_, header), *lines = table_from_header(text, _FIRST_COLUMNS, "it")
             header = [_column(name) for name in header]

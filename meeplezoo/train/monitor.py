@@ -8,14 +8,19 @@ from stable_baselines3.common.logger import Logger, configure
 from meeplezoo.agents.base import Agent
 from meeplezoo.core.terminal import ProgressBar
 from meeplezoo.evaluate.matches import play_match
-from meeplezoo.evaluate.results import Match
+from meeplezoo.evaluate.results import UNFINISHED, Match
 from meeplezoo.train import distributed
 from meeplezoo.train.clock import EVALUATING, Clock, EvaluationRecord
 from meeplezoo.train.folder import RunFolder
 from meeplezoo.train.metrics import Metrics, win_rate_column
 from meeplezoo.train.self_play import SelfPlay
+from meeplezoo.train.signals import StopRequests
 
 _BAR_STEPS = 1000
+
+
+class _CutShort(Exception):
+    """Ends an evaluation that a stop cannot wait for."""
 
 
 class Monitor:
@@ -65,30 +70,55 @@ class Monitor:
             note += f", {clock.evaluations[-1].win_rate:.0%} against {next(iter(self._opponents))}"
         self._bar.advance(self._done() - self._bar.done, note)
 
-    def evaluate(self, agent: Agent) -> EvaluationRecord:
-        clock, record, rates = self._clock, self.logger.record, {}
+    def evaluate(self, agent: Agent, stop: StopRequests) -> EvaluationRecord | None:
+        """None if a request to stop could not wait for its end."""
+        clock = self._clock
+        rates: dict[str, float] | None = {}
         if self._leads and clock.settings.evaluation_games:
             clock.seed_globals(EVALUATING)
-            for name, opponent in self._opponents.items():
-                matches = self._play(agent, opponent)
-                rates[name] = statistics.fmean(match.win_rate for match in matches)
-                record(win_rate_column(name), rates[name])
-                if len(rates) == 1:
-                    record("eval/win_rate", rates[name])
-                    lengths = (match.lengths.mean() for match in matches)
-                    record("eval/mean_ep_length", statistics.fmean(lengths))
-            self.logger.dump(clock.steps)
-        rates = distributed.gathered(rates)[0]
+            try:
+                played = {
+                    name: self._play(agent, opponent, stop)
+                    for name, opponent in self._opponents.items()
+                }
+                rates = self._log_matches(played)
+            except _CutShort:
+                rates = None
+        if (rates := distributed.gathered(rates)[0]) is None:
+            return None
         return EvaluationRecord(clock.steps, clock.seconds, next(iter(rates.values()), 0.0), rates)
 
-    def _play(self, agent: Agent, opponent: Agent) -> list[Match]:
+    def _log_matches(self, played: dict[str, list[Match]]) -> dict[str, float]:
+        record, rates = self.logger.record, {}
+        for name, matches in played.items():
+            rates[name] = statistics.fmean(match.win_rate for match in matches)
+            record(win_rate_column(name), rates[name])
+            truncated = ((match.outcomes == UNFINISHED).mean() for match in matches)
+            record(f"eval/truncated/{name}", statistics.fmean(truncated))
+        first = next(iter(played))
+        record("eval/win_rate", rates[first])
+        lengths = (match.lengths.mean() for match in played[first])
+        record("eval/mean_ep_length", statistics.fmean(lengths))
+        self.logger.dump(self._clock.steps)
+        return rates
+
+    def _play(self, agent: Agent, opponent: Agent, stop: StopRequests) -> list[Match]:
+        def check_for_stop(_: int) -> None:
+            if stop.is_overdue:
+                raise _CutShort
+
         settings, batches = self._clock.settings, [table.batch for table in self._games.tables]
         games = max(1, settings.evaluation_games // len(batches))
         return [
             play_match(
-                *(batch.setup, agent, opponent, games, settings.seed),
+                batch.setup,
+                agent,
+                opponent,
+                games,
+                settings.seed,
                 threads=batch.threads,
                 held_out=False,
+                on_games=check_for_stop,
             )
             for batch in batches
         ]

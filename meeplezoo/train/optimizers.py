@@ -58,6 +58,8 @@ class Updater:
             self._step_twins(gradients)
         else:
             self.optimizer.step()
+        if not isinstance(self.optimizer, Adam):  # SOAP's eigenvectors magnify any rounding.
+            distributed.copy_from_first(self._weights)
         self.updates += 1
 
     @torch.no_grad()

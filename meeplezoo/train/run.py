@@ -1,43 +1,32 @@
-"""`train`: from settings to a run folder, and the training loop."""
+"""`train`: from settings to a run folder."""
 
 import contextlib
 import os
-from collections.abc import Callable
-from dataclasses import dataclass
+import threading
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import torch
-
-from meeplezoo.agents import make_agent
 from meeplezoo.core.contract import Rules
-from meeplezoo.core.errors import DivergedError, InputError
+from meeplezoo.core.errors import InputError, shown
 from meeplezoo.core.files import PathLike
-from meeplezoo.models.checkpoint import load_checkpoint
 from meeplezoo.models.devices import checked_device, torch_threads
 from meeplezoo.models.export import NetworkModel
 from meeplezoo.models.shipped import runs_of_seeds
-from meeplezoo.models.tensors import require_finite
 from meeplezoo.train import assembly, choosing, distributed
-from meeplezoo.train.algorithm import Algorithm
 from meeplezoo.train.callbacks import Callbacks, checked_callbacks
 from meeplezoo.train.checkpointing import Checkpointer
-from meeplezoo.train.clock import (
-    COLLECTING,
-    MATCHMAKING,
-    UPDATING,
-    Clock,
-    EvaluationRecord,
-    callers_generators_kept,
-)
+from meeplezoo.train.clock import Clock, EvaluationRecord, callers_generators_kept
 from meeplezoo.train.folder import RunFolder
+from meeplezoo.train.loop import Loop
 from meeplezoo.train.monitor import Monitor
 from meeplezoo.train.provenance import add_launch
-from meeplezoo.train.self_play import SelfPlay
 from meeplezoo.train.settings import Settings, read_config
-from meeplezoo.train.signals import stop_requests
+from meeplezoo.train.signals import StopRequests, stop_requests
 
-_ITERATIONS_PER_OPPONENT = 8
+# By process, since a forked child would inherit a lock that no thread of its own holds.
+_training: dict[int, Any] = {}
 
 
 @dataclass(frozen=True)
@@ -63,149 +52,159 @@ class Run:
     def __fspath__(self) -> str:
         return os.fspath(self.folder)
 
+    def __repr__(self) -> str:
+        outcome = "finished" if self.finished else "stopped"
+        if self.finished and self.steps == self.resumed_at:
+            outcome = "nothing to do: it had already finished"
+        text = f"{self.folder}: {outcome} after {self.steps:,} decisions in {self.seconds:.0f} s"
+        if self.milestones and (rates := self.milestones[-1].win_rates):
+            wins = (f"{rate:.0%} of its games against {name}" for name, rate in rates.items())
+            text += f"\nIts last checkpoint won {', and '.join(wins)}."
+        return text
+
+
+@dataclass(frozen=True)
+class Launch:
+    """What one call asks of one run."""
+
+    game: str | Rules
+    folder: RunFolder
+    asked: choosing.Layers
+    resume: bool
+    callback: Any = None
+    progress_bar: bool = True
+    #: For a new run. They win over every other default.
+    defaults: dict[str, Any] = field(default_factory=dict)
+    #: Rank 0 stores the request inside this context, once nothing can refuse the run any more.
+    storing: Callable[[], contextlib.AbstractContextManager[None]] = contextlib.nullcontext
+
 
 def train(
     game: str | Rules,
     out: PathLike,
     *,
     config: PathLike | None = None,
-    resume: bool = False,
+    resume: bool | str = False,
     callback: Any = None,
     progress_bar: bool = True,
     **settings: Any,
 ) -> Run:
-    """Train an agent by self-play. Ctrl-C and SIGTERM save the run and end it early.
+    """Train an agent by self-play. Ctrl-C and schedulers' signals save the run and end it early.
 
     :param out: the run folder. It must be new or empty, unless `resume` is set.
     :param resume: go on with that run. A larger `steps` or `minutes` extends it, finished or not.
+        "auto" starts the run if it is not there yet.
     :param config: a TOML file of settings.
     :param callback: a Stable-Baselines3 callback or function, or a list of them.
     :param settings: any of `Settings`. They win over the file, which wins over the game's defaults.
     """
-    if runs := list(runs_of_seeds(Path(out)).values()) if resume else []:
-        raise InputError(f"{out} holds a run for each seed: use train_seeds, or name {runs[0]}")
-    asked = [read_config(config) if config is not None else {}, settings]
-    return train_in(game, RunFolder(out), asked, resume, callback, progress_bar)
+    folder, asked = RunFolder(out), [{} if config is None else read_config(config), settings]
+    goes_on = resumes_single_run(resume, folder)
+    return train_in(Launch(game, folder, asked, goes_on, callback, progress_bar))
 
 
-def train_in(
-    game: str | Rules,
-    folder: RunFolder,
-    asked: choosing.Layers,
-    resume: bool,
-    callback: Any,
-    progress_bar: bool,
-    on_accepted: Callable[[], None] = lambda: None,
-) -> Run:
-    """Rank 0 calls `on_accepted` once nothing can refuse the run any more."""
-    theirs = checked_callbacks(callback)
-    if resume:
-        rules, chosen = choosing.for_resumed_run(game, folder, asked)
-        is_unbegun = not folder.has_resume_state() and chosen.start_from
-        start = load_checkpoint(str(chosen.start_from), rules) if is_unbegun else None
-        starts = choosing.starts_of_resumed_run(folder, chosen)
-    else:
-        rules, chosen, start, starts = choosing.for_new_run(game, folder, asked)
-    device, threads = checked_device(chosen.device), assembly.threads_of_rank(chosen)
+def resumes(resume: bool | str, has_begun: bool) -> bool:
+    if isinstance(resume, str) and resume != "auto":
+        raise InputError(f"resume must be True, False or 'auto', not {shown(resume)}")
+    return has_begun if resume == "auto" else bool(resume)
 
-    with (
-        distributed.joined(device),
-        torch_threads(threads),
-        callers_generators_kept(device),
-        contextlib.ExitStack() as held,
-    ):
+
+def resumes_single_run(resume: bool | str, folder: RunFolder) -> bool:
+    if resume and (runs := list(runs_of_seeds(folder.path).values())):
+        raise InputError(
+            f"{folder.path} holds a run for each seed: use train_seeds, or name {runs[0]}"
+        )
+    return resumes(resume, folder.settings.exists())
+
+
+def train_in(launch: Launch) -> Run:
+    with _alone_in_process(), stop_requests() as stop:
+        callbacks = checked_callbacks(launch.callback)
+        if launch.resume:
+            plan = choosing.for_resumed_run(launch.game, launch.folder, launch.asked)
+        else:
+            plan = choosing.for_new_run(launch.game, launch.folder, launch.asked, launch.defaults)
+        return _carry_out(launch, plan, callbacks, stop)
+
+
+@contextlib.contextmanager
+def _alone_in_process() -> Iterator[None]:
+    lock = _training.setdefault(os.getpid(), threading.RLock())
+    if not lock.acquire(blocking=False):
+        raise InputError(
+            "another thread is training, and the two runs would draw from the same random "
+            "generators. Use processes to train side by side: with Optuna, n_jobs=1 in each"
+        )
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _carry_out(launch: Launch, plan: choosing.Plan, theirs: list[Any], stop: StopRequests) -> Run:
+    rules, settings, folder = plan.rules, plan.settings, launch.folder
+    device, threads = checked_device(settings.device), assembly.threads_of_rank(settings)
+    with contextlib.ExitStack() as held:
+        held.enter_context(torch_threads(threads))
+        held.enter_context(callers_generators_kept(device))
+
         # Whatever can refuse the settings comes before the folder is made.
-        opponents = {
-            name: make_agent(name, rules, True, str(device)) for name in chosen.evaluation_opponents
-        }
-        algorithm, games = assembly.assemble(rules, chosen, start, device, threads, starts)
-        clock = Clock(chosen)
-        checkpointer = Checkpointer(folder, algorithm, games, clock)
-        distributed.gathered(None)  # Every rank has seen the folder before the first writes to it.
+        examiners = plan.agents.evaluation_opponents(str(device))
+        opponents, teacher = plan.agents.opponents(str(device)), plan.agents.teacher()
+        held.enter_context(distributed.joined(device))
+        learner, games = assembly.assemble(
+            rules, settings, plan.start, device, threads, plan.starts, opponents, teacher
+        )
+        clock = Clock(settings)
+        checkpointer = Checkpointer(folder, learner, games, clock)
+        # This also shows that every rank has seen the folder before the first writes to it.
+        if len(set(distributed.gathered(plan.agents.hashes()))) > 1:
+            raise InputError("the ranks found different agents under the same names")
+
         if leads := distributed.rank() == 0:
             held.enter_context(folder.locked())
-        if resume and folder.has_resume_state():
+        if launch.resume and folder.has_resume_state():
             checkpointer.restore()
-        elif leads and not resume:
-            folder.require_unused()
-            folder.write_settings(rules.name, chosen)
-        elif leads and folder.has_other_budget(chosen):
-            folder.write_budget(chosen)
         if leads:
-            if starts and not folder.starts.exists():
-                starts.save(folder.starts)
-            on_accepted()
+            with launch.storing():
+                _store_request(launch, plan, clock)
+            checkpointer.note_stored_settings()
 
-        model, resumed_at = assembly.as_model(checkpointer.checkpoint(), chosen), clock.steps
+        model, resumed_at = assembly.as_model(checkpointer.checkpoint(), settings), clock.steps
         if not clock.is_spent:
             if leads:
                 folder.remove_drafts()
                 add_launch(folder.provenance, clock.steps, device, threads)
-            monitor = Monitor(folder, games, clock, opponents, checkpointer.metrics, progress_bar)
-            held.enter_context(monitor)
+            metrics, shows_bar = checkpointer.metrics, launch.progress_bar
+            monitor = held.enter_context(
+                Monitor(folder, games, clock, examiners, metrics, shows_bar)
+            )
             model.set_logger(monitor.logger)
             callbacks = Callbacks(theirs, model, games)
-            try:
-                with stop_requests() as signals, callbacks.training(clock):
-                    _loop(algorithm, games, clock, callbacks, monitor, checkpointer, signals)
-            except (DivergedError, torch.linalg.LinAlgError) as error:
-                raise _diverged(error, clock, checkpointer) from error
-    algorithm.network.eval()
+            Loop(learner, games, clock, callbacks, monitor, checkpointer, stop).run()
+    learner.network.eval()
     return Run(
-        *(folder.path, clock.is_spent, model.num_timesteps, clock.seconds, clock.evaluations),
-        *(model, rules.name, chosen, resumed_at),
+        folder=folder.path,
+        finished=clock.is_spent,
+        steps=model.num_timesteps,
+        seconds=clock.seconds,
+        milestones=clock.evaluations,
+        model=model,
+        game=rules.name,
+        settings=settings,
+        resumed_at=resumed_at,
     )
 
 
-def _loop(
-    algorithm: Algorithm,
-    games: SelfPlay,
-    clock: Clock,
-    callbacks: Callbacks,
-    monitor: Monitor,
-    checkpointer: Checkpointer,
-    signals: list[int],
-) -> None:
-    settings, updater, stops = clock.settings, algorithm.updater, False
-    clock.start()
-    while not (clock.is_spent or stops):
-        # Collect.
-        if clock.iteration % _ITERATIONS_PER_OPPONENT == 0:
-            games.league.pick(clock.random(MATCHMAKING))
-        games.mark()
-        callbacks.on_rollout_start(clock)
-        clock.seed_globals(COLLECTING)
-        if not all(distributed.gathered(algorithm.collect(clock, callbacks.on_step))):
-            games.rewind()  # A resumed run plays this rollout again, whole.
-            checkpointer.save()
-            return
-        callbacks.on_rollout_end()
-
-        # Update.
-        clock.seed_globals(UPDATING)
-        figures = algorithm.update(clock)
-        figures |= {
-            "learning_rate": updater.learning_rate(clock.annealed),
-            "n_updates": updater.updates,
-        }
-        distributed.average_statistics(algorithm.network)
-        require_finite(algorithm.network.state_dict())
-        clock.tick(settings.rollout * len(games) * distributed.world_size())
-
-        # Log, evaluate and save.
-        monitor.log(figures)
-        if evaluates := clock.is_evaluation_due:
-            checkpointer.note(monitor.evaluate(algorithm.agent()))
-        stops = any(distributed.gathered(bool(signals)))
-        if evaluates or stops or clock.seconds - checkpointer.saved_at >= settings.save_seconds:
-            checkpointer.save()
-
-
-def _diverged(cause: Exception, clock: Clock, checkpointer: Checkpointer) -> DivergedError:
-    kept = "nothing had been saved yet"
-    if checkpointer.saved_steps is not None:
-        kept = f"{checkpointer.folder.path} keeps its save of {checkpointer.saved_steps:,}"
-    return DivergedError(
-        f"training diverged after {clock.steps:,} decisions ({str(cause).splitlines()[0]}); "
-        f"{kept}. A lower learning_rate may help"
-    )
+def _store_request(launch: Launch, plan: choosing.Plan, clock: Clock) -> None:
+    """The settings come first, and say where the files are in case their copies fail."""
+    folder = launch.folder
+    if not launch.resume:
+        folder.require_unused()
+        folder.write_settings(plan.rules.name, plan.settings, plan.sources())
+    elif folder.has_other_budget(plan.settings):
+        folder.write_budget(plan.settings)
+    if not clock.is_spent:
+        plan.agents.keep_in(folder)
+    if plan.starts and not folder.starts.exists():
+        plan.starts.save(folder.starts)

@@ -1,24 +1,29 @@
 """`train_seeds`: the same run for each of several seeds, in one folder."""
 
-import dataclasses
+import contextlib
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from meeplezoo.core.contract import Rules
+from meeplezoo.core.documents import Document
 from meeplezoo.core.errors import InputError, shown, whole_number
-from meeplezoo.core.files import PathLike, write_whole
+from meeplezoo.core.files import PathLike, read_json, write_json, write_whole
 from meeplezoo.core.streams import MAX_SEED
 from meeplezoo.models.devices import checked_device
-from meeplezoo.models.shipped import run_of_seed, runs_of_seeds
+from meeplezoo.models.shipped import SUFFIX, run_of_seed, runs_of_seeds
 from meeplezoo.train import choosing, distributed
-from meeplezoo.train.folder import RunFolder
+from meeplezoo.train.folder import SEEDS_REQUEST, RunFolder, budget_of
 from meeplezoo.train.metrics import Metrics
-from meeplezoo.train.run import Run, train_in
+from meeplezoo.train.named_agents import NamedAgents
+from meeplezoo.train.run import Launch, Run, resumes, train_in
 from meeplezoo.train.settings import Settings, read_config
+from meeplezoo.train.signals import stop_requests
 
+SEEDS_FORMAT = 1
 _MOST_SEEDS = 1000
+_BUDGET = ("steps", "minutes")
 
 
 def train_seeds(
@@ -27,14 +32,15 @@ def train_seeds(
     seeds: Iterable[int] | None = None,
     *,
     config: PathLike | None = None,
-    resume: bool = False,
+    resume: bool | str = False,
     callback: Any = None,
     progress_bar: bool = True,
     **settings: Any,
 ) -> list[Run]:
     """Train `out/seed-N` for each seed in turn, and stop at a run that is stopped.
 
-    With `resume`, the seeds are by default those in the folder, and a new one gets their settings.
+    With `resume`, the seeds are by default all that were ever asked for in the folder, and a new
+    one gets their settings.
     The other arguments are those of `train`, and the budget is each run's.
     """
     if "seed" in settings:
@@ -42,41 +48,116 @@ def train_seeds(
     from_file = read_config(config) if config is not None else {}
     asked = [{name: value for name, value in from_file.items() if name != "seed"}, settings]
     begun = runs_of_seeds(Path(out))
-    if not resume:
+    goes_on = resumes(resume, bool(begun))
+    if not goes_on:
         RunFolder(out).require_unused()
     elif not begun:
         raise InputError(f"there are no runs of several seeds to resume at {out}")
-    wanted = _checked(begun if seeds is None else seeds)
+    request = _Request(Path(out), goes_on)
+    wanted = _checked(sorted({*begun, *request.budgets}) if seeds is None else seeds)
+    request.add(wanted, asked if goes_on else [])
     folders = {seed: RunFolder(run_of_seed(Path(out), seed)) for seed in wanted}
-    # One run's refusal must come before any other has changed.
-    for folder in [folders[seed] for seed in wanted if seed in begun] or map(
-        RunFolder, begun.values()
-    ):
-        choosing.for_resumed_run(game, folder, asked)
-        if folder.metrics.exists():
-            Metrics.load(folder.metrics)
-    for seed in folders.keys() - begun.keys():
-        folders[seed].require_unused()
-
-    model = RunFolder(next(iter(begun.values()), folders[wanted[0]].path))
-    device = Settings.layered(model.read_settings()[1] if resume else {}, *asked).device
-
-    def lay_out_the_rest() -> None:
-        for seed, folder in folders.items():
-            if not folder.settings.exists():
-                _copy_settings(model, folder, seed)
 
     runs: list[Run] = []
-    with distributed.joined(checked_device(device)):
-        if resume and distributed.rank() == 0:
-            lay_out_the_rest()
-        distributed.gathered(None)
-        for seed, folder in folders.items():
-            how = resume or bool(runs), callback, progress_bar, lay_out_the_rest
-            runs.append(train_in(game, folder, [*asked, {"seed": seed}], *how))
-            if not runs[-1].finished:
-                break
+    with stop_requests():
+        # One run's refusal must come before any other has changed.
+        for seed in [seed for seed in wanted if seed in begun] or list(begun)[:1]:
+            _check_resumable(game, RunFolder(begun[seed]), [request.budgets.get(seed, {}), *asked])
+        for seed in folders.keys() - begun.keys():
+            folders[seed].require_unused()
+        stored = RunFolder(next(iter(begun.values()))).read_settings()[1] if goes_on else {}
+        with distributed.joined(checked_device(Settings.layered(stored, *asked).device)):
+            distributed.gathered(None)  # Every rank has seen the folder as it was.
+            if goes_on and distributed.rank() == 0:
+                request.write()
+                request.hand_out()
+            distributed.gathered(None)
+            for seed, folder in folders.items():
+                layers, exists = [*asked, {"seed": seed}], goes_on or bool(runs)
+                launch = Launch(
+                    game, folder, layers, exists, callback, progress_bar, storing=request.storing
+                )
+                runs.append(train_in(launch))
+                if not runs[-1].finished:
+                    break
     return runs
+
+
+def _check_resumable(game: str | Rules, folder: RunFolder, asked: choosing.Layers) -> None:
+    rules, settings, given = choosing.settings_to_resume(game, folder, asked)
+    NamedAgents.of_stored_run(rules, settings, given, folder)
+    if folder.metrics.exists():
+        Metrics.load(folder.metrics)
+
+
+class _Request:
+    """The seeds and budgets that were asked for.
+
+    They are written to one file first, which goes when every seed's own folder has its share. So
+    after a kill or a full disk in between, a resume still knows them all.
+    """
+
+    def __init__(self, out: Path, goes_on: bool) -> None:
+        self._out, self._file = out, out / SEEDS_REQUEST
+        #: For each seed, its new budget. An empty one changes nothing.
+        self.budgets = self._read() if goes_on and self._file.exists() else {}
+
+    def _read(self) -> dict[int, dict[str, Any]]:
+        document = Document(read_json(self._file, "list of seeds"), str(self._file))
+        document.check_format(SEEDS_FORMAT)
+        budgets = {}
+        for fields in document.entries("runs", 0, 100 * _MOST_SEEDS):
+            entry = Document(fields, document.path("runs"))
+            budget = {name: entry.get(name) for name in _BUDGET if entry.has(name)}
+            budgets[entry.integer("seed", 0, MAX_SEED)] = budget
+        return budgets
+
+    def add(self, seeds: list[int], asked: choosing.Layers) -> None:
+        named = [{name: layer[name] for name in _BUDGET if name in layer} for layer in asked]
+        budget = next(filter(None, reversed(named)), {})
+        if budget:
+            budget = budget_of(Settings.layered(budget))
+        for seed in seeds:
+            self.budgets[seed] = budget or self.budgets.get(seed, {})
+
+    def write(self) -> None:
+        runs = [{"seed": seed, **budget} for seed, budget in self.budgets.items()]
+        if runs:
+            write_json(self._file, {"format": SEEDS_FORMAT, "runs": runs})
+
+    def hand_out(self) -> None:
+        """A folder with settings alone is a run that has yet to begin."""
+        siblings = [RunFolder(path) for path in runs_of_seeds(self._out).values()]
+        for seed, budget in self.budgets.items():
+            folder = RunFolder(run_of_seed(self._out, seed))
+            if not folder.settings.exists():
+                folder.path.mkdir(exist_ok=True)
+                siblings[0].copy_settings(folder, {"seed": seed}, {})
+            if budget and folder.has_other_budget(settings := Settings.layered(budget)):
+                with folder.locked():
+                    folder.write_budget(settings)
+            if not folder.resume.exists():
+                _copy_inputs(siblings, folder)
+
+    @contextlib.contextmanager
+    def storing(self) -> Iterator[None]:
+        """Around the first run's storing of its own settings and inputs."""
+        self.write()
+        yield
+        if self.budgets:
+            self.hand_out()
+            self._file.unlink(missing_ok=True)
+            self.budgets = {}
+
+
+def _copy_inputs(siblings: list[RunFolder], folder: RunFolder) -> None:
+    """The starts and the agents, so that every seed has the same."""
+    for sibling in siblings:
+        for file in [sibling.starts, *sibling.agents.glob(f"*{SUFFIX}")]:
+            copy = folder.path / file.relative_to(sibling.path)
+            if file.exists() and not copy.exists():
+                copy.parent.mkdir(exist_ok=True)
+                write_whole(copy, file.read_bytes())
 
 
 def _checked(seeds: Any) -> list[int]:
@@ -89,12 +170,3 @@ def _checked(seeds: Any) -> list[int]:
     if not 1 <= len(listed) <= _MOST_SEEDS or len(set(listed)) < len(listed):
         raise InputError(f"give 1 to {_MOST_SEEDS} different seeds, not {shown(listed)}")
     return listed
-
-
-def _copy_settings(model: RunFolder, folder: RunFolder, seed: int) -> None:
-    """A folder with settings alone is a run that has yet to begin."""
-    game, stored = model.read_settings()
-    folder.path.mkdir(exist_ok=True)
-    folder.write_settings(game, dataclasses.replace(Settings.layered(stored), seed=seed))
-    if model.starts.exists():
-        write_whole(folder.starts, model.starts.read_bytes())

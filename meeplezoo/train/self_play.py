@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from meeplezoo.agents.base import Agent
 from meeplezoo.agents.seating import CALLER, Seating
 from meeplezoo.core.batch import Batch, Indices, batch_of_one
 from meeplezoo.core.contract import Setup
@@ -48,6 +49,7 @@ class Table:
         threads: int,
         starts: Starts | None,
         start_share: float,
+        hints: bool,
     ) -> None:
         self.part = part
         # "forfeit" only spares the check: the learner chooses from the mask.
@@ -57,6 +59,7 @@ class Table:
             0,
             restart=False,
             illegal="forfeit",
+            hints=hints,
             skip_forced=True,
             threads=threads,
             starts=starts and starts.for_players(setup.num_players),
@@ -98,7 +101,7 @@ class Table:
             self._seating.agents = {m: self._league.agent(m) for m in members if m != CALLER}
             for games, chosen in self._seating.choices():
                 actions[games], own[games] = chosen, False
-        self.batch.play(actions)
+        self._seating.play(actions)
         return own
 
     def restart(self) -> list[Episode]:
@@ -172,7 +175,10 @@ class SelfPlay:
         settings: Settings,
         threads: int,
         starts: Starts | None = None,
+        hints: bool = False,
+        teacher: Agent | None = None,
     ) -> None:
+        starts = starts and starts.fitted_to(*setups)
         size, self.league = settings.games // len(setups), league
         seeds = derive_all(derive_all(settings.seed, distributed.rank()), np.arange(len(setups)))
         self.tables = [
@@ -183,13 +189,17 @@ class SelfPlay:
                 league,
                 settings.league,
                 threads,
-                starts and starts.fitted_to(*setups),
+                starts,
                 settings.start_share,
+                hints,
             )
             for n, (setup, seed) in enumerate(zip(setups, seeds, strict=True))
         ]
         self.most_seats = max(setup.num_players for setup in setups)
-        #: The games that have ended since the last `mark`.
+        #: For PPO: the agent that the setting `teacher` names.
+        self.teacher = teacher
+        #: The decisions made, and the games that have ended, since the last `mark`.
+        self.decisions = 0
         self.episodes: list[Episode] = []
         self._mark: tuple[Any, ...] = ()
 
@@ -207,13 +217,15 @@ class SelfPlay:
                 self.league.agent(member).choose(game, 0)
 
     def restart(self) -> list[Episode]:
+        """Ends each step of all the games."""
+        self.decisions += len(self)
         ended = [episode for table in self.tables for episode in table.restart()]
         self.episodes += ended
         return ended
 
     def mark(self) -> None:
         """Remember this moment, so that a rollout that is cut short can be taken back."""
-        self.episodes = []
+        self.decisions, self.episodes = 0, []
         self._mark = list(self.league.results), [table.mark() for table in self.tables]
 
     def rewind(self) -> None:

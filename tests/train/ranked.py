@@ -21,7 +21,8 @@ class Watch(BaseCallback):
 # As on a machine with a GPU, which torch would otherwise choose the only backend for.
 torch._C._get_accelerator = lambda *_: torch.device("cuda")
 out, how, watch = Path(sys.argv[1]), sys.argv[2], Watch()
-run = train("basilica", out, resume=how == "resume", callback=watch, **json.loads(sys.argv[3]))
+settings = json.loads(sys.argv[3]) | {"threads": 1 + int(os.environ["RANK"])}  # They round apart.
+run = train("basilica", out, resume=how == "resume", callback=watch, **settings)
 weights = torch.nn.utils.parameters_to_vector(run.model.network.parameters())
 report = {"weights": weights.tolist(), "actions": watch.locals["actions"].tolist()}
 out.with_name(f"rank{os.environ['RANK']}.json").write_text(json.dumps(report))

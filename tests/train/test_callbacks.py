@@ -2,10 +2,16 @@ import numpy as np
 import pytest
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.callbacks import MaskableEvalCallback
-from stable_baselines3.common.callbacks import CheckpointCallback, StopTrainingOnMaxEpisodes
+from stable_baselines3.common.callbacks import (
+    CheckpointCallback,
+    LogEveryNTimesteps,
+    ProgressBarCallback,
+    StopTrainingOnMaxEpisodes,
+)
 from stable_baselines3.common.vec_env import VecMonitor
 
 from meeplezoo.train import train
+from meeplezoo.train.metrics import Metrics
 from meeplezoo.wrappers.sb3 import SeatVecEnv
 from tests.train.test_runs import TINY
 
@@ -46,3 +52,41 @@ def test_stock_callbacks_evaluate_save_and_stop(tmp_path):
         **TINY | {"steps": 9999},
     )
     assert stopped.steps == pytest.approx(400, abs=150)
+
+
+def test_logs_from_the_middle_of_a_rollout_leave_a_run_that_resumes(tmp_path):
+    stop = lambda names, _: names["self"].num_timesteps < 120  # noqa: E731
+    train("basilica", tmp_path, callback=[LogEveryNTimesteps(12), stop], **TINY)
+    assert train("basilica", tmp_path, resume=True, callback=LogEveryNTimesteps(12)).finished
+    logged = Metrics.load(tmp_path / "metrics.csv").rows
+    assert [row["steps"] for row in logged if "train/loss" in row] == list(range(32, 257, 32))
+    assert logged[0]["time/total_timesteps"] == 12
+
+
+def test_a_callback_sees_the_progress_that_it_would_under_learn(tmp_path):
+    def progress_seen(learn):
+        seen = []
+
+        def watch(names, _):
+            model = names["self"]
+            totals = (names["total_timesteps"], model._total_timesteps)
+            seen.append((model.num_timesteps, *totals, model._current_progress_remaining))
+            return True
+
+        learn(watch)
+        return seen
+
+    stock = MaskablePPO("MlpPolicy", SeatVecEnv("basilica", 4), n_steps=8, batch_size=32)
+    stock.train = lambda: None
+    theirs = progress_seen(lambda watch: stock.learn(256, watch))
+    assert (
+        progress_seen(lambda watch: train("basilica", tmp_path, callback=watch, **TINY)) == theirs
+    )
+
+
+@pytest.mark.filterwarnings("ignore:rich is experimental")
+def test_the_stock_progress_bar_works_with_minutes(tmp_path):
+    pytest.importorskip("rich")
+    bar, timed = ProgressBarCallback(), TINY | {"steps": None, "minutes": 0.001}
+    run = train("basilica", tmp_path, callback=bar, **timed)
+    assert bar.pbar.n == run.steps == run.model._total_timesteps

@@ -2,9 +2,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from meeplezoo import istanbul_v1
 from meeplezoo.core.errors import InputError
+from meeplezoo.core.starts import Starts
 from meeplezoo.train import Settings, train
 from meeplezoo.train.settings import read_config
+from tests.train.test_studies import TINY
 
 CONFIG = 'minutes = 2\nlearning_rate = 1e-3\nopponents = ["greedy"]\n[options]\nnum_players = 3\n'
 
@@ -37,6 +40,15 @@ def test_flags_win_over_the_file(tmp_path, encoding):
         ({"network": "cnn"}, "unknown network"),
         ({"network_options": {"width": 3}}, "did you mean 'widths'"),
         ({"opponents": ["gredy"]}, "did you mean 'greedy'"),
+        ({"teaching": 0.9}, "teaching has no effect without teacher"),
+        ({"teacher_temperature": 0.1}, "no effect without teacher"),
+        ({"start_share": 0.5}, "start_share has no effect without starts"),
+        ({"teacher": ""}, "teacher is empty"),
+        ({"starts": ""}, "starts is empty"),
+        ({"start_from": ""}, "start_from is empty"),
+        ({"algorithm": "lookahead", "opponents": ["expert"]}, "no effect with league=0"),
+        ({"league": 0.5, "opponents": [], "past_selves": False}, "league has no effect"),
+        ({"resume": "always"}, "True, False or 'auto'"),
         ({"variants": [{"num_players": 3}]}, "unknown option"),
     ],
 )
@@ -55,3 +67,26 @@ def test_a_damaged_file_is_refused_or_sound(tmp_path, start, cut, junk):
         return
     assert settings.minutes > 0
     assert 0 < settings.learning_rate <= 1
+
+
+@pytest.mark.parametrize(
+    ("settings", "remark"),
+    [
+        ({"league": 0, "opponents": ["random"]}, "opponents has no effect with league=0"),
+        ({"evaluation_games": 0}, "evaluate_against has no effect"),
+        ({"schedule": "constant", "shaping_fade": 0.5}, "shaping_fade has no effect"),
+        ({"league": 0, "past_selves": False}, ""),
+    ],
+)
+def test_a_setting_that_another_switches_off_gets_a_warning(tmp_path, capsys, settings, remark):
+    train("basilica", tmp_path, **TINY | {"steps": 1} | settings)
+    printed = capsys.readouterr().err
+    assert remark in printed
+    assert printed.count("\n") == bool(remark)
+
+
+def test_starts_with_other_options_than_those_given_get_a_warning(tmp_path):
+    Starts([istanbul_v1.new_game(0, num_players=2, max_rounds=3)]).save(tmp_path / "short.json")
+    brief = TINY | {"steps": 1, "evaluation_games": 0, "starts": tmp_path / "short.json"}
+    with pytest.warns(UserWarning, match="max_rounds=3"):
+        train("istanbul", tmp_path / "run", options={"max_rounds": 9}, **brief)

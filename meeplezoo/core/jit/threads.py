@@ -45,9 +45,10 @@ def threads_in_environment() -> int | None:
 
 
 def cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    """Those that this process may use, within its affinity and its container's CPU quota."""
+    import joblib  # Here, because a given thread count spares its import.
+
+    return joblib.cpu_count()
 
 
 class ParallelKernel:

@@ -37,9 +37,7 @@ class PPO:
             settings.optimizer, network, settings.learning_rate, settings.schedule
         )
         self.teacher = (
-            Teacher(settings.teacher, settings.teacher_temperature, games)
-            if settings.teacher
-            else None
+            Teacher(games.teacher, settings.teacher_temperature, games) if games.teacher else None
         )
         self.rollout = Rollout(settings.rollout, games, network, self.teacher is not None)
         self._device = next(network.parameters()).device

@@ -5,9 +5,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from meeplezoo.agents import make_agent
+from meeplezoo.agents.base import Agent
 from meeplezoo.agents.lookahead import LookaheadAgent
-from meeplezoo.core.errors import InputError, shown
 from meeplezoo.train.self_play import SelfPlay, Table
 
 # Also for the actions that a search does not try.
@@ -15,20 +14,10 @@ _LOWEST_LOGIT = -8.0
 
 
 class Teacher:
-    """It looks one move ahead, unless its name asks for more with `+search:N`."""
-
-    def __init__(self, name: str, temperature: float, games: SelfPlay) -> None:
-        game = games.tables[0].batch.game(0)
-        refusal = InputError(
-            f"a teacher is a run or checkpoint of lookahead, and {shown(name)} is none"
-        )
-        if name.startswith("py:"):
-            raise refusal
-        agent = make_agent(name, game.rules)
-        if not isinstance(agent, LookaheadAgent):
-            raise refusal
-        self._agent = agent if "+search:" in name else LookaheadAgent(agent.network, name, 1)
-        self._agent.warm_up(game)
+    def __init__(self, agent: Agent, temperature: float, games: SelfPlay) -> None:
+        assert isinstance(agent, LookaheadAgent)
+        self._agent = agent
+        agent.warm_up(games.tables[0].batch.game(0))
         self._temperature, self._games = temperature, games
 
     def logits(self, noise: NDArray[np.uint64]) -> NDArray[np.float32]:
@@ -43,6 +32,6 @@ class Teacher:
 
 
 def teaching_loss(log_policy: Tensor, teachers_logits: Tensor, masks: Tensor) -> Tensor:
-    """The cross-entropy. The reverse divergence taught less."""
+    """The cross-entropy from the teacher's policy to the learner's."""
     target = torch.where(masks, teachers_logits, -1e4).softmax(1)
     return -(target * log_policy).sum() / len(masks)
