@@ -5,6 +5,7 @@ python benchmarks/ladder.py istanbul mcts:1000 greedy --games 200 --option num_p
 
 import argparse
 import time
+from collections import Counter
 
 from stock_ppo import REPORTING_SEED
 
@@ -14,17 +15,24 @@ from meeplezoo.core.batch import Indices
 from meeplezoo.evaluate import as_text, evaluate
 
 
-class Timed(Agent):
-    def __init__(self, agent: Agent) -> None:
-        self.name, self._agent = agent.name, agent
-        self.seconds, self.decisions = 0.0, 0
+def time_each_decision(agents: list[Agent]) -> tuple[Counter[str], Counter[str]]:
+    """Seconds and decisions by name. A wrapper would count as a user's agent, with other deals."""
+    seconds, counts = Counter(), Counter()
 
-    def act(self, decisions: Decisions) -> Indices:
-        started = time.process_time()
-        actions = self._agent.act(decisions)
-        self.seconds += time.process_time() - started
-        self.decisions += len(actions)
-        return actions
+    def timed(act):
+        def timed_act(agent: Agent, decisions: Decisions) -> Indices:
+            started = time.process_time()
+            actions = act(agent, decisions)
+            if any(agent is each for each in agents):
+                seconds[agent.name] += time.process_time() - started
+                counts[agent.name] += len(actions)
+            return actions
+
+        return timed_act
+
+    for kind, act in {type(agent): type(agent).act for agent in agents}.items():
+        kind.act = timed(act)
+    return seconds, counts
 
 
 def main() -> None:
@@ -37,11 +45,11 @@ def main() -> None:
     game, options = arguments.game, dict(arguments.option)
     agents = [make_agent(name, game, True) for name in (arguments.agent, arguments.opponent)]
     evaluate(game, *agents, games=1, threads=1, **options)  # Compiles, off the clock.
-    timed = [Timed(agent) for agent in agents]
+    seconds, counts = time_each_decision(agents)
     settings = {"games": arguments.games, "seed": REPORTING_SEED, "threads": 1}
-    print(as_text(evaluate(game, *timed, **settings, **options)))
-    for each in timed:
-        print(f"{each.name}: {1000 * each.seconds / each.decisions:.3g} ms a decision", flush=True)
+    print(as_text(evaluate(game, *agents, **settings, **options)))
+    for name in (agent.name for agent in agents):
+        print(f"{name}: {1000 * seconds[name] / counts[name]:.3g} ms a decision", flush=True)
 
 
 if __name__ == "__main__":

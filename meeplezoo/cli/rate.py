@@ -1,4 +1,4 @@
-"""Rate an agent on the game's fixed Elo scale, where greedy is 0."""
+"""Rate an agent on a fixed Elo scale. A game or options without one get one built."""
 
 import argparse
 
@@ -7,26 +7,32 @@ from meeplezoo.core.options import integer
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("game", help="basilica or istanbul")
+    flags.add_game(parser)
     parser.add_argument("agent", help=flags.AGENTS)
     parser.add_argument(
-        "--players", type=integer, metavar="N", help="each number has a scale (default: as trained)"
+        "--scale",
+        metavar="FILE",
+        help="a scale's file, which is built if it does not exist "
+        "(default: scale 1 where it applies, or else a file in this folder)",
+    )
+    parser.add_argument(
+        "--games", type=integer, metavar="N", help="at most this many (default: 1000 fixed games)"
     )
     flags.add_threads_and_quiet(parser)
-    results.add_device(parser)
-    results.add_outputs(parser)
+    results.add_shared_settings(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    results.check_outputs(arguments)
+    settings = results.shared_settings(arguments) | flags.game_options(arguments)
     from meeplezoo.evaluate import rate
 
     rating = rate(
         arguments.game,
         arguments.agent,
-        num_players=arguments.players,
         threads=arguments.threads,
         progress_bar=not arguments.quiet,
-        device=arguments.device,
+        scale=arguments.scale,
+        games=arguments.games,
+        **settings,
     )
     return results.deliver(rating, arguments)

@@ -21,21 +21,34 @@ def add_match_settings(
     parser.add_argument(
         "--sample", action="store_true", help="networks sample, and do not play their best move"
     )
+    add_shared_settings(parser)
+
+
+def add_shared_settings(parser: argparse.ArgumentParser) -> None:
+    """Those that `rate` has too."""
+    parser.add_argument(
+        "--illegal",
+        choices=("raise", "forfeit", "random"),
+        default="raise",
+        help="an illegal answer stops the command (the default), loses its game, or is replaced",
+    )
     parser.add_argument("--record", metavar="DIR", help="save each game in this new folder")
-    add_device(parser)
+    parser.add_argument(
+        "--resume", action="store_true", help="go on from the games that --record holds, if any"
+    )
+    parser.add_argument("--device", default="cpu", help="of the networks (default cpu)")
     add_outputs(parser)
 
 
-def add_device(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--device", default="cpu", help="of the networks (default cpu)")
+def shared_settings(arguments: argparse.Namespace) -> dict[str, Any]:
+    check_outputs(arguments)
+    return {name: getattr(arguments, name) for name in ("illegal", "record", "resume", "device")}
 
 
 def match_settings(arguments: argparse.Namespace) -> dict[str, Any]:
-    check_outputs(arguments)
     return {
         "best_move": not arguments.sample,
-        "record": arguments.record,
-        "device": arguments.device,
+        **shared_settings(arguments),
         **flags.play_settings(arguments),
     }
 
@@ -48,9 +61,10 @@ def add_outputs(parser: argparse.ArgumentParser) -> None:
 
 def check_outputs(arguments: argparse.Namespace) -> None:
     check_writable(arguments.csv, arguments.report, apart_from=flags.files_read(arguments))
-    folder = getattr(arguments, "record", None) or getattr(arguments, "out", None)
+    others = [getattr(arguments, name, None) for name in ("record", "out", "scale")]
+    taken = {os.path.realpath(path) for path in others if path}
     for path in filter(None, (arguments.csv, arguments.report)):
-        if folder and os.path.realpath(path) == os.path.realpath(folder):
+        if os.path.realpath(path) in taken:
             raise InputError(f"cannot write {path}: the command names it twice")
 
 

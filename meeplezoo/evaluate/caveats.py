@@ -2,17 +2,17 @@
 
 from meeplezoo.evaluate.comparison import Comparison
 from meeplezoo.evaluate.evaluation import Evaluation
-from meeplezoo.evaluate.results import UNFINISHED, Match, count_of
+from meeplezoo.evaluate.results import UNFINISHED, count_of, is_one_deal_repeated
 from meeplezoo.evaluate.scale import ScaleRating
 from meeplezoo.evaluate.tournament import Tournament
-from meeplezoo.render.captions import listed
+from meeplezoo.render.captions import counted, listed
 
-_DEALS_ALIKE = 10  # Fewer can end alike by chance.
 _MOST_NAMED = 5
 
 
 def caveats(evaluation: Evaluation) -> list[str]:
-    found = [_truncation(evaluation), _unrated(evaluation), _repetition(evaluation)]
+    found = [_truncation(evaluation), _illegality(evaluation)]
+    found += [_unrated(evaluation), _repetition(evaluation)]
     if evaluation.partial:
         found.append("Partial results: the run was interrupted.")
     return [sentence for sentence in found if sentence]
@@ -27,6 +27,29 @@ def truncated_games(evaluation: Evaluation) -> str:
     if truncated == games:
         return f"all {games:,} games were truncated"
     return f"{truncated:,} of {games:,} games {'was' if truncated == 1 else 'were'} truncated"
+
+
+def irregularities(evaluation: Evaluation) -> list[str]:
+    """Short phrases, to stand beside a figure."""
+    found, answers = [truncated_games(evaluation)], evaluation.answers().values()
+    if evaluation.illegal == "forfeit" and (count := sum(own["forfeits"] for own in answers)):
+        found.append(f"{counted(count, 'game')} forfeited")
+    if evaluation.illegal == "random" and (count := sum(own["illegal"] for own in answers)):
+        found.append(f"{counted(count, 'illegal answer')} replaced by random moves")
+    return list(filter(None, found))
+
+
+def _illegality(evaluation: Evaluation) -> str:
+    offenders = [name for name, counts in evaluation.answers().items() if counts["illegal"]]
+    if not offenders:
+        return ""
+    consequence = "A random move was played for each, and the results include those moves."
+    if evaluation.illegal == "forfeit":
+        consequence = (
+            "Each lost its game at once, and the other seats shared the win. That game's margin, "
+            "length and habits are those at the forfeit."
+        )
+    return f"There were illegal answers from {_some_of(offenders)}. {consequence}"
 
 
 def _truncation(evaluation: Evaluation) -> str:
@@ -55,7 +78,8 @@ def _unrated(evaluation: Evaluation) -> str:
 
 
 def _repetition(evaluation: Evaluation) -> str:
-    pairs = [f"{m.agent} against {m.opponent}" for m in evaluation.results if _is_repeated(m)]
+    repeated = filter(is_one_deal_repeated, evaluation.results)
+    pairs = [f"{match.agent} against {match.opponent}" for match in repeated]
     if not pairs:
         return ""
     return (
@@ -63,12 +87,6 @@ def _repetition(evaluation: Evaluation) -> str:
         "the agents use chance, that is one deal repeated, and the intervals are too narrow; "
         "add some with AGENT+noise:P or --sample."
     )
-
-
-def _is_repeated(match: Match) -> bool:
-    if len(match.outcomes) < _DEALS_ALIKE or (match.outcomes == UNFINISHED).all():
-        return False
-    return all((each == each[0]).all() for each in (match.outcomes, match.margins, match.lengths))
 
 
 def agents_in(evaluation: Evaluation) -> list[str]:

@@ -1,6 +1,5 @@
 """`compare`: whether one agent is stronger than another, in as few games as will tell."""
 
-import contextlib
 import math
 from dataclasses import dataclass
 from typing import Any
@@ -10,12 +9,10 @@ import numpy as np
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.errors import real_number
 from meeplezoo.core.files import PathLike
-from meeplezoo.core.jit.threads import checked_threads
-from meeplezoo.core.streams import checked_seed
-from meeplezoo.core.terminal import ProgressBar
 from meeplezoo.evaluate import sequential
+from meeplezoo.evaluate.arena import Arena, MatchSettings
 from meeplezoo.evaluate.evaluation import Evaluation, seat_agents
-from meeplezoo.evaluate.matches import deals_for, new_record_folder, play_match
+from meeplezoo.evaluate.matches import deals_for
 from meeplezoo.evaluate.ratings import whole_elo
 from meeplezoo.evaluate.results import UNFINISHED, Match, deal_scores, has_ended_games, joined
 
@@ -55,6 +52,8 @@ def compare(
     record: PathLike | None = None,
     progress_bar: bool = False,
     device: str = "cpu",
+    illegal: str = "raise",
+    resume: bool = False,
     **options: Any,
 ) -> Comparison:
     """Play paired deals until a sequential test knows, with both error rates at most 5%.
@@ -65,37 +64,28 @@ def compare(
     The other arguments are those of `evaluate`.
     """
     margin = real_number("margin", margin, 1, 400)
-    seed, threads = checked_seed(seed), checked_threads(threads)
+    settings = MatchSettings(seed, best_move, threads, record, resume, illegal, progress_bar)
     setup, agents = seat_agents(game, [new, old], best_move, device, options)
     seats = setup.num_players
     # With two seats, one match holds both ways round.
     pairs = [agents, agents[::-1]][: 1 if seats == 2 else 2]
     most_deals = deals_for(games, seats * len(pairs))
-    folder = None if record is None else new_record_folder(record)
+    most_games = most_deals * seats * len(pairs)
+    request = {"command": "compare", "games": most_games, "margin": margin}
 
     rounds: list[list[Match]] = []
-    leads, verdict, partial = np.zeros(0), sequential.UNDECIDED, True
-    bar = ProgressBar("comparing", most_deals * seats * len(pairs), progress_bar)
-    with contextlib.suppress(KeyboardInterrupt), bar:
+    leads, verdict = np.zeros(0), sequential.UNDECIDED
+    with Arena(setup, agents, settings, request, most_games) as arena:
         for deals in sequential.looks(most_deals):
-            matches = []
-            for number, (agent, opponent) in enumerate(pairs):
-                match = play_match(
-                    *(setup, agent, opponent, (deals - len(leads)) * seats, seed),
-                    threads=threads,
-                    first_deal=len(leads),
-                    record_as=folder and folder / f"match{number:03d}",
-                    on_games=bar.advance,
-                )
-                if match.partial:
-                    raise KeyboardInterrupt
-                matches.append(match)
+            matches = [
+                arena.play_whole(number, agent, opponent, (deals - len(leads)) * seats, len(leads))
+                for number, (agent, opponent) in enumerate(pairs)
+            ]
             own = deal_scores(matches[0])
             leads = np.append(leads, own - (1 - own if seats == 2 else deal_scores(matches[1])))
             rounds.append(matches)
             if (verdict := sequential.verdict_on(leads, margin, seats)) != sequential.UNDECIDED:
                 break
-        partial = False
     elo, low, high = sequential.elo_and_interval(leads, seats)
     results = [joined(parts) for parts in zip(*rounds, strict=True)]
     if not has_ended_games(results) or (
@@ -103,7 +93,8 @@ def compare(
     ):
         verdict, elo, low, high = sequential.UNDECIDED, math.nan, -math.inf, math.inf
     finding = agents[0].name, agents[1].name, verdict, elo, (low, high), margin
-    return Comparison(setup, seed, results, partial, *finding, best_move=best_move)
+    played = setup, settings.seed, results, arena.partial
+    return Comparison(*played, *finding, best_move=best_move, illegal=illegal)
 
 
 def _could_hide_a_gap(results: list[Match], lead: float, margin: float) -> bool:

@@ -1,6 +1,5 @@
 """`evaluate`: one agent against some opponents."""
 
-import contextlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -11,12 +10,10 @@ from meeplezoo.agents.lookup import make_agents, version_for
 from meeplezoo.core.contract import Rules, Setup
 from meeplezoo.core.errors import InputError
 from meeplezoo.core.files import PathLike
-from meeplezoo.core.jit.threads import checked_threads
 from meeplezoo.core.registry import find_game
-from meeplezoo.core.streams import checked_seed
-from meeplezoo.core.terminal import ProgressBar
-from meeplezoo.evaluate.matches import deals_for, new_record_folder, play_match
-from meeplezoo.evaluate.results import Match
+from meeplezoo.evaluate.arena import Arena, MatchSettings
+from meeplezoo.evaluate.matches import deals_for
+from meeplezoo.evaluate.results import Match, answers_of
 
 RESULTS_FORMAT = 1
 
@@ -30,6 +27,8 @@ class Evaluation:
     partial: bool
     #: False if networks sampled their moves.
     best_move: bool = field(default=True, kw_only=True)
+    #: What an illegal answer led to: "raise", "forfeit" or "random".
+    illegal: str = field(default="raise", kw_only=True)
 
     # The modules that put a result into words import this one, so these import them late.
     def __repr__(self) -> str:
@@ -62,6 +61,15 @@ class Evaluation:
             for agent, totals in counts.items()
         }
 
+    def answers(self) -> dict[str, dict[str, int]]:
+        """By agent: the decisions `asked` of it, its `illegal` answers, and its `forfeits`."""
+        totals: dict[str, Counter[str]] = {}
+        for match in self.results:
+            for side, agent in enumerate((match.agent, match.opponent)):
+                counts = {name: int(sides[side]) for name, sides in answers_of(match).items()}
+                totals.setdefault(agent, Counter()).update(counts)
+        return {agent: dict(counts) for agent, counts in totals.items()}
+
     def to_json(self) -> dict[str, Any]:
         from meeplezoo.evaluate.caveats import caveats
 
@@ -74,6 +82,8 @@ class Evaluation:
             "results": [match.to_json() for match in self.results],
             "best_move": self.best_move,
             "habits": self.habits(),
+            "illegal": self.illegal,
+            "answers": self.answers(),
         }
         if notes := caveats(self):
             document["notes"] = notes
@@ -92,6 +102,8 @@ def evaluate(
     record: PathLike | None = None,
     progress_bar: bool = False,
     device: str = "cpu",
+    illegal: str = "raise",
+    resume: bool = False,
     **options: Any,
 ) -> Evaluation:
     """Play an agent against each opponent in turn, on deals that training never sees.
@@ -102,8 +114,12 @@ def evaluate(
     :param best_move: networks play their most likely action. Otherwise they sample.
     :param record: a new folder for a record of each game.
     :param device: the torch device of the networks that are named.
+    :param illegal: an illegal answer stops everything ("raise"), loses that game ("forfeit"), or
+        is replaced by a random legal action ("random").
+    :param resume: go on from the games that `record` holds, if it holds any.
     :param options: the game's. Those left out are the ones that the agent was trained with.
     """
+    settings = MatchSettings(seed, best_move, threads, record, resume, illegal, progress_bar)
     rules = find_game(game)
     if against is None:
         against = list(dict.fromkeys(["random", rules.baseline]))
@@ -112,7 +128,7 @@ def evaluate(
         raise InputError("name at least one opponent")
     setup, (player, *others) = seat_agents(game, [agent, *opponents], best_move, device, options)
     pairs = [(player, other) for other in others]
-    return play_pairs(setup, pairs, games, seed, threads, record, progress_bar, best_move)
+    return play_pairs(setup, pairs, games, settings, "evaluate")
 
 
 def seat_agents(
@@ -129,28 +145,24 @@ def play_pairs(
     setup: Setup,
     pairs: Sequence[tuple[Agent, Agent]],
     games: int,
-    seed: int,
-    threads: int | None,
-    record: PathLike | None,
-    progress_bar: bool,
-    best_move: bool,
+    settings: MatchSettings,
+    command: str,
 ) -> Evaluation:
-    seed, threads = checked_seed(seed), checked_threads(threads)
-    total = len(pairs) * deals_for(games, setup.num_players) * setup.num_players
-    folder = None if record is None else new_record_folder(record)
-    results, partial = [], True
-    with contextlib.suppress(KeyboardInterrupt), ProgressBar("playing", total, progress_bar) as bar:
+    games = deals_for(games, setup.num_players) * setup.num_players
+    agents = list({id(agent): agent for pair in pairs for agent in pair}.values())
+    request, results = {"command": command, "games": games}, []
+    with Arena(setup, agents, settings, request, len(pairs) * games) as arena:
         for number, (agent, opponent) in enumerate(pairs):
-            match = play_match(
-                *(setup, agent, opponent, games, seed),
-                threads=threads,
-                record_as=folder and folder / f"match{number:03d}",
-                on_games=bar.advance,
-            )
+            match = arena.play(number, agent, opponent, games)
             if match.games:
                 results.append(match)
             if match.partial:
-                break
-        else:
-            partial = False
-    return Evaluation(setup, seed, results, partial, best_move=best_move)
+                raise KeyboardInterrupt
+    return Evaluation(
+        setup,
+        settings.seed,
+        results,
+        arena.partial,
+        best_move=settings.best_move,
+        illegal=settings.illegal,
+    )

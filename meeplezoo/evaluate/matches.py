@@ -2,31 +2,31 @@
 
 import functools
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from meeplezoo.agents.base import Agent
+from meeplezoo.agents.outside import match_seeds
 from meeplezoo.agents.seating import Seating
 from meeplezoo.core.batch import Batch, Indices
 from meeplezoo.core.compiling import kernel
 from meeplezoo.core.contract import Rules, Setup
-from meeplezoo.core.errors import InputError, whole_number
-from meeplezoo.core.files import PathLike
+from meeplezoo.core.errors import whole_number
 from meeplezoo.core.game import Game
 from meeplezoo.core.jit.threads import ParallelKernel
 from meeplezoo.core.limits import require_memory
 from meeplezoo.core.memory import as_record
 from meeplezoo.core.records import Record
-from meeplezoo.core.state import TRUNCATED, is_legal
+from meeplezoo.core.state import FORFEITED, TRUNCATED, is_legal
 from meeplezoo.core.streams import FIRST_EVALUATION_SEED, checked_seed, derive_all
-from meeplezoo.evaluate.results import DRAW, LOSS, UNFINISHED, WIN, Match
+from meeplezoo.evaluate.results import DRAW, LOSS, UNFINISHED, WIN, Columns, Match, blank_columns
 
 MAX_GAMES = 10_000_000
 _AGENT, _OPPONENT = 0, 1
 _FIRST_DEALS, _MOST_DEALS = 8, 512
+_MOST_RECORDED_DEALS = 32  # A crash loses the games in progress, which may have been costly.
 
 
 def deals_for(games: int, num_players: int) -> int:
@@ -40,14 +40,6 @@ def deal_seeds(seed: int, deals: int, held_out: bool = True) -> NDArray[np.uint6
     return seeds | np.uint64(FIRST_EVALUATION_SEED * held_out)
 
 
-def new_record_folder(path: PathLike) -> Path:
-    folder = Path(path)
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise InputError(f"{folder} already exists and is not empty; records need a new folder")
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder
-
-
 def play_match(
     setup: Setup,
     agent: Agent,
@@ -58,87 +50,110 @@ def play_match(
     threads: int | None = None,
     held_out: bool = True,
     first_deal: int = 0,
-    record_as: Path | None = None,
-    on_games: Callable[[int], Any] = lambda finished: None,
+    illegal: str = "raise",
+    finished: Callable[[int, int], Columns | None] | None = None,
+    save: Callable[[int, int, Record, Columns], None] | None = None,
+    on_games: Callable[[int], Any] = lambda count: None,
 ) -> Match:
     """The opponent holds all the other seats. Ctrl-C returns the deals so far, marked partial.
 
     :param first_deal: how many of the seed's deals to pass over.
-    :param record_as: the start of the path of each game's record.
+    :param finished: given a deal and the agent's seat, the result if that game was played before.
+    :param save: is given the same two, the record and the result, as soon as a game is over.
     """
-    seats, rules = setup.num_players, setup.rules
-    deal_count, habit_count = deals_for(games, seats), len(rules.habits[0]) if rules.habits else 0
-    require_memory(8 * games * (5 + 2 * habit_count), f"games={games}")
+    seats, deal_count = setup.num_players, deals_for(games, setup.num_players)
+    one_game = sum(column.nbytes for column in blank_columns(setup.rules, ()).values())
+    require_memory(games * (one_game + 16), f"games={games}")
     seeds = deal_seeds(seed, first_deal + deal_count, held_out)[first_deal:]
-    shape = (len(seeds), seats)
-    columns = [np.zeros(shape, np.int64) for _ in range(4)]
-    columns.append(np.zeros((*shape, 2, habit_count), np.int64))
-    done = 0
+    seeds = match_seeds(seeds, seats, agent, opponent)
+    columns = blank_columns(setup.rules, (len(seeds),))
+
+    def place(game: int) -> tuple[int, int]:
+        return first_deal + game // seats, game % seats
+
+    def is_restored(game: int) -> bool:
+        result = finished(*place(game)) if finished else None
+        for name, value in (result or {}).items():
+            columns[name][game] = value
+        return result is not None
+
+    def play(games: Indices) -> None:
+        table = _Table(setup, agent, opponent, seeds[games], games % seats, threads, illegal)
+        table.play(on_games, save and (lambda row, *game: save(*place(int(games[row])), *game)))
+        for name, values in table.results().items():
+            columns[name][games] = values
+
+    done, most = 0, _MOST_RECORDED_DEALS if save else _MOST_DEALS
     try:
-        for deals in _growing_slices(len(seeds), first_deal):
-            games_of_deals = _Deals(
-                setup, agent, opponent, seeds[deals], threads, record_as is not None
-            )
-            games_of_deals.play(on_games)
-            for column, values in zip(columns, games_of_deals.results(), strict=True):
-                column[deals] = values.reshape(column[deals].shape)
-            if record_as is not None:
-                for game, record in enumerate(games_of_deals.records()):
-                    deal, seat = divmod((first_deal + deals.start) * seats + game, seats)
-                    record.save(f"{record_as}-deal{deal:05d}-seat{seat}.json")
+        for deals in _growing_slices(deal_count, first_deal, most):
+            wanted = range(deals.start * seats, deals.stop * seats)
+            left = np.array([game for game in wanted if not is_restored(game)], np.int64)
+            on_games(len(wanted) - len(left))
+            if len(left):
+                play(left)
             done = deals.stop
     except KeyboardInterrupt:
         if not held_out:
             raise
-    outcomes, margins, lengths, winners, habits = (column[:done] for column in columns)
-    partial = done < len(seeds)
-    return Match(
-        agent.name, opponent.name, outcomes, margins, lengths, habits, partial, winners=winners
-    )
+    by_deal = {
+        name: column.reshape(deal_count, seats, *column.shape[1:])[:done]
+        for name, column in columns.items()
+    }
+    return Match(agent.name, opponent.name, **by_deal, partial=done < deal_count)
 
 
-def _growing_slices(deals: int, played: int) -> Iterator[slice]:
+def _growing_slices(deals: int, played: int, most: int) -> Iterator[slice]:
     """Small at first, so that an interrupted match of slow agents has something to show.
 
     Only whole slices count: the games that finish first in one are no fair sample.
     """
     start = 0
     while start < deals:
-        stop = min(deals, start + min(max(played + start, _FIRST_DEALS), _MOST_DEALS))
+        stop = min(deals, start + min(max(played + start, _FIRST_DEALS), most))
         yield slice(start, stop)
         start = stop
 
 
-class _Deals:
+class _Table:
+    """Games that are played side by side. No game depends on which others are among them."""
+
     def __init__(
         self,
         setup: Setup,
         agent: Agent,
         opponent: Agent,
-        seeds: Any,
+        seeds: NDArray[np.uint64],
+        own_seats: Indices,
         threads: int | None,
-        records: bool,
+        illegal: str,
     ) -> None:
         seats, habits = setup.num_players, setup.rules.habits
-        self._seeds = np.repeat(seeds, seats)
-        self._games = np.arange(len(self._seeds))
-        self._own_seats = self._games % seats
-        self._batch = Batch(setup, len(self._games), 0, restart=False, threads=threads)
-        self._batch.deal(seeds=self._seeds)
-        self._seating = Seating(self._batch, {_AGENT: agent, _OPPONENT: opponent})
-        self._is_agent = np.arange(seats) == self._own_seats[:, None]
-        self._seating.sit(self._games, np.where(self._is_agent, _AGENT, _OPPONENT))
-        self._habits = np.zeros(
-            (len(self._games), seats, len(habits[0]) if habits else 0), np.int64
-        )
-        self._actions: list[list[int]] = [[] for _ in self._games] if records else []
+        self._seeds, self._own_seats = seeds, own_seats
+        self._batch = Batch(setup, len(seeds), 0, restart=False, threads=threads)
+        self._batch.deal(seeds=seeds)
+        self._seating = Seating(self._batch, {_AGENT: agent, _OPPONENT: opponent}, illegal)
+        self._is_agent = np.arange(seats) == own_seats[:, None]
+        self._seating.sit(np.arange(len(seeds)), np.where(self._is_agent, _AGENT, _OPPONENT))
+        self._habits = np.zeros((len(seeds), seats, len(habits[0]) if habits else 0), np.int64)
+        self._actions: list[list[int]] = []
 
-    def play(self, on_games: Callable[[int], Any]) -> None:
-        reported = 0
-        while self._seating.play_round(self._watch):
-            finished = int(self._batch.is_over.sum())
-            on_games(finished - reported)
-            reported = finished
+    def play(
+        self, on_games: Callable[[int], Any], save: Callable[[int, Record, Columns], None] | None
+    ) -> None:
+        """Each game is saved when it ends, even in a round that an agent's error cuts short."""
+        self._actions = [[] for _ in self._seeds] if save else []
+        was_over, is_playing = np.zeros(len(self._seeds), np.bool_), True
+        while is_playing:
+            try:
+                is_playing = self._seating.play_round(self._watch)
+            finally:
+                is_over = self._batch.is_over
+                ended, was_over = np.flatnonzero(is_over & ~was_over), is_over
+                if save and len(ended):
+                    results = self.results()
+                    for row in ended.tolist():
+                        save(row, self._record(row), {name: results[name][row] for name in results})
+            on_games(len(ended))
 
     def _watch(self, games: Indices, actions: Indices) -> None:
         batch = self._batch
@@ -148,32 +163,38 @@ class _Deals:
             for game, action in zip(games.tolist(), actions.tolist(), strict=True):
                 self._actions[game].append(action)
 
-    def results(self) -> tuple[NDArray[Any], ...]:
-        batch, own = self._batch, 1 << self._own_seats
-        winners, scores = batch.read("winners"), batch.read("scores")[:, : batch.num_players]
+    def results(self) -> Columns:
+        batch, own, seats = self._batch, 1 << self._own_seats, self._batch.num_players
+        status, winners = batch.read("status"), batch.read("winners")
+        is_truncated, is_forfeited = status == TRUNCATED, status == FORFEITED
         outcomes = np.select(
-            [batch.read("status") == TRUNCATED, winners == own, winners & own != 0],
-            [UNFINISHED, WIN, DRAW],
-            LOSS,
+            [is_truncated, winners == own, winners & own != 0], [UNFINISHED, WIN, DRAW], LOSS
         )
+        scores = batch.read("scores")[:, :seats].astype(np.int64)
         rivals = scores[~self._is_agent].reshape(len(scores), -1)
-        own_habits = self._habits[self._is_agent]
-        habits = np.stack([own_habits, self._habits.sum(axis=1) - own_habits], axis=1)
-        return (
-            outcomes,
-            scores[self._is_agent] - rivals.max(axis=1),
-            batch.read("decisions"),
-            np.where(outcomes == UNFINISHED, 0, winners),
-            habits,
-        )
+        forfeits = is_forfeited[:, None] & (winners[:, None] >> np.arange(seats) & 1 == 0)
+        answers = np.stack([self._seating.asked, self._seating.illegal_answers, forfeits], axis=2)
+        return {
+            "outcomes": outcomes,
+            "margins": scores[self._is_agent] - rivals.max(axis=1),
+            "lengths": batch.read("decisions"),
+            "winners": np.where(is_truncated | is_forfeited, 0, winners),
+            "habits": self._by_side(self._habits),
+            "answers": self._by_side(answers),
+        }
 
-    def records(self) -> Iterator[Record]:
+    def _by_side(self, by_seat: NDArray[np.int64]) -> NDArray[np.int64]:
+        own = by_seat[self._is_agent]
+        return np.stack([own, by_seat.sum(axis=1) - own], axis=1)
+
+    def _record(self, row: int) -> Record:
         setup, seating = self._batch.setup, self._seating
-        for seed, actions, seats in zip(
-            self._seeds.tolist(), self._actions, seating.seats, strict=True
-        ):
-            names = [seating.agents[key].name for key in seats]
-            yield Record(Game.new(setup, seed), [setup.rules.actions[a] for a in actions], names)
+        return Record(
+            Game.new(setup, int(self._seeds[row])),
+            [setup.rules.actions[action] for action in self._actions[row]],
+            [seating.agents[key].name for key in seating.seats[row]],
+            forfeited=bool(self._batch.read("status")[row] == FORFEITED),
+        )
 
 
 @functools.cache

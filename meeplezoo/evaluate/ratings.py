@@ -12,7 +12,6 @@ from scipy import optimize, special
 from meeplezoo.evaluate.results import DRAW, LOSS, UNFINISHED, WIN, Match
 
 ELO_PER_LOGIT = 400 / math.log(10)
-_RESAMPLES = 400
 _FARTHEST = 6000.0
 _ADDED_GAMES = 0.5  # To each side of each match, so that an unbeaten agent's rating is finite.
 
@@ -35,7 +34,7 @@ def whole_elo(elo: float) -> int | None:
 
 
 def fit_ratings(
-    matches: Sequence[tuple[int, int, Match]], agents: int, anchor: int
+    matches: Sequence[tuple[int, int, Match]], agents: int, anchor: int, resamples: int = 400
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Ratings, and their (resamples, agents) bootstrap. Matches come with both sides' indices.
 
@@ -61,7 +60,7 @@ def fit_ratings(
     # A Bayesian bootstrap. Every match uses the same deals, so they share each deal's weight.
     resampled = [
         fit(random.exponential(size=deals), random.gamma(_ADDED_GAMES, size=sides) + 1e-4)
-        for _ in range(_RESAMPLES)
+        for _ in range(resamples)
     ]
     return ratings, np.array(resampled)
 

@@ -13,7 +13,7 @@ from meeplezoo.evaluate.intervals import share_interval
 from meeplezoo.evaluate.labels import run_of, short_names
 from meeplezoo.evaluate.results import LOSS, UNFINISHED, WIN, Match, count_of
 from meeplezoo.evaluate.scale import ScaleRating
-from meeplezoo.evaluate.tables import conditions, match_rows, notices, rating_rows
+from meeplezoo.evaluate.tables import answer_rows, conditions, match_rows, notices, rating_rows
 from meeplezoo.evaluate.tournament import Rating, Tournament
 from meeplezoo.render.charts import Line, interval_chart, line_chart
 from meeplezoo.render.reports import Section, report_page
@@ -30,12 +30,14 @@ def as_html(evaluation: Evaluation) -> str:
         sections += [_cross_table(labelled), *_seat_advantage(labelled), *_habits(labelled)]
         note = "Margin is the agent's score less the best other's. Length counts all decisions."
         sections.append(Section("Matches", note, match_rows(labelled.results)))
+        note = "Totals over all games. An agent that holds several seats answers for each."
+        sections.append(Section("Answers", note, answer_rows(labelled)))
     if files := [[label, name] for name, label in labels.items() if label != name]:
         sections.append(Section("Files", "What each name stands for.", [["name", "path"], *files]))
     return report_page(
         f"{_TITLES.get(type(evaluation), 'Evaluation')} at {evaluation.setup.rules.name}",
-        f"{conditions(evaluation)}. Each deal is played from every seat. "
-        "Intervals are 95%, with the deal as the unit.",
+        f"{conditions(evaluation)}. Each agent plays every seat equally often. "
+        "Intervals are 95%, and their unit is one game from each seat.",
         notices(evaluation),
         sections,
     )

@@ -7,12 +7,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from meeplezoo.core.contract import Rules
 from meeplezoo.evaluate.intervals import mean_interval, share_interval
 from meeplezoo.render.reports import notebook_table
 
 # A draw is a win that the agent shares with any other seat.
 OUTCOMES = ("wins", "draws", "losses", "truncated")
 WIN, DRAW, LOSS, UNFINISHED = range(len(OUTCOMES))
+#: Decisions that an agent was asked for, illegal answers that it gave, and games that it forfeited.
+ANSWERS = ("asked", "illegal", "forfeits")
+_DEALS_ALIKE = 10  # Fewer can end alike by chance.
+
+#: The arrays of a `Match`, by name.
+Columns = dict[str, NDArray[np.int64]]
 
 
 @dataclass(frozen=True, repr=False)
@@ -32,6 +39,8 @@ class Match:
     partial: bool = False
     #: The set of seats that won, as bits. It is 0 for a game that was not played to its end.
     winners: NDArray[np.int64] | None = field(default=None, kw_only=True)
+    #: (deals, seats, 2, 3): decisions asked, illegal answers and forfeits, for the same two sides.
+    answers: NDArray[np.int64] | None = field(default=None, kw_only=True)
 
     def __repr__(self) -> str:
         counts = ", ".join(
@@ -78,9 +87,17 @@ class Match:
         }
 
 
+def blank_columns(rules: Rules, games: tuple[int, ...]) -> Columns:
+    """`games` is the shape of an array with one entry for each game."""
+    habits = len(rules.habits[0]) if rules.habits else 0
+    shapes: dict[str, Any] = dict.fromkeys(("outcomes", "margins", "lengths", "winners"), ())
+    shapes |= {"habits": (2, habits), "answers": (2, len(ANSWERS))}
+    return {name: np.zeros(games + shape, np.int64) for name, shape in shapes.items()}
+
+
 def joined(matches: Sequence[Match]) -> Match:
     """Matches of one pair, on different deals, as one."""
-    fields = ("outcomes", "margins", "lengths", "habits", "winners")
+    fields = ("outcomes", "margins", "lengths", "habits", "winners", "answers")
     arrays = {name: np.concatenate([getattr(m, name) for m in matches]) for name in fields}
     return Match(matches[0].agent, matches[0].opponent, **arrays, partial=matches[-1].partial)
 
@@ -91,6 +108,25 @@ def count_of(matches: Sequence[Match], outcome: int) -> int:
 
 def has_ended_games(matches: Sequence[Match]) -> bool:
     return any((match.outcomes != UNFINISHED).any() for match in matches)
+
+
+def is_one_deal_repeated(match: Match) -> bool:
+    """Whether it looks so, as when neither the game nor its players use chance."""
+    if len(match.outcomes) < _DEALS_ALIKE or not _was_played_out(match):
+        return False
+    return all((each == each[0]).all() for each in (match.outcomes, match.margins, match.lengths))
+
+
+def _was_played_out(match: Match) -> bool:
+    forfeits = answers_of(match)["forfeits"].sum()
+    return bool(forfeits + count_of([match], UNFINISHED) < match.games)
+
+
+def answers_of(match: Match) -> Columns:
+    """Each total of `ANSWERS`, for the agent and for its opponents."""
+    if match.answers is None:
+        return {name: np.zeros(2, np.int64) for name in ANSWERS}
+    return dict(zip(ANSWERS, match.answers.sum(axis=(0, 1)).T, strict=True))
 
 
 def deal_scores(match: Match) -> NDArray[np.float64]:

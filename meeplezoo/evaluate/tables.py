@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from meeplezoo.core.spreadsheets import csv_text
 from meeplezoo.core.terminal import aligned
-from meeplezoo.evaluate.caveats import caveats, truncated_games
+from meeplezoo.evaluate.caveats import caveats, irregularities, truncated_games
 from meeplezoo.evaluate.comparison import Comparison
 from meeplezoo.evaluate.evaluation import Evaluation
-from meeplezoo.evaluate.results import OUTCOMES, Match, has_ended_games
+from meeplezoo.evaluate.results import ANSWERS, OUTCOMES, Match, answers_of, has_ended_games
 from meeplezoo.evaluate.scale import ScaleRating
 from meeplezoo.evaluate.tournament import Tournament
 from meeplezoo.render.captions import counted
@@ -25,8 +25,12 @@ def conditions(evaluation: Evaluation) -> str:
         f"{name}={'custom' if len(str(value)) > 80 else value}"
         for name, value in evaluation.setup.options.items()
     )
-    sampling = ["networks sample their moves"] * (not evaluation.best_move)
-    return ", ".join([evaluation.setup.rules.name, *options, f"seed {evaluation.seed}", *sampling])
+    parts = [evaluation.setup.rules.name, *options, f"seed {evaluation.seed}"]
+    if not evaluation.best_move:
+        parts.append("networks sample their moves")
+    if evaluation.illegal != "raise":
+        parts.append(f"illegal={evaluation.illegal}")
+    return ", ".join(parts)
 
 
 def conclusion(evaluation: Evaluation) -> str:
@@ -46,12 +50,13 @@ def conclusion(evaluation: Evaluation) -> str:
         for elo in (evaluation.elo, *evaluation.interval)
     )
     figures = f"{elo} Elo (95% interval {low} to {high}), from {evaluation.games:,} games"
-    if truncated:
-        figures += f" ({truncated})"
+    if phrases := irregularities(evaluation):
+        figures += f" ({'; '.join(phrases)})"
     if evaluation.partial:
         figures += " before an interruption"
     if isinstance(evaluation, ScaleRating):
-        return f"{evaluation.agent}: {figures}, on scale {evaluation.scale}, where greedy is 0."
+        scale = f"on scale {evaluation.scale}, where {evaluation.anchor} is 0"
+        return f"{evaluation.agent}: {figures}, {scale}."
     new, old = evaluation.new, evaluation.old
     finding = {
         "equal": f"{new} and {old} are equal to within {evaluation.margin:g} Elo",
@@ -71,7 +76,7 @@ def summary(evaluation: Evaluation) -> str:
     elif 1 <= len(matches) <= _MATCHES_IN_A_LINE:
         rates = ", ".join(f"{match.win_rate:.1%} against {match.opponent}" for match in matches)
         parts = [f"{matches[0].agent} wins {rates}"]
-    parts += [truncated_games(evaluation), "interrupted" if evaluation.partial else ""]
+    parts += [*irregularities(evaluation), "interrupted" if evaluation.partial else ""]
     return "; ".join(filter(None, parts))
 
 
@@ -109,6 +114,15 @@ def rating_rows(tournament: Tournament) -> Rows:
     ]
 
 
+def answer_rows(evaluation: Evaluation) -> Rows:
+    rows = [["agent", "decisions asked", "illegal answers", "legal share", "forfeits"]]
+    for agent, counts in evaluation.answers().items():
+        asked, illegal, forfeits = (counts[name] for name in ANSWERS)
+        legal = f"{1 - illegal / asked:.1%}" if asked else ""
+        rows.append([agent, f"{asked:,}", f"{illegal:,}", legal, f"{forfeits:,}"])
+    return rows
+
+
 def _chance(share: float | None) -> str:
     return "" if share is None else "over 99%" if share > 0.99 else f"{share:.0%}"
 
@@ -117,6 +131,8 @@ def as_text(evaluation: Evaluation) -> str:
     blocks = [conditions(evaluation), aligned(match_rows(evaluation.results), names=2)]
     if isinstance(evaluation, Tournament) and evaluation.ratings:
         blocks.append(aligned(rating_rows(evaluation)))
+    if evaluation.illegal != "raise":
+        blocks.append(aligned(answer_rows(evaluation)))
     blocks += [aligned([[notice]]) for notice in notices(evaluation)]
     return "\n\n".join(blocks)
 
@@ -129,6 +145,8 @@ def for_notebook(evaluation: Evaluation) -> str:
     tables = [match_rows(evaluation.results)]
     if isinstance(evaluation, Tournament) and evaluation.ratings:
         tables.insert(0, rating_rows(evaluation))
+    if evaluation.illegal != "raise":
+        tables.append(answer_rows(evaluation))
     return notebook_table(conditions(evaluation), tables, notices(evaluation))
 
 
@@ -136,7 +154,8 @@ def as_csv(evaluation: Evaluation) -> str:
     """A row for each match. Ratings and a verdict, where there are any, stand in each."""
     ratings = {r.agent: r for r in evaluation.ratings} if isinstance(evaluation, Tournament) else {}
     found, rows = evaluation.to_json(), []
-    for match in (match.to_json() for match in evaluation.results):
+    for played in evaluation.results:
+        match = played.to_json()
         row = {key: match[key] for key in _CSV_COLUMNS}
         row["interval_low"], row["interval_high"] = match["interval"]
         row |= {key: match[key] for key in ("mean_margin", "mean_length")}
@@ -148,5 +167,8 @@ def as_csv(evaluation: Evaluation) -> str:
         if isinstance(evaluation, Comparison | ScaleRating):
             row |= {key: found[key] for key in ("verdict", "scale", "elo") if key in found}
             row["elo_low"], row["elo_high"] = found["interval"]
-        rows.append(row | {"partial": evaluation.partial, "game": evaluation.setup.rules.name})
+        row |= {"partial": evaluation.partial, "game": evaluation.setup.rules.name}
+        for name, (own, theirs) in answers_of(played).items():
+            row[name], row[f"opponent_{name}"] = int(own), int(theirs)
+        rows.append(row)
     return csv_text(rows[0] if rows else _CSV_COLUMNS, rows)

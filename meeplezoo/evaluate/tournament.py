@@ -17,6 +17,7 @@ from meeplezoo.core.contract import Rules
 from meeplezoo.core.errors import InputError
 from meeplezoo.core.files import PathLike
 from meeplezoo.core.registry import find_game
+from meeplezoo.evaluate.arena import MatchSettings
 from meeplezoo.evaluate.evaluation import Evaluation, play_pairs
 from meeplezoo.evaluate.ratings import fit_ratings
 from meeplezoo.evaluate.results import Match, has_ended_games
@@ -60,6 +61,8 @@ def tournament(
     record: PathLike | None = None,
     progress_bar: bool = False,
     device: str = "cpu",
+    illegal: str = "raise",
+    resume: bool = False,
     **options: Any,
 ) -> Tournament:
     """Rate agents, with `greedy` at 0. It joins the field if it is not named.
@@ -72,6 +75,7 @@ def tournament(
 
     The other arguments are those of `evaluate`.
     """
+    settings = MatchSettings(seed, best_move, threads, record, resume, illegal, progress_bar)
     rules = find_game(game)
     rules.setup(**options)
     entrants = list(agents) if isinstance(agents, list | tuple) else [agents]
@@ -90,10 +94,10 @@ def tournament(
     pairs = [(later, earlier) for earlier, later in itertools.combinations(field, 2)]
     if setup.num_players > 2:
         pairs = [order for pair in pairs for order in (pair, pair[::-1])]
-    played = play_pairs(setup, pairs, games, seed, threads, record, progress_bar, best_move)
+    played = play_pairs(setup, pairs, games, settings, "tournament")
     ratings = _ratings(field, played.results)
     outcome = played.seed, played.results, played.partial
-    return Tournament(setup, *outcome, ratings, field[0].name, best_move=best_move)
+    return Tournament(setup, *outcome, ratings, field[0].name, best_move=best_move, illegal=illegal)
 
 
 def _checkpoints_of(entrant: Any) -> list[Any]:

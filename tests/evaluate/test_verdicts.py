@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from meeplezoo.core.errors import InputError
 from meeplezoo.evaluate import as_csv, as_html, as_text, compare, evaluate, rate, tournament
 from meeplezoo.evaluate.labels import short_names
 from meeplezoo.evaluate.scale import SCALE_FILE
@@ -70,11 +69,6 @@ def test_the_scale_never_changes_and_each_ladder_rises():
 def test_a_rung_is_rated_where_the_scale_has_it():
     low, high = rate("istanbul", "greedy", num_players=2).interval
     assert -60 < low < 0 < high < 60
-
-
-def test_only_a_game_with_a_scale_is_rated():
-    with pytest.raises(InputError, match="not for istanbul_v0"):
-        rate("istanbul_v0", "greedy")
 
 
 def test_a_tournament_says_when_an_order_is_certain_although_intervals_overlap():

@@ -1,0 +1,124 @@
+"""A scale that `rate` built, and its file. The file may come from anyone."""
+
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from meeplezoo.agents.base import Agent
+from meeplezoo.agents.compiled import RANDOM, CompiledAgent
+from meeplezoo.agents.noisy import NoisyAgent
+from meeplezoo.agents.search.ismcts import ISMCTSAgent
+from meeplezoo.core.contract import Rules, Setup
+from meeplezoo.core.documents import Document
+from meeplezoo.core.errors import InputError, shown
+from meeplezoo.core.files import PathLike, read_json, write_json
+from meeplezoo.core.registry import find_game, is_bare
+from meeplezoo.evaluate.fingerprints import digest, play_digest
+from meeplezoo.evaluate.placement import Ladder
+
+SCALE_FORMAT = 1
+FARTHEST = 4000  # From the anchor, in Elo.
+_MOST_RUNGS, _MOST_SIMULATIONS = 100, 10_000
+_RUNG = re.compile(r"(?P<player>.*?)(\+noise:(?P<noise>0\.[0-9]{1,9}))?", re.DOTALL)
+_SEARCH = re.compile(r"mcts:([1-9][0-9]{0,8})")
+_PROBING_SEARCH = "mcts:4"
+
+
+class Rung(NamedTuple):
+    #: `random`, one of the game's policies, or `mcts:N`.
+    player: str
+    noise: float = 0.0
+
+    @property
+    def name(self) -> str:
+        return f"{self.player}+noise:{self.noise:g}" if self.noise else self.player
+
+    @classmethod
+    def named(cls, name: str, rules: Rules) -> "Rung":
+        parts = _RUNG.fullmatch(name)
+        assert parts
+        rung = cls(parts["player"], float(parts["noise"] or 0))
+        search = _SEARCH.fullmatch(rung.player)
+        is_known = rung.player in (RANDOM, *rules.policies)
+        if rung.name == name and (is_known or (search and int(search[1]) <= _MOST_SIMULATIONS)):
+            return rung
+        raise InputError(
+            f"a rung is {', '.join([RANDOM, *rules.policies])} or mcts:N with N up to "
+            f"{_MOST_SIMULATIONS}, alone or with noise as in +noise:0.25, and not {shown(name)}"
+        )
+
+    def agent(self) -> Agent:
+        """Not by `make_agent`, for which a name can also be a path or a module."""
+        search = _SEARCH.fullmatch(self.player)
+        player = ISMCTSAgent(int(search[1])) if search else CompiledAgent(self.player)
+        return NoisyAgent(player, self.noise, self.name, has_memory=False) if self.noise else player
+
+
+@dataclass(frozen=True)
+class BuiltScale:
+    setup: Setup
+    ladder: Ladder
+    #: The rung whose rating is 0.
+    anchor: str
+
+    @property
+    def name(self) -> str:
+        """The same wherever the file lies, and whatever it is called."""
+        game = self.setup.rules.name
+        return f"{game}-{digest([game, self.setup.options, self.ladder])[:8]}"
+
+    def rung(self, name: str) -> Agent:
+        return Rung.named(name, self.setup.rules).agent()
+
+    def _play_digest(self, threads: int | None) -> str:
+        players = (Rung.named(name, self.setup.rules).player for name in self.ladder)
+        probes = {_PROBING_SEARCH if _SEARCH.fullmatch(name) else name for name in players}
+        return play_digest(self.setup, [Rung(name).agent() for name in sorted(probes)], threads)
+
+    def save(self, path: PathLike, threads: int | None) -> None:
+        document = {
+            "format": SCALE_FORMAT,
+            "game": self.setup.rules.name,
+            "options": self.setup.options,
+            "anchor": self.anchor,
+            "rungs": self.ladder,
+            "play": self._play_digest(threads),
+        }
+        write_json(path, document)
+
+    @classmethod
+    def load(cls, path: PathLike, game: str | Rules, threads: int | None) -> "BuiltScale":
+        document = Document(read_json(path, "scale"), f"scale {path}")
+        document.check_format(SCALE_FORMAT)
+        rules, named = find_game(game), document.text("game")
+        if is_bare(game) and rules.is_version_of(named):
+            rules = find_game(named)
+        document.require(named == rules.name, f"it is for {shown(named)}, not for {rules.name}")
+        ladder, anchor = _ladder(document), document.text("anchor")
+        document.require(ladder.get(anchor) == 0, "its anchor must be a rung with the rating 0")
+        document.part("options")
+        options, played = dict(document.get("options")), document.text("play")
+        document.refuse_other_fields()
+        try:
+            for name in ladder:
+                Rung.named(name, rules)
+            scale = cls(rules.stored_setup(options), ladder, anchor)
+        except InputError as error:
+            raise InputError(f"{document.name}: {error}") from None
+        document.require(
+            played == scale._play_digest(threads),
+            f"the rules or the policies of {rules.name} are not those that it was built with; "
+            "delete it, or name a new file with --scale, to build another",
+        )
+        return scale
+
+
+def _ladder(document: Document) -> Ladder:
+    rungs, names = document.part("rungs"), document.get("rungs")
+    document.require(1 <= len(names) <= _MOST_RUNGS, f"it must have 1 to {_MOST_RUNGS} rungs")
+    ladder = {name: rungs.integer(name, -FARTHEST, FARTHEST) for name in names}
+    return by_rating(ladder)
+
+
+def by_rating(ladder: Ladder) -> Ladder:
+    return dict(sorted(ladder.items(), key=lambda rung: (rung[1], rung[0])))
