@@ -4,5 +4,14 @@ from meeplezoo.agents.analysis import ActionAnalysis, Analysis
 from meeplezoo.agents.base import Agent, Decisions
 from meeplezoo.agents.lookup import make_agent
 from meeplezoo.agents.search.gumbel import gumbel_search
+from meeplezoo.agents.text import TextAgent
 
-__all__ = ["ActionAnalysis", "Agent", "Analysis", "Decisions", "gumbel_search", "make_agent"]
+__all__ = [
+    "ActionAnalysis",
+    "Agent",
+    "Analysis",
+    "Decisions",
+    "TextAgent",
+    "gumbel_search",
+    "make_agent",
+]

@@ -9,11 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from meeplezoo.core.batch import Batch, Indices
+from meeplezoo.core.batch import Batch, Indices, batch_of_one
 from meeplezoo.core.contract import Setup
 from meeplezoo.core.game import Game
 from meeplezoo.core.history import Move
 from meeplezoo.core.jit.batch_kernels import batch_kernels_of
+from meeplezoo.core.state import NO_ACTION
 
 
 @dataclass(frozen=True)
@@ -79,14 +80,30 @@ def redrawn(decisions: Decisions) -> Decisions:
         planes=real.planes,
     )
     batch.states[games] = states
+    if real.rules.looks is None:  # A game with a renderer announces its moves.
+        _forget_unseen_moves(batch, games)
     noise = one_way(decisions.noise, "noise")
     return Decisions(batch, games.copy(), noise, decisions.new.copy(), decisions.history)
 
 
 def redrawn_game(game: Game) -> Game:
     """Likewise for one game, as its deciding seat sees it."""
-    (seed,) = one_way(np.array([game.seed], np.uint64), "one game").tolist()
-    return Game(_own_setup(game.setup), game.resample(game.player, seed).state_bytes)
+    noise = one_way(np.array([game.seed], np.uint64), "one game")
+    decision = Decisions(batch_of_one(game), np.zeros(1, np.int64), noise, np.ones(1, np.bool_))
+    return redrawn(decision).batch.game(0)
+
+
+def _forget_unseen_moves(batch: Batch, games: Indices) -> None:
+    """Every state notes its last action, which may be a rival's sealed bid.
+
+    The note stays where the observation reads it, as it is then public.
+    """
+    states = batch.states.view(batch.rules.state)[:, 0]
+    games = games[states["last_player"][games] != states["player"][games]]
+    noted, seen = states["last_action"][games], batch.observe(games)[0]
+    states["last_action"][games] = NO_ACTION
+    is_read = (batch.observe(games)[0] != seen).any(axis=tuple(range(1, seen.ndim)))
+    states["last_action"][games[is_read]] = noted[is_read]
 
 
 def _own_setup(setup: Setup) -> Setup:

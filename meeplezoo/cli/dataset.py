@@ -1,8 +1,9 @@
-"""Save games between agents as a Minari dataset, with masks."""
+"""Save games between agents as a Minari dataset with masks, or as text for a language model."""
 
 import argparse
 
 from meeplezoo.cli import flags
+from meeplezoo.core.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -10,16 +11,38 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "agents", nargs="+", metavar="AGENT", help="one for all seats, or one for each"
     )
-    parser.add_argument("--id", required=True, help="such as basilica/expert-v0")
-    parser.add_argument("--out", metavar="DIR", help="the folder of datasets (default: Minari's)")
+    parser.add_argument(
+        "--format",
+        type=str.lower,
+        choices=("minari", "jsonl"),
+        default="minari",
+        help="jsonl holds prompts and moves in chat form (default minari)",
+    )
+    parser.add_argument("--id", help="for minari, such as basilica/expert-v0")
+    parser.add_argument(
+        "--out",
+        metavar="PATH",
+        help="for minari, the folder of datasets (default: Minari's); for jsonl, the file",
+    )
     parser.add_argument("--hints", action="store_true", help="observations with hints")
     parser.add_argument("--best-move", action="store_true", help="networks do not sample")
     flags.add_play_settings(parser, 100, "to play")
 
 
 def run(arguments: argparse.Namespace) -> None:
-    settings = flags.play_settings(arguments)
-    settings |= {"root": arguments.out, "hints": arguments.hints, "best_move": arguments.best_move}
+    settings = flags.play_settings(arguments) | {"best_move": arguments.best_move}
+    if arguments.format == "jsonl":
+        if arguments.id is not None or arguments.hints:
+            raise InputError("--id and --hints are for --format minari, not jsonl")
+        if not arguments.out:
+            raise InputError("--format jsonl needs --out FILE")
+        from meeplezoo.evaluate.text_datasets import make_text_dataset
+
+        print(make_text_dataset(arguments.game, arguments.agents, arguments.out, **settings))
+        return
+    if arguments.id is None:
+        raise InputError("give --id, such as basilica/expert-v0; or for text, --format jsonl")
     from meeplezoo.evaluate.datasets import make_dataset
 
+    settings |= {"root": arguments.out, "hints": arguments.hints}
     print(make_dataset(arguments.game, arguments.agents, arguments.id, **settings))

@@ -73,7 +73,8 @@ def _move(before: Game, action: int, after: Game, viewer: int) -> Move:
 
 def _notes(before: Game, action: int, after: Game, viewer: int) -> list[str]:
     if looks := before.rules.looks:
-        return looks.consequences(before.state, action, after.state)
+        public = looks.consequences(before.state, action, after.state)
+        return public + looks.private_consequences(before.state, action, after.state, viewer)
     return _changes(before, after, viewer)
 
 

@@ -3,18 +3,18 @@
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from meeplezoo.agents import make_agent
-from meeplezoo.agents.base import Agent
 from meeplezoo.agents.lookup import version_for
 from meeplezoo.agents.seating import Seating
 from meeplezoo.core.batch import Batch, Indices
-from meeplezoo.core.contract import Rules, Setup
+from meeplezoo.core.contract import Rules
 from meeplezoo.core.errors import InputError, optional, shown
 from meeplezoo.core.files import PathLike
+from meeplezoo.core.game import Game, Observation
 from meeplezoo.core.jit.threads import checked_threads
 from meeplezoo.core.registry import find_game
 from meeplezoo.core.terminal import ProgressBar
@@ -25,6 +25,64 @@ from meeplezoo.evaluate.minari_files import writing_dataset
 DATASET_FORMAT = 1
 _GAMES_AT_ONCE = 64
 _DATASET_ID = re.compile(r"(\w[-\w]+/)*[-\w]+-v\d+", re.ASCII)
+
+
+class PlayedGame(NamedTuple):
+    start: Game
+    actions: list[int]
+    #: The agent in each seat.
+    names: list[str]
+
+
+class DatasetGames:
+    """The games of a dataset, whatever its format."""
+
+    def __init__(
+        self,
+        game: str | Rules,
+        agents: Sequence[Any],
+        games: int,
+        seed: int,
+        best_move: bool,
+        threads: int | None,
+        options: dict[str, Any],
+    ) -> None:
+        rules = find_game(game)
+        seats = rules.setup(**options).num_players
+        if len(agents) not in (1, seats):
+            raise InputError(f"name one agent, or one for each of the {seats} seats")
+        self.players = [make_agent(agent, rules, best_move) for agent in agents]
+        self.setup = version_for(game, self.players).setup(**options)
+        self._seeds = deal_seeds(seed, deals_for(games, 1), held_out=False)
+        self._threads = checked_threads(threads)
+
+    def played(self, progress_bar: bool) -> Iterator[list[PlayedGame]]:
+        """Some games at a time."""
+        with ProgressBar("playing", len(self._seeds), progress_bar) as bar:
+            for first in range(0, len(self._seeds), _GAMES_AT_ONCE):
+                played = self._play_from(first)
+                yield played
+                bar.advance(len(played))
+
+    def _play_from(self, first: int) -> list[PlayedGame]:
+        seeds = self._seeds[first : first + _GAMES_AT_ONCE]
+        games, seats = np.arange(len(seeds)), np.arange(self.setup.num_players)
+        batch = Batch(self.setup, len(seeds), 0, restart=False, threads=self._threads)
+        batch.deal(seeds=seeds)
+        seating = Seating(batch, dict(enumerate(self.players)))
+        seating.sit(games, (seats - first - games[:, None]) % len(self.players))
+        played = [
+            PlayedGame(batch.game(game), [], [self.players[key].name for key in keys])
+            for game, keys in enumerate(seating.seats)
+        ]
+
+        def watch(chosen: Indices, actions: Indices) -> None:
+            for game, action in zip(chosen.tolist(), actions.tolist(), strict=True):
+                played[game].actions.append(action)
+
+        while seating.play_round(watch):
+            pass
+        return played
 
 
 def make_dataset(
@@ -47,32 +105,22 @@ def make_dataset(
     :param root: the folder of datasets; by default Minari's own.
     """
     minari = optional("minari", "dataset")
-    rules = find_game(game)
-    seats = rules.setup(**options).num_players
-    if len(agents) not in (1, seats):
-        raise InputError(f"name one agent, or one for each of the {seats} seats")
     home = Path(root or minari.storage.get_dataset_path(""))
     _check_id(dataset_id, home)
-    players = [make_agent(agent, rules, best_move) for agent in agents]
-    setup = version_for(game, players).setup(**options)
-    seeds = deal_seeds(seed, deals_for(games, 1), held_out=False)
-    threads, env = checked_threads(threads), GameEnv(setup, hints=hints)
+    source = DatasetGames(game, agents, games, seed, best_move, threads, options)
+    setup = source.setup
+    env = GameEnv(setup, hints=hints)
     description = {
         "dataset_id": dataset_id,
         "observation_space": env.observation_space("player_0"),
         "action_space": env.action_space("player_0"),
-        "algorithm_name": ", ".join(player.name for player in players),
+        "algorithm_name": ", ".join(player.name for player in source.players),
         "description": f"Games of {setup.rules.name}, with one episode for each seat.",
     }
     about = {"format": DATASET_FORMAT, "game": setup.rules.name, "options": setup.options}
-    with (
-        writing_dataset(home, description, about | {"hints": hints}) as write,
-        ProgressBar("playing", len(seeds), progress_bar) as bar,
-    ):
-        for first in range(0, len(seeds), _GAMES_AT_ONCE):
-            chunk = seeds[first : first + _GAMES_AT_ONCE]
-            write(list(_episodes(setup, players, chunk, first, hints, threads)))
-            bar.advance(len(chunk))
+    with writing_dataset(home, description, about | {"hints": hints}) as write:
+        for played in source.played(progress_bar):
+            write([episode for each in played for episode in _episodes(each, hints)])
     return home / dataset_id
 
 
@@ -89,41 +137,27 @@ def _check_id(dataset_id: str, home: Path) -> None:
         raise InputError(f"{home / dataset_id} already exists; choose another id")
 
 
-def _episodes(
-    setup: Setup, players: list[Agent], seeds: Any, first: int, hints: bool, threads: int | None
-) -> Iterator[dict[str, Any]]:
-    games, seats = np.arange(len(seeds)), np.arange(setup.num_players)
-    batch = Batch(setup, len(seeds), 0, restart=False, hints=hints, threads=threads)
-    batch.deal(seeds=seeds)
-    seating = Seating(batch, dict(enumerate(players)))
-    seating.sit(games, (seats - first - games[:, None]) % len(players))
-    decisions: list[list[list[Any]]] = [[[] for _ in seats] for _ in games]
-
-    def watch(chosen: Indices, actions: Indices) -> None:
-        for game, seat, *step in zip(
-            chosen, batch.player[chosen], *batch.observe(chosen), actions, strict=True
-        ):
-            decisions[game][seat].append(step)
-
-    while seating.play_round(watch):
-        pass
-    for game, by_seat in enumerate(decisions):
-        final = batch.game(game)
-        for seat, steps in enumerate(by_seat):
-            if not steps:
-                continue
-            observations, masks, actions = zip(*steps, strict=True)
-            last, ends = final.observe(seat, hints), np.arange(len(steps)) == len(steps) - 1
-            yield {
-                "seed": final.seed,
-                "options": {"seat": seat, "agent": players[seating.seats[game, seat]].name},
-                "observations": {
-                    "observation": np.stack([*observations, last["observation"]]),
-                    "action_mask": np.stack([*masks, last["action_mask"]]),
-                },
-                "actions": np.array(actions),
-                "rewards": np.where(ends, final.returns()[seat], 0.0),
-                "terminations": ends & (not final.is_truncated),
-                "truncations": ends & final.is_truncated,
-                "infos": {},
-            }
+def _episodes(played: PlayedGame, hints: bool) -> Iterator[dict[str, Any]]:
+    game = played.start.clone()
+    by_seat: list[list[tuple[Observation, int]]] = [[] for _ in played.names]
+    for action in played.actions:
+        by_seat[game.player].append((game.observe(game.player, hints), action))
+        game.play(action)
+    for seat, steps in enumerate(by_seat):
+        if not steps:
+            continue
+        views = [*(view for view, _ in steps), game.observe(seat, hints)]
+        ends = np.arange(len(steps)) == len(steps) - 1
+        yield {
+            "seed": game.seed,
+            "options": {"seat": seat, "agent": played.names[seat]},
+            "observations": {
+                "observation": np.stack([view["observation"] for view in views]),
+                "action_mask": np.stack([view["action_mask"] for view in views]),
+            },
+            "actions": np.array([action for _, action in steps]),
+            "rewards": np.where(ends, game.returns()[seat], 0.0),
+            "terminations": ends & (not game.is_truncated),
+            "truncations": ends & game.is_truncated,
+            "infos": {},
+        }

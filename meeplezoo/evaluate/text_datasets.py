@@ -1,0 +1,89 @@
+"""Games between agents as prompts and replies, for fine-tuning a language model."""
+
+import json
+import os
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from meeplezoo.agents.text import ANSWER, PROMPT, RECENT, Prompter
+from meeplezoo.core.contract import Rules
+from meeplezoo.core.errors import InputError
+from meeplezoo.core.files import PathLike, check_writable
+from meeplezoo.core.game import Game
+from meeplezoo.core.history import History
+from meeplezoo.evaluate.datasets import DatasetGames
+
+TEXT_DATASET_FORMAT = 1
+
+
+def make_text_dataset(
+    game: str | Rules,
+    agents: Sequence[Any],
+    path: PathLike,
+    *,
+    games: int = 100,
+    seed: int = 0,
+    best_move: bool = False,
+    prompt: str = PROMPT,
+    recent: int = RECENT,
+    threads: int | None = None,
+    progress_bar: bool = False,
+    **options: Any,
+) -> Path:
+    """A file of JSON lines, with one for each decision that was not forced.
+
+    :param agents: one for every seat, or one for each. They move on one seat after each game.
+    :param prompt: as for `TextAgent`, and so is `recent`.
+    """
+    prompter, target = Prompter(prompt, recent), Path(path)
+    check_writable(target)
+    if os.path.lexists(target):
+        raise InputError(f"{target} already exists; choose another name")
+    source = DatasetGames(game, agents, games, seed, best_move, threads, options)
+    # It may not fit in memory, so it grows in a draft, and takes its name once it is whole.
+    with tempfile.TemporaryDirectory(prefix=".", dir=target.parent) as folder:
+        draft = Path(folder, "draft")
+        with draft.open("w", encoding="ascii", newline="\n") as file:
+            for played in source.played(progress_bar):
+                for start, actions, names in played:
+                    for row in _rows(start, actions, names, prompter):
+                        file.write(json.dumps(row) + "\n")
+        os.replace(draft, target)
+    return target
+
+
+def _rows(
+    start: Game, actions: list[int], names: list[str], prompter: Prompter
+) -> Iterator[dict[str, Any]]:
+    final, history = start.clone(), History(start)
+    for action in actions:
+        final.play(action)
+    rewards = final.returns()
+    for action in actions:
+        game, seat = history.game, history.game.player
+        if len(game.legal_actions()) > 1:
+            question = prompter(game, history.seen_by(seat) if prompter.recent else ())
+            answer = ANSWER.format(game.describe(action))
+            yield {
+                "prompt": [{"role": "user", "content": question}],
+                "completion": [{"role": "assistant", "content": answer}],
+                "result": _result(final, seat),
+                "reward": rewards[seat],
+                "agent": names[seat],
+                "seat": seat,
+                "game": start.rules.name,
+                "seed": start.seed,
+                "format": TEXT_DATASET_FORMAT,
+            }
+        history.play(action)
+
+
+def _result(final: Game, seat: int) -> str:
+    winners = int(final.state.winners)
+    if final.is_truncated:
+        return "unfinished"
+    if winners == 1 << seat:
+        return "win"
+    return "draw" if winners == 0 or winners >> seat & 1 else "loss"
