@@ -25,8 +25,10 @@ PACKAGES = (
     "istanbul_v0",
     "istanbul_v1",
     "agents",
+    "authoring",
     "evaluate",
     "models",
+    "testing",
     "train",
     "wrappers",
 )

@@ -11,6 +11,7 @@ from typing import NoReturn
 import meeplezoo
 from meeplezoo.cli import (
     bench,
+    check,
     compare,
     dataset,
     evaluate,
@@ -44,6 +45,7 @@ COMMANDS = {
     "export": export,
     "dataset": dataset,
     "bench": bench,
+    "check": check,
 }
 _BAD_PATHS = (errno.ENAMETOOLONG, errno.ENOTDIR, errno.EISDIR, errno.ELOOP)
 _FAILED, _BAD_INPUT = 1, 2

@@ -131,11 +131,16 @@ class Rules:
     hidden: Sequence[Hidden] = ()
     #: The rules as a short text, for a language model's prompt or a player in a terminal.
     summary: str = ""
+    #: The `play` and `list_legal` that the bots call. `dataclasses.replace` hands these on.
+    _usual: Mapping[str, Any] | None = None
 
     def __post_init__(self) -> None:
         parts = completing.checked(self._given_parts())
         vars(self).update(completing.with_defaults(parts))
         self._check_optional_parts()
+        if self._usual is None:
+            given = {name: parts[name] for name in ("play", "list_legal")}
+            vars(self)["_usual"] = {name: part for name, part in given.items() if part}
 
     def _given_parts(self) -> dict[str, Any]:
         names = (part.name for part in dataclasses.fields(self))

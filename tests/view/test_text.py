@@ -36,7 +36,7 @@ def test_whatever_changes_an_observation_changes_the_text(setup):
     games, chance, noticed = list(positions(setup, 1)), random.Random(0), set()
     for path in plain_fields(setup.rules.state):
         if path in [("phase",), ("active_slot",), ("chosen_cell",), ("player",)]:
-            continue  # They make no sense one by one, and the next test has them.
+            continue  # They make no sense one by one, and `check_game` has them.
         game = chance.choice(games[:-1])
         others = [o for o in games[:-1] if (field_of(o, path) != field_of(game, path)).any()]
         for other in chance.sample(others, min(3, len(others))):
@@ -46,14 +46,6 @@ def test_whatever_changes_an_observation_changes_the_text(setup):
                 noticed.add(path)
                 assert twin.text(seat) != game.text(seat), path
     assert len(noticed) >= 10
-
-
-def test_each_step_of_a_game_has_its_own_text_and_no_secret(setup):
-    seen = {}
-    for game in positions(setup, 2):
-        observation = game.observe(0)["observation"].tobytes()
-        assert seen.setdefault(game.text(0), observation) == observation
-        assert game.resample(0, 5).text(0) == game.text(0)
 
 
 def test_basilicas_text_follows_a_paid_order_through_its_steps():

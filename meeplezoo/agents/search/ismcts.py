@@ -26,6 +26,7 @@ from meeplezoo.core.jit.game_kernels import transitions_of
 from meeplezoo.core.jit.threads import ParallelKernel
 from meeplezoo.core.limits import require_memory
 from meeplezoo.core.memory import as_record, clear, spare_array, spare_record
+from meeplezoo.core.rewiring import by_own_rules
 from meeplezoo.core.state import (
     NO_ACTION,
     RUNNING,
@@ -124,7 +125,8 @@ def _random_playout(rules: Rules) -> Callable[..., None]:
 @functools.cache
 def _kernel(rules: Rules) -> ParallelKernel:
     dtype, select, num_actions = rules.state, selection_kernel(rules), len(rules.actions)
-    weigh, appraise = rules.weigh or _weigh_evenly, rules.appraise or _random_playout(rules)
+    weigh = by_own_rules(rules, rules.weigh) or _weigh_evenly
+    appraise = by_own_rules(rules, rules.appraise) or _random_playout(rules)
 
     @kernel
     def search(

@@ -73,16 +73,16 @@ def _callable_pieces(value: Any, met: dict[Any, int]) -> Iterator[bytes | str]:
         # Intrinsics and overloads write their machine code elsewhere in their file.
         yield source_hash(module)
     if isinstance(function, types.FunctionType):
-        names = _names_read(function.__code__)
+        names = names_read(function.__code__)
         closed_over = tuple(cell.cell_contents for cell in function.__closure__ or ())
         read = tuple(function.__globals__.get(name) for name in names)
         defaults = function.__defaults__, tuple((function.__kwdefaults__ or {}).items())
         yield from _pieces((function.__code__, defaults, closed_over, read), names, met)
 
 
-def _names_read(code: types.CodeType) -> tuple[str, ...]:
+def names_read(code: types.CodeType) -> tuple[str, ...]:
     inner = (constant for constant in code.co_consts if isinstance(constant, types.CodeType))
-    return code.co_names + tuple(name for nested in inner for name in _names_read(nested))
+    return code.co_names + tuple(name for nested in inner for name in names_read(nested))
 
 
 def _is_versioned(module_name: str) -> bool:

@@ -13,6 +13,7 @@ from meeplezoo.core.compiling import entry, inline_kernel, kernel
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.jit.tiles import TILE
 from meeplezoo.core.memory import as_record, clear, copy_into, spare_array
+from meeplezoo.core.rewiring import by_own_rules
 from meeplezoo.core.state import (
     MOST_DECISIONS,
     NO_ACTION,
@@ -37,7 +38,7 @@ class Transitions:
     def __init__(self, rules: Rules) -> None:
         start, play, list_legal, redraw = rules.start, rules.play, rules.list_legal, rules.redraw
         observe, plain_size = rules.observe, rules.observation.size
-        write_hints = rules.hints.write if rules.hints else None
+        write_hints = by_own_rules(rules, rules.hints.write) if rules.hints else None
         padded_size = plain_size + TILE
         write_planes = rules.planes.writer() if rules.planes else None
 

@@ -48,6 +48,7 @@ def beam_search(evaluate: Evaluate, width: int, endings: int) -> Callable[..., N
     def expand(origin: State, first: int, weights: Any, ties: Any, beam: Any, ends: Any) -> None:
         """Try every way to finish one action."""
         seat, in_turn = origin.player, origin.player == origin.turn_owner
+        most_left = ACTIONS_PER_TURN if first == NO_ACTION else origin.actions_left
         path, tried = spare_array(_DEEPEST_ORDER, origin), spare_array(_DEEPEST_ORDER, 0)
         copy_into(path[0], origin)
         depth, tried[0] = 0, NO_ACTION
@@ -65,13 +66,17 @@ def beam_search(evaluate: Evaluate, width: int, endings: int) -> Callable[..., N
                 if state.phase == OFFER:
                     action = DECLINE
                     continue
-                if state.phase != ACTION:
+                # A house rule may ask for more choices, or grant more actions, than there is
+                # room for. The plan then ends here.
+                is_too_deep = depth + 2 == _DEEPEST_ORDER and state.status == RUNNING
+                if state.phase != ACTION and not is_too_deep:
                     depth += 1
                     tried[depth] = NO_ACTION
                     break
                 opening = tried[0] if first == NO_ACTION else first
                 value = evaluate(state, seat, weights) + _TIE_BREAK * fraction(ties)
-                if not in_turn or state.status != RUNNING or state.turn_owner != seat:
+                goes_on = in_turn and state.status == RUNNING and state.turn_owner == seat
+                if not goes_on or state.phase != ACTION or state.actions_left >= most_left:
                     keep(state, value, opening, ends, 0, endings)
                     break
                 level = state.actions_left - 1
@@ -85,7 +90,7 @@ def beam_search(evaluate: Evaluate, width: int, endings: int) -> Callable[..., N
         for index in range(kept):
             beam[1][index] = UNFILLED
         for index in range(endings):
-            values[index] = UNFILLED
+            values[index], first_actions[index] = UNFILLED, next_legal(state, NO_ACTION)
         # Basilica rolls no dice, so that stream is free to break ties.
         expand(state, NO_ACTION, weights, state.dice, beam, ends)
         for index in range(kept - 1, -1, -1):
