@@ -1,23 +1,29 @@
 """The batch's speed in the loop that a user would write, beside Pgx's Connect Four.
 
+One of our games is Connect Four too, so that its rows compare the engines.
+
     pip install ".[peers]" && python benchmarks/callers.py
 
 Run it on an idle machine. It prints a Markdown table.
 """
 
+import importlib
+import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numba
 import numpy as np
 import peers
 import torch
-from speed import BATCH, GAMES, print_table, thousands
+from speed import BATCH, GAMES, Race, print_races, run_races
 
 from meeplezoo.core.batch import Batch
 from meeplezoo.core.registry import find_game
 from meeplezoo.core.step import Step
-from meeplezoo.evaluate.speed import Work, batch_work, measure
+from meeplezoo.envs.aec import GameEnv
+from meeplezoo.evaluate.speed import Work, aec_work, batch_work, connect_four_work
 
 Caller = Callable[[Step], Any]
 
@@ -36,13 +42,32 @@ def any_legal(masks: np.ndarray, state: np.uint64) -> np.ndarray:
     return actions
 
 
-def numba_sampler() -> Caller:
+@numba.njit
+def nth_legal(masks: np.ndarray, state: np.uint64) -> np.ndarray:
+    """Counts the legal actions, and then scans the mask for a random one of them."""
+    actions, half = np.empty(len(masks), np.int64), np.uint64(32)
+    for game in range(len(masks)):
+        state = state * np.uint64(6364136223846793005) + np.uint64(1)
+        left = np.int64((state >> half) * np.uint64(masks[game].sum()) >> half)
+        for action in range(masks.shape[1]):
+            left -= masks[game, action]
+            if left < 0:
+                actions[game] = action
+                break
+    return actions
+
+
+def numba_sampler(sample: Callable[..., np.ndarray]) -> Caller:
     random = np.random.default_rng(0)
-    return lambda step: any_legal(step.action_mask, random.integers(2**64, dtype=np.uint64))
+    return lambda step: sample(step.action_mask, random.integers(2**64, dtype=np.uint64))
+
+
+def network_sizes(batch: Batch) -> tuple[int, int, int]:
+    return batch.layout.size, 64, len(batch.rules.actions)
 
 
 def small_network(batch: Batch) -> Caller:
-    sizes = batch.layout.size, 64, len(batch.rules.actions)
+    sizes = network_sizes(batch)
     network = torch.nn.Sequential(
         torch.nn.Linear(*sizes[:2]), torch.nn.ReLU(), torch.nn.Linear(*sizes[1:])
     )
@@ -66,31 +91,35 @@ def work_of(batch: Batch, caller: Caller) -> Work:
     return advance
 
 
-def works_of(game: str) -> dict[str, Work]:
+def works_of(game: str) -> tuple[dict[str, Work], list[Race]]:
     def batch(planes: bool = False) -> Batch:
         return Batch(find_game(game).setup(), BATCH, 0, planes=planes)
 
     for_torch = batch()
-    return {
-        f"{game}, our sampler": batch_work(batch()),
-        f"{game}, our sampler, planes": batch_work(batch(planes=True)),
-        f"{game}, a Numba sampler": work_of(batch(), numba_sampler()),
-        f"{game}, a torch network": work_of(for_torch, small_network(for_torch)),
+    works = {
+        "our sampler": batch_work(batch()),
+        "our sampler, planes": batch_work(batch(planes=True)),
+        "Numba, by rejection": work_of(batch(), numba_sampler(any_legal)),
+        "Numba, by scanning": work_of(batch(), numba_sampler(nth_legal)),
     }
+    races = [Race(name, name, "Pgx") for name in works]
+    works |= {
+        "a torch network": work_of(for_torch, small_network(for_torch)),
+        "Pgx, equal network": peers.pgx_work(BATCH, network_sizes(for_torch)),
+        "AEC loop": aec_work(GameEnv(for_torch.setup)),
+    }
+    races += [
+        Race("a torch network", "a torch network", "Pgx, equal network"),
+        Race("AEC loop", "AEC loop", "PettingZoo"),
+    ]
+    return works, races
 
 
 def main() -> None:
-    works = {"Pgx": peers.pgx_work(BATCH)}
-    for game in GAMES:
-        works |= works_of(game)
-    rates = measure(works, rounds=25, seconds=0.08)
-    print_table(
-        ["Caller", "Thousand steps a second", "Times Pgx"],
-        (
-            [name, thousands(r), f"{r.median / rates['Pgx'].median:.2f}"]
-            for name, r in rates.items()
-        ),
-    )
+    sys.path.append(str(Path(__file__).parents[1] / "examples"))
+    games = (*GAMES, importlib.import_module("connect_four").CONNECT_FOUR.name)
+    peer_works = {"Pgx": peers.pgx_work(BATCH), "PettingZoo": connect_four_work()}
+    print_races(run_races(works_of, peer_works, rounds=21, seconds=0.06, games=games))
 
 
 if __name__ == "__main__":

@@ -1,8 +1,10 @@
 """The peers' Connect Four, each driven in the quickest way that we know."""
 
+import itertools
 import statistics
 
 import jax
+import jax.numpy as jnp
 import pgx
 import pyspiel
 from pgx.experimental import auto_reset
@@ -13,16 +15,29 @@ _STEPS_IN_FLIGHT = 16
 _PLAYOUTS, _GAMES_FOR_LENGTH = 2_000, 20_000
 
 
-def pgx_work(games: int) -> Work:
-    """Choosing, stepping, restarting and observing are one jitted call."""
+def pgx_work(games: int, network: tuple[int, int, int] | None = None) -> Work:
+    """Choosing, stepping, restarting and observing are one jitted call.
+
+    :param network: the inputs, hidden units and outputs of an MLP that chooses. The observation is
+        repeated to fill the inputs, so that the network costs what one of that size does.
+    """
     env = pgx.make("connect_four")
     step = jax.vmap(auto_reset(env.step, env.init))
+    shapes = itertools.pairwise(network or ())
+    layers = [jax.random.normal(jax.random.PRNGKey(0), shape) for shape in shapes]
+
+    def preferences(state: pgx.State, key: jax.Array) -> jax.Array:
+        if network is None:
+            return jax.random.uniform(key, state.legal_action_mask.shape)
+        seen = state.observation.reshape(games, -1)
+        inputs = jnp.tile(seen, -(-network[0] // seen.shape[1]))[:, : network[0]]
+        logits = jax.nn.relu(inputs @ layers[0]) @ layers[1]
+        return logits[:, : env.num_actions] - logits.max(axis=1, keepdims=True)
 
     @jax.jit
     def advance(state: pgx.State, key: jax.Array) -> tuple[pgx.State, jax.Array]:
         key, for_moves, for_restarts = jax.random.split(key, 3)
-        mask = state.legal_action_mask
-        actions = ((1 + jax.random.uniform(for_moves, mask.shape)) * mask).argmax(axis=1)
+        actions = jnp.where(state.legal_action_mask, preferences(state, for_moves), -1e9).argmax(1)
         return step(state, actions, jax.random.split(for_restarts, games)), key
 
     key = jax.random.PRNGKey(0)

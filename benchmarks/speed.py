@@ -79,9 +79,10 @@ def run_races(
     peer_works: dict[str, Work],
     rounds: int,
     seconds: float,
+    games: Iterable[str] = GAMES,
 ) -> list[tuple[Race, Rate, Rate]]:
     works, races = dict(peer_works), []
-    for game in GAMES:
+    for game in games:
         own_works, own_races = entries(game)
         own = {name: f"{game} {name}" for name in own_works}
         works |= {own[name]: work for name, work in own_works.items()}
@@ -102,6 +103,16 @@ def print_table(header: list[str], rows: Iterable[list[str]]) -> None:
 def thousands(rate: Rate) -> str:
     median, lowest, highest = (f"{value / 1000:,.{int(rate.median < 1e5)}f}" for value in rate)
     return f"{median} ({lowest}–{highest})"
+
+
+def print_races(results: list[tuple[Race, Rate, Rate]]) -> None:
+    print_table(
+        ["Work", "Thousand steps a second", "Beside", "Thousand steps a second", "Ratio"],
+        (
+            [race.ours, thousands(a), race.beside, thousands(b), f"{a.median / b.median:.2f}"]
+            for race, a, b in results
+        ),
+    )
 
 
 def figures_of(game: str) -> dict[str, float]:
@@ -125,13 +136,7 @@ def main() -> None:
     }
     results = run_races(stepping, peer_works, 5 * arguments.rounds, 0.08)
     results += run_races(training, {}, arguments.rounds, 0.3)
-    print_table(
-        ["Work", "Thousand steps a second", "Beside", "Thousand steps a second", "Ratio"],
-        (
-            [race.ours, thousands(a), race.beside, thousands(b), f"{a.median / b.median:.2f}"]
-            for race, a, b in results
-        ),
-    )
+    print_races(results)
     if arguments.chart:
         rows = [
             (race.label, *(value / theirs.median for value in ours))

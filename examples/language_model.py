@@ -21,7 +21,7 @@ OPENING = "Move:"  # So small a model cannot reason, so its reply is begun for i
 class LocalModel:
     def __init__(self, name: str) -> None:
         self.tokenizer = AutoTokenizer.from_pretrained(name)
-        self.model = AutoModelForCausalLM.from_pretrained(name)
+        self.model = AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
         self.cache, self.cached_tokens = DynamicCache(), []
 
     def ask(self, prompts: list[str]) -> list[str]:
@@ -43,7 +43,7 @@ class LocalModel:
         output = self.model.generate(
             inputs,
             attention_mask=torch.ones_like(inputs),
-            past_key_values=self.cache,
+            cache=self.cache,
             max_new_tokens=12,
             do_sample=False,
         )

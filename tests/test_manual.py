@@ -20,6 +20,7 @@ BRIEFLY = {
     "compare": "--games 1",
     "tournament": "--games 1",
     "dataset": "--games 1",
+    "check": "--positions 20",
     "bench": "--rounds 1 --seconds 0.001",
 }
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -41,7 +42,10 @@ def test_commands_and_snippets_run(page, tmp_path, monkeypatch):
     monkeypatch.setattr("meeplezoo.evaluate.scale._ROUNDS", (2, 2))
     names = {"__name__": "snippet"}
     for language, code in re.findall(r"```(python|bash)\n(.*?)```", page.read_text("utf-8"), re.S):
-        if language == "python":
+        if part_of_file := re.match(r"# (\w+\.py)\n", code):
+            with open(part_of_file[1], "a") as file:
+                file.write(code)
+        elif language == "python":
             exec(compile(code, page.name, "exec"), names)
         else:
             for command in re.findall(r"(?:^|&& )meeplezoo ([^&\n]+)", code, re.M):

@@ -37,8 +37,7 @@ class StoredRun:
         folder = RunFolder(path)
         if not folder.settings.exists():
             raise InputError(f"there is no run folder at {path}")
-        game, stored = folder.read_settings()
-        settings = Settings.layered(stored)
+        game, settings = folder.settings_for_reading()
         clock = read_clock(folder, settings) if folder.resume.exists() else Clock(settings)
         return cls(folder, game, clock)
 
