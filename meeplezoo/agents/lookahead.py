@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from meeplezoo.agents.analysis import Weighing
 from meeplezoo.agents.base import Agent, Decisions
-from meeplezoo.agents.search.expectimax import allocate_trees, kernels_of, tree_bytes
+from meeplezoo.agents.search.expectimax import Tree, allocate_trees, kernels_of, tree_at, tree_bytes
 from meeplezoo.core.batch import Batch, Indices, require_same_game
 from meeplezoo.core.compiling import kernel
 from meeplezoo.core.contract import Rules
@@ -16,9 +16,9 @@ from meeplezoo.core.game import Game
 from meeplezoo.core.jit.threads import ParallelKernel
 from meeplezoo.core.limits import require_memory
 from meeplezoo.core.lookahead import Search
-from meeplezoo.core.memory import as_record
+from meeplezoo.core.memory import as_record, spare_array
 from meeplezoo.core.state import RUNNING
-from meeplezoo.models.value_inputs import lookahead_of
+from meeplezoo.models.value_inputs import Evaluator
 from meeplezoo.models.value_kernel import Weights
 from meeplezoo.models.value_network import ValueNetwork
 
@@ -61,15 +61,28 @@ class LookaheadAgent(Agent):
         require_memory(lanes * tree_bytes(rules, self.search), setting)
         shape = count, len(rules.actions)
         results = np.empty(shape, np.float32), np.empty(shape, np.int32)
-        trees = allocate_trees(rules, lanes, self.search)
+        evaluator = self.network.evaluator_of(rules)
+        trees = allocate_trees(rules, evaluator, lanes, self.search)
         question = batch.states, games, noise
-        _kernel(rules)(batch.threads, lanes, question, self.weights, self.search, trees, results)
+        look_ahead = _kernel(rules, evaluator)
+        look_ahead(batch.threads, lanes, question, self.weights, self.search, trees, results)
         return results
+
+    def position_values(
+        self, batch: Batch, games: Indices, records: Any, values: NDArray[np.float32]
+    ) -> None:
+        """For those games that are settled or over, write each seat's value and its record.
+
+        Both are (games of the batch, seats, ...). In a zero-sum game only the deciding seat has a
+        record, in the first column.
+        """
+        describe = _describer(batch.rules, self.network.evaluator_of(batch.rules))
+        describe(batch.threads, len(games), batch.states, games, self.weights, records, values)
 
 
 @functools.cache
-def _kernel(rules: Rules) -> ParallelKernel:
-    dtype, search = rules.state, kernels_of(rules).search
+def _kernel(rules: Rules, evaluator: Evaluator) -> ParallelKernel:
+    dtype, search = rules.state, kernels_of(rules, evaluator).search
 
     @kernel
     def look_ahead(
@@ -78,55 +91,41 @@ def _kernel(rules: Rules) -> ParallelKernel:
         question: Any,
         weights: Weights,
         settings: Search,
-        trees: Any,
+        trees: Tree,
         results: Any,
     ) -> None:
         """A lane takes every so many of the games, and searches them in one tree after another."""
-        states, games, noise = question
-        space = trees[0][start], trees[1][start], trees[2][start]
+        (states, games, noise), (values, visits) = question, results
+        tree = tree_at(trees, start)
         for lane in range(start, stop):
-            for index in range(lane, len(games), len(trees[0])):
+            for index in range(lane, len(games), len(trees.nodes)):
                 root = as_record(states[games[index]], dtype)
-                search(
-                    root,
-                    noise[index],
-                    weights,
-                    settings,
-                    space,
-                    results[0][index],
-                    results[1][index],
-                )
+                search(root, noise[index], weights, settings, tree, values[index], visits[index])
 
     return ParallelKernel(look_ahead, 1)
 
 
-def position_values(
-    batch: Batch, games: Indices, weights: Weights, inputs: Any, values: NDArray[np.float32]
-) -> None:
-    """For those games that are settled or over, write each seat's value and the inputs of it.
-
-    Both are (games of the batch, seats, ...). In a zero-sum game only the deciding seat has
-    inputs, in the first column.
-    """
-    _describer(batch.rules)(batch.threads, len(games), batch.states, games, weights, inputs, values)
-
-
 @functools.cache
-def _describer(rules: Rules) -> ParallelKernel:
-    dtype, value, game = rules.state, kernels_of(rules).value, lookahead_of(rules)
-    is_settled, zero_sum, inputs_dtype = game.is_settled, game.zero_sum, game.inputs
+def _describer(rules: Rules, evaluator: Evaluator) -> ParallelKernel:
+    dtype, value, game = rules.state, kernels_of(rules, evaluator).value, evaluator.lookahead
+    is_settled, zero_sum = game.is_settled, game.zero_sum
+    forget, keep, record_dtype = evaluator.forget, evaluator.keep, evaluator.record
+    memory_dtype, words = evaluator.memory, evaluator.memory.itemsize // 8 + 1
 
     @kernel
     def describe_games(
-        start: int, stop: int, states: Any, games: Any, weights: Weights, inputs: Any, values: Any
+        start: int, stop: int, states: Any, games: Any, weights: Weights, records: Any, values: Any
     ) -> None:
+        memory = as_record(spare_array(words, 0), memory_dtype)
         for index in range(start, stop):
             row = games[index]
             state = as_record(states[row], dtype)
             if state.status != RUNNING or is_settled(state):
+                forget(memory)
                 for seat in range(1 if zero_sum else state.num_players):
-                    record = as_record(inputs[row, seat], inputs_dtype)
-                    values[row, seat] = value(state, seat, weights, record)
+                    values[row, seat] = value(state, seat, weights, memory)
+                    if state.status == RUNNING:
+                        keep(memory, as_record(records[row, seat], record_dtype))
                 if zero_sum:
                     values[row, 1] = -values[row, 0]
 

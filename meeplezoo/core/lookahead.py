@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from meeplezoo.core.compiling import inline_kernel
+from meeplezoo.core.errors import InputError
 from meeplezoo.core.layout import Layout
 from meeplezoo.core.state import State
 
@@ -27,11 +28,13 @@ class Search(NamedTuple):
     certainty: float = 1e9
     #: Room for each expansion: one node, and one for each follow-up choice that it meets.
     nodes: int = 8
+    #: Without a `force`: guesses at the hidden parts, shared among the moves at the root.
+    samples: int = 256
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Lookahead:
-    """Every part has a default, which reads the plain observation and tries every action."""
+    """Hand-written inputs and moves for the network `value`. `general` needs none of this."""
 
     #: The inputs about the whole position, and those about each of its parts, such as areas.
     whole: Layout
@@ -49,7 +52,7 @@ class Lookahead:
     #: Kernel: `narrow(state, is_root)` takes actions that are not worth trying off the legal ones.
     narrow: Callable[[State, bool], None]
     #: Kernel: `force(state, action, n, is_root)` prepares an action's nth chance outcome, and gives
-    #: its probability. It is called until those add up to 1. With None, the streams are sampled.
+    #: its probability. It is called until those add up to 1. With None, chance is sampled.
     force: Callable[[State, int, int, bool], float] | None = None
     #: Kernel: `skip_others(state, seat)` plays on quickly to the seat's next turn. With None, the
     #: others' moves are searched too, as if all were against that seat.
@@ -87,6 +90,8 @@ def add(inputs: Inputs, index: int) -> None:
 @inline_kernel
 def add_amount(inputs: Inputs, index: int, amount: float) -> None:
     count = np.uint32(inputs.count)
+    if count >= len(inputs.amounts):
+        raise InputError("describe adds more entries than the most_entries of its inputs_dtype")
     inputs.indices[count], inputs.amounts[count] = index, amount
     inputs.count = count + 1
 
@@ -102,5 +107,7 @@ def add_between(inputs: Inputs, first: int, knots: int, position: float) -> None
 @inline_kernel
 def begin_part(inputs: Inputs, size: float) -> None:
     """Half of the network's units for a part are multiplied by its size."""
+    if inputs.parts + 1 >= len(inputs.starts):
+        raise InputError("describe begins more parts than the most_parts of its inputs_dtype")
     inputs.starts[inputs.parts], inputs.sizes[inputs.parts] = inputs.count, size
     inputs.parts += 1

@@ -12,7 +12,7 @@ from meeplezoo.core.documents import Document
 from meeplezoo.core.errors import InputError, shown
 from meeplezoo.core.files import PathLike, write_whole
 from meeplezoo.core.registry import find_game
-from meeplezoo.models import convolutional, value_network  # noqa: F401 (registers their kinds)
+from meeplezoo.models import convolutional, general_network  # noqa: F401 (registers their kinds)
 from meeplezoo.models.devices import torch_threads
 from meeplezoo.models.networks import Network, build_network, outline_network, require_fit
 from meeplezoo.models.shipped import LATEST, is_shipped, runs_of_seeds, shipped_path

@@ -10,7 +10,13 @@ SUFFIX = ".safetensors"
 LATEST, BEST, HISTORY = f"latest{SUFFIX}", f"best{SUFFIX}", "checkpoints"
 
 #: Strongest first: each agent's name, and what follows the game's in the name of its file.
-SHIPPED = {"master": ".master", "pretrained:2": ".2", PRETRAINED: "", "pretrained:plain": ".plain"}
+SHIPPED = {
+    "master": ".master",
+    "pretrained:zero": ".zero",
+    "pretrained:2": ".2",
+    PRETRAINED: "",
+    "pretrained:plain": ".plain",
+}
 
 
 def is_shipped(name: object) -> bool:

@@ -1,4 +1,4 @@
-"""Sparse inputs in torch: batches of them, and sums of the rows that they pick from a table."""
+"""The value network's first layer in torch, for a minibatch of sparse inputs."""
 
 from typing import Any, NamedTuple
 
@@ -7,98 +7,113 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from meeplezoo.core.compiling import entry, kernel
-from meeplezoo.core.jit.vectors import BLOCK, filled, load, multiply_add, store
+from meeplezoo.core.compiling import entry, inline_kernel
+from meeplezoo.core.jit.vectors import BLOCK, filled, load, multiply_add, relu, store
 from meeplezoo.core.lookahead import Inputs
+from meeplezoo.models.value_kernel import FirstLayer, add_rows, part_scale, run_first_layer
 
 
 class SparseBatch(NamedTuple):
-    """The inputs of many positions, as `embedding_bag` takes them."""
+    """Some of the records of a game's `inputs`."""
 
-    whole: tuple[Tensor, Tensor, Tensor]
-    parts: tuple[Tensor, Tensor, Tensor]
-    #: For each part: its position, and its size.
-    owners: Tensor
-    sizes: Tensor
-    estimates: Tensor
+    records: NDArray[Any]
+    rows: NDArray[np.int64]
 
 
-def sparse_batch(
-    records: NDArray[Any], rows: NDArray[np.int64], device: torch.device
-) -> SparseBatch:
-    """From some of the records of a game's `inputs`."""
-    in_whole, parts = records["starts"][rows, 0].sum(), records["parts"][rows].sum()
-    whole, of_parts = (
-        (np.empty(entries, np.int64), np.empty(bags, np.int64), np.empty(entries, np.float32))
-        for entries, bags in (
-            (in_whole, len(rows)),
-            (records["count"][rows].sum() - in_whole, parts),
+def first_layer(batch: SparseBatch, whole: Tensor, part: Tensor, bias: Tensor) -> Tensor:
+    """(positions, units): those of the whole position, and then those pooled over its parts."""
+    if whole.is_cpu:
+        return _CompiledFirstLayer.apply(whole, part, bias, batch)
+    return first_layer_in_torch(batch, whole, part, bias)
+
+
+def halves_of(part_width: int) -> Tensor:
+    return torch.eye(2).repeat_interleave(part_width // 2, 1)
+
+
+def first_layer_in_torch(batch: SparseBatch, whole: Tensor, part: Tensor, bias: Tensor) -> Tensor:
+    """For any device. On the CPU it takes several times as long as the compiled layer."""
+    records = batch.records[batch.rows]
+    entries = np.arange(records["amounts"].shape[1])
+    in_whole = entries < records["starts"][:, :1]
+    in_parts = ~in_whole & (entries < records["count"][:, None])
+    is_part = np.arange(records["starts"].shape[1] - 1) < records["parts"][:, None]
+
+    def on_device(array: NDArray[Any]) -> Tensor:
+        return torch.from_numpy(array).to(whole.device)
+
+    def sum_rows(table: Tensor, chosen: NDArray[np.bool_], lengths: NDArray[Any]) -> Tensor:
+        return nn.functional.embedding_bag(
+            on_device(records["indices"][:, : len(entries)][chosen].astype(np.int64)),
+            table,
+            on_device(np.cumsum(lengths, dtype=np.int64) - lengths),
+            mode="sum",
+            per_sample_weights=on_device(records["amounts"][chosen]),
         )
-    )
-    owners, sizes = np.empty(parts, np.int64), np.empty(parts, np.float32)
-    _gather(records, rows, whole, of_parts, owners, sizes)
 
-    def tensors(*arrays: NDArray[Any]) -> Any:
-        return tuple(torch.from_numpy(array).to(device, non_blocking=True) for array in arrays)
-
-    return SparseBatch(
-        tensors(*whole), tensors(*of_parts), *tensors(owners, sizes, records["estimate"][rows])
+    first = sum_rows(whole, in_whole, records["starts"][:, 0]) + bias
+    own, context = first.split([whole.shape[1] - part.shape[1], part.shape[1]], 1)
+    owners = on_device(np.nonzero(is_part)[0])
+    parts = sum_rows(part, in_parts, np.diff(records["starts"])[is_part]) + context[owners]
+    plain, scaled = parts.relu().square().chunk(2, 1)
+    parts = torch.cat([plain, scaled * on_device(records["sizes"][:, :-1][is_part])[:, None]], 1)
+    return torch.cat(
+        [own.relu().square(), torch.zeros_like(context).index_add(0, owners, parts)], 1
     )
+
+
+class _CompiledFirstLayer(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, whole: Tensor, part: Tensor, bias: Tensor, batch: Any) -> Tensor:
+        tensors = whole, part, bias, halves_of(part.shape[1])
+        layer = FirstLayer(*(tensor.detach().numpy() for tensor in tensors))
+        sums, units = torch.empty((2, len(batch.rows), len(bias)))
+        _forward(layer, batch.records, batch.rows, sums.numpy(), units.numpy())
+        context.saved = layer, batch, sums
+        return units
+
+    @staticmethod
+    def backward(context: Any, *of_units: Any) -> tuple[Tensor | None, ...]:
+        layer, batch, sums = context.saved
+        whole, part, bias = (torch.zeros(table.shape) for table in layer[:3])
+        gradients = FirstLayer(whole.numpy(), part.numpy(), bias.numpy(), layer.halves)
+        _backward(layer, *batch, sums.numpy(), of_units[0].contiguous().numpy(), gradients)
+        return whole, part, bias, None
 
 
 @entry
-def _gather(records: Any, rows: Any, whole: Any, of_parts: Any, owners: Any, sizes: Any) -> None:
-    in_whole = in_parts = parts = 0
-    for position in range(len(rows)):
-        inputs = records[rows[position]]
-        in_whole = _copy_bag(inputs, 0, inputs.starts[0], whole, position, in_whole)
-        for part in range(inputs.parts):
-            start, stop = inputs.starts[part], inputs.starts[part + 1]
-            in_parts = _copy_bag(inputs, start, stop, of_parts, parts, in_parts)
-            owners[parts], sizes[parts] = position, inputs.sizes[part]
-            parts += 1
-
-
-@kernel
-def _copy_bag(inputs: Inputs, start: int, stop: int, bags: Any, bag: int, used: int) -> int:
-    indices, offsets, amounts = bags
-    offsets[bag] = used
-    for each in range(start, stop):
-        indices[used], amounts[used] = inputs.indices[each], inputs.amounts[each]
-        used += 1
-    return used
-
-
-def sum_rows(table: Tensor, indices: Tensor, offsets: Tensor, amounts: Tensor) -> Tensor:
-    if table.is_cpu and table.requires_grad:
-        return _RowSumsOnCPU.apply(table, indices, offsets, amounts)
-    return nn.functional.embedding_bag(
-        indices, table, offsets, mode="sum", per_sample_weights=amounts
-    )
-
-
-class _RowSumsOnCPU(torch.autograd.Function):
-    """Torch's own backward pass sorts the indices first, and takes most of an update's time."""
-
-    @staticmethod
-    def forward(context: Any, table: Tensor, *bags: Tensor) -> Tensor:
-        context.bags, context.shape = bags, table.shape
-        return sum_rows(table.detach(), *bags)
-
-    @staticmethod
-    def backward(context: Any, *gradients: Any) -> tuple[Tensor | None, ...]:
-        table, bags = torch.zeros(context.shape), (each.numpy() for each in context.bags)
-        _scatter_rows(table.numpy(), gradients[0].contiguous().numpy(), *bags)
-        return table, None, None, None
+def _forward(layer: FirstLayer, records: Any, rows: Any, sums: Any, units: Any) -> None:
+    for index in range(len(rows)):
+        run_first_layer(layer, records[rows[index]], layer.bias, sums[index], units[index])
 
 
 @entry
-def _scatter_rows(table: Any, gradients: Any, indices: Any, offsets: Any, amounts: Any) -> None:
-    width = table.shape[1]
-    for bag in range(len(offsets)):
-        stop = offsets[bag + 1] if bag + 1 < len(offsets) else len(indices)
-        for column in range(0, width, BLOCK):
-            gradient = load(gradients, bag * width + column)
-            for each in range(offsets[bag], stop):
-                at = indices[each] * width + column
-                store(table, at, multiply_add(gradient, filled(amounts[each]), load(table, at)))
+def _backward(
+    layer: FirstLayer, records: Any, rows: Any, sums: Any, of_units: Any, gradients: FirstLayer
+) -> None:
+    width = layer.whole.shape[1] - layer.part.shape[1]
+    for index in range(len(rows)):
+        inputs = records[rows[index]]
+        for column in range(0, layer.whole.shape[1], BLOCK):
+            first, of_first = load(sums[index], column), filled(0)
+            doubled = multiply_add(load(of_units[index], column), filled(2), filled(0))
+            if column < width:
+                of_first = multiply_add(relu(first), doubled, of_first)
+            for part in range(0 if column < width else inputs.parts):
+                start, stop, own = inputs.starts[part], inputs.starts[part + 1], column - width
+                active = relu(add_rows(first, layer.part, own, inputs, start, stop))
+                scaled = multiply_add(doubled, part_scale(layer, own, inputs, part), filled(0))
+                of_part = multiply_add(active, scaled, filled(0))
+                _scatter(of_part, gradients.part, own, inputs, start, stop)
+                of_first = multiply_add(active, scaled, of_first)
+            if column < width or inputs.parts:
+                _scatter(of_first, gradients.whole, column, inputs, 0, inputs.starts[0])
+                bias = multiply_add(of_first, filled(1), load(gradients.bias, column))
+                store(gradients.bias, column, bias)
+
+
+@inline_kernel
+def _scatter(block: Any, table: Any, column: int, inputs: Inputs, start: int, stop: int) -> None:
+    for each in range(np.uint64(start), np.uint64(stop)):
+        at = inputs.indices[each] * table.shape[1] + column
+        store(table, at, multiply_add(block, filled(inputs.amounts[each]), load(table, at)))

@@ -1,13 +1,59 @@
-"""A game's `Lookahead`, or a plain one for a game that supplies none."""
+"""How compiled code gets from a state to a network's value: by a game's `Lookahead`."""
 
 import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
 
-from meeplezoo.core.compiling import kernel
+import numpy as np
+
+from meeplezoo.core.compiling import inline_kernel, kernel
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.layout import Field, Layout
 from meeplezoo.core.lookahead import Inputs, Lookahead, Search, add_amount, inputs_dtype
-from meeplezoo.core.memory import clear, spare_array
+from meeplezoo.core.memory import clear, copy_into, spare_array
 from meeplezoo.core.state import State, reward
+from meeplezoo.models.value_kernel import MOST_UNITS, Weights, network_value
+
+_ZERO = np.float32(0)
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluator:
+    """The kernels that value a running game. They share a record of the type `memory`."""
+
+    lookahead: Lookahead
+    memory: np.dtype[Any]
+    #: `forget(memory)` comes before the first valuation.
+    forget: Callable[[Any], None]
+    #: `value(state, seat, weights, memory)`
+    value: Callable[[State, int, Weights, Any], float]
+    #: `keep(memory, record)` stores what training needs of the last valuation.
+    keep: Callable[[Any, Any], None]
+    record: np.dtype[Any]
+
+
+@functools.cache
+def described_evaluator(rules: Rules) -> Evaluator:
+    game = lookahead_of(rules)
+    describe = game.describe
+
+    @inline_kernel
+    def forget(inputs: Inputs) -> None:
+        """Each position is described whole."""
+
+    @inline_kernel
+    def value(state: State, seat: int, weights: Weights, inputs: Inputs) -> float:
+        inputs.count = inputs.parts = 0
+        inputs.estimate = describe(state, seat, inputs)
+        inputs.starts[inputs.parts] = inputs.count
+        return network_value(weights, inputs, weights.first.bias, spare_array(MOST_UNITS, _ZERO))
+
+    @inline_kernel
+    def keep(inputs: Inputs, record: Inputs) -> None:
+        copy_into(record, inputs)
+
+    return Evaluator(game, game.inputs, forget, value, keep, game.inputs)
 
 
 @functools.cache
@@ -16,6 +62,7 @@ def lookahead_of(rules: Rules) -> Lookahead:
 
 
 def _from_observation(rules: Rules) -> Lookahead:
+    """For the network `value` in a game with no `Lookahead`: the observation, and the potential."""
     observe, potential = rules.observe, rules.potential
     size, scale = rules.observation.size, rules.observation.scale
 
@@ -42,17 +89,17 @@ def _from_observation(rules: Rules) -> Lookahead:
         inputs=inputs_dtype(size + 1, 0),
         describe=describe,
         payoff=reward,
-        is_settled=_always,
-        narrow=_keep_all,
+        is_settled=always,
+        narrow=keep_all,
         search=Search(expansions=8),
     )
 
 
 @kernel
-def _always(state: State) -> bool:
+def always(state: State) -> bool:
     return True
 
 
 @kernel
-def _keep_all(state: State, is_root: bool) -> None:
+def keep_all(state: State, is_root: bool) -> None:
     """Every legal action is tried."""

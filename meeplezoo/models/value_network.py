@@ -16,9 +16,9 @@ from meeplezoo.core.contract import Rules
 from meeplezoo.core.errors import InputError, whole_number
 from meeplezoo.core.jit.vectors import BLOCK
 from meeplezoo.models.networks import Network, no_policy, register_network
-from meeplezoo.models.sparse import SparseBatch, sum_rows
-from meeplezoo.models.value_inputs import lookahead_of
-from meeplezoo.models.value_kernel import WIDEST, Weights
+from meeplezoo.models.sparse import SparseBatch, first_layer, halves_of
+from meeplezoo.models.value_inputs import Evaluator, described_evaluator
+from meeplezoo.models.value_kernel import WIDEST, FirstLayer, Weights
 
 # A dense layer moves much further in a step of Adam than a table does, and its units would die.
 _MIXING_SCALE, _OUTPUT_SCALE = 0.25, 0.1
@@ -33,8 +33,12 @@ class ValueNetwork(Network):
         self, rules: Rules, width: int = 64, part_width: int = 64, mixing_width: int = 64
     ) -> None:
         super().__init__(rules)
-        self.lookahead = lookahead_of(rules)
-        self.width, self.part_width = _checked("width", width), _checked("part_width", part_width)
+        self.evaluator = self.evaluator_of(rules)
+        self.lookahead = self.evaluator.lookahead
+        self.width = _checked("width", width)
+        self.part_width = _checked(
+            "part_width", part_width, 0 if self.lookahead.part.size == 0 else BLOCK
+        )
         joined, mixed = width + part_width, _checked("mixing_width", mixing_width)
         # The whole position has columns of its own, and others that are added to each part.
         self.whole = nn.Parameter(0.05 * torch.randn(self.lookahead.whole.size, joined))
@@ -45,6 +49,19 @@ class ValueNetwork(Network):
         # Zero, so that an untrained network plays by the game's own estimate.
         self.output = nn.Parameter(torch.zeros(joined + mixed + 1))
 
+    @staticmethod
+    def evaluator_of(rules: Rules) -> Evaluator:
+        return described_evaluator(rules)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the kernels, so that a copy shares the compiled ones."""
+        return {k: v for k, v in vars(self).items() if k not in ("evaluator", "lookahead")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self.evaluator = self.evaluator_of(self.rules)
+        self.lookahead = self.evaluator.lookahead
+
     def layout_hash(self) -> str:
         fields = [(f.name, f.shape) for f in (self.lookahead.whole + self.lookahead.part).fields]
         return hashlib.sha256(repr((fields, self.rules.actions)).encode()).hexdigest()[:16]
@@ -52,37 +69,40 @@ class ValueNetwork(Network):
     def forward(self, *_: Any) -> tuple[Tensor, Tensor]:
         raise no_policy("prediction from an observation")
 
+    def batch_of(
+        self, records: NDArray[Any], rows: NDArray[np.int64], random: np.random.Generator
+    ) -> SparseBatch:
+        """A minibatch, from some of the records that the evaluator kept."""
+        return SparseBatch(records, rows)
+
+    def whole_rows(self) -> Tensor:
+        return self.whole
+
     def values(self, batch: SparseBatch) -> Tensor:
-        first = sum_rows(self.whole, *batch.whole) + self.first_bias
-        whole, context = first.split([self.width, self.part_width], 1)
-        parts = (
-            (sum_rows(self.part, *batch.parts) + context.index_select(0, batch.owners))
-            .relu()
-            .square()
-        )
-        plain, scaled = parts.chunk(2, 1)
-        parts = torch.cat([plain, scaled * batch.sizes.unsqueeze(1)], 1)
-        joined = torch.cat(
-            [whole.relu().square(), torch.zeros_like(context).index_add(0, batch.owners, parts)], 1
-        )
+        joined = first_layer(batch, self.whole_rows(), self.part, self.first_bias)
         units = torch.cat([joined, (_MIXING_SCALE * self.mixing(joined)).relu()], 1)
-        return batch.estimates + _OUTPUT_SCALE * (units @ self.output[:-1] + self.output[-1])
+        estimates = torch.from_numpy(batch.records["estimate"][batch.rows]).to(units.device)
+        return estimates + _OUTPUT_SCALE * (units @ self.output[:-1] + self.output[-1])
 
     def compiled_weights(self) -> Weights:
         """A copy, on the CPU."""
-        halves = torch.eye(2).repeat_interleave(self.part_width // 2, 1)
-        tensors = (
-            self.whole,
-            self.part,
-            _MIXING_SCALE * self.mixing.weight.T,
-            self.first_bias,
-            _MIXING_SCALE * self.mixing.bias,
+        if type(self).values is not ValueNetwork.values or type(self.mixing) is not nn.Linear:
+            raise InputError(
+                f"{type(self).__name__} changes the layers of ValueNetwork, and lookahead would "
+                "still play by the usual ones, which it runs in compiled code. To search with "
+                "layers of your own, subclass Network and use the algorithm alphazero"
+            )
+        first = self.whole_rows(), self.part, self.first_bias, halves_of(self.part_width)
+        return Weights(
+            first=FirstLayer(*map(_aligned, first)),
+            mixing=_aligned(_MIXING_SCALE * self.mixing.weight.T),
+            mixing_bias=_aligned(_MIXING_SCALE * self.mixing.bias),
+            output=_aligned(_OUTPUT_SCALE * self.output),
         )
-        return Weights(*(_aligned(t) for t in (*tensors, _OUTPUT_SCALE * self.output, halves)))
 
 
-def _checked(name: str, width: Any) -> int:
-    if whole_number(name, width, BLOCK, WIDEST) % BLOCK:
+def _checked(name: str, width: Any, least: int = BLOCK) -> int:
+    if whole_number(name, width, least, WIDEST) % BLOCK:
         raise InputError(f"{name} must be a multiple of {BLOCK}, not {width}")
     return width
 

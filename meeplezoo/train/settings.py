@@ -54,7 +54,7 @@ class Settings:
     seed: int = setting(0, "seed of the weights and the games", 0, 2**64 - 1)
     options: dict[str, Any] = setting({}, "the game's options")
     variants: list[dict[str, Any]] = setting([], "changes to the options, trained on together")
-    network: str = setting("mlp", "previews, mlp, conv, value, or a registered network")
+    network: str = setting("mlp", "previews, mlp, conv, value, general, or a registered network")
     network_options: dict[str, Any] = setting({}, "the network's options")
     start_from: str | None = setting(None, "a checkpoint, run folder or shipped agent to refine")
     device: str = setting("cpu", "a torch device")

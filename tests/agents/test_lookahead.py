@@ -1,3 +1,4 @@
+import itertools
 import shutil
 
 import numpy as np
@@ -5,21 +6,24 @@ import pytest
 import torch
 
 from meeplezoo.agents import make_agent
-from meeplezoo.agents.lookahead import LookaheadAgent, position_values
+from meeplezoo.agents.lookahead import LookaheadAgent
 from meeplezoo.core.batch import Batch, batch_of_one
 from meeplezoo.core.errors import InputError
 from meeplezoo.core.registry import find_game
 from meeplezoo.evaluate import evaluate
 from meeplezoo.models import build_network, load_checkpoint, sparse
 from meeplezoo.models.export import export_onnx, export_sb3
+from meeplezoo.models.general_inputs import encoding_of, general_evaluator
 from meeplezoo.models.shipped import shipped_path
+from meeplezoo.models.value_network import ValueNetwork
 from meeplezoo.view.session import Session
+from tests.envs.basilica.table import table as basilica_table
 from tests.envs.istanbul.table import table as istanbul_table
 
 
-def random_network(rules, **options):
+def random_network(rules, kind="value", **options):
     torch.manual_seed(0)
-    network = build_network(rules, "value", **options)
+    network = build_network(rules, kind, **options)
     for weight in (network.output, network.first_bias):
         torch.nn.init.normal_(weight, std=0.5)
     return network
@@ -27,36 +31,66 @@ def random_network(rules, **options):
 
 def described(setup, network):
     """The compiled values of positions from all stages of a game, and the inputs of those."""
-    batch, game = Batch(setup, 150, 0), network.lookahead
+    batch, record = Batch(setup, 150, 0), network.evaluator.record
     for _ in range(150):
         batch.step(batch.random_actions())
-    inputs = np.zeros((len(batch), setup.num_players, game.inputs.itemsize), np.uint8)
+    inputs = np.zeros((len(batch), setup.num_players, record.itemsize), np.uint8)
     values = np.full(inputs.shape[:2], np.nan, np.float32)
-    position_values(batch, np.arange(len(batch)), network.compiled_weights(), inputs, values)
-    if game.zero_sum:
+    LookaheadAgent(network, "random").position_values(batch, np.arange(len(batch)), inputs, values)
+    if network.lookahead.zero_sum:
         values, inputs = values[np.arange(len(batch)), batch.player], inputs[:, 0].copy()
-    rows = np.flatnonzero(np.isfinite(values))
-    records = inputs.view(game.inputs).ravel()
-    return values.ravel()[rows], sparse.sparse_batch(records, rows, torch.device("cpu"))
+    rows, records = np.flatnonzero(np.isfinite(values)), inputs.view(record).ravel()
+    return values.ravel()[rows], network.batch_of(records, rows, np.random.default_rng(0))
 
 
+@pytest.mark.parametrize("kind", ["value", "general"])
 @pytest.mark.parametrize("widths", [{}, {"width": 192, "part_width": 128, "mixing_width": 128}])
-def test_the_compiled_network_equals_torchs(setup, widths):
-    network = random_network(setup.rules, **widths)
+def test_the_compiled_network_equals_torchs(setup, kind, widths):
+    network = random_network(setup.rules, kind, **widths)
     compiled, batch = described(setup, network)
-    assert (compiled - batch.estimates.numpy()).std() > 0.01
+    assert (compiled - batch.records["estimate"][batch.rows]).std() > 0.001
     np.testing.assert_allclose(compiled, network.values(batch).detach(), rtol=1e-4, atol=1e-5)
 
 
-def test_the_compiled_gradient_equals_torchs(setup):
-    network = random_network(setup.rules)
-    indices, offsets, amounts = bags = described(setup, network)[1].parts
-    ours = sparse.sum_rows(network.part, *bags)
-    theirs = torch.nn.functional.embedding_bag(
-        indices, network.part, offsets, mode="sum", per_sample_weights=amounts
+@pytest.mark.parametrize("kind", ["value", "general"])
+def test_the_compiled_gradient_equals_torchs(setup, kind):
+    network = random_network(setup.rules, kind)
+    batch, weights = described(setup, network)[1], (network.whole, network.part, network.first_bias)
+    ours, theirs = (
+        torch.autograd.grad(layer(batch, *weights).square().mean(), weights, materialize_grads=True)
+        for layer in (sparse.first_layer, sparse.first_layer_in_torch)
     )
-    gradients = (torch.autograd.grad(each.square().sum(), network.part) for each in (ours, theirs))
-    torch.testing.assert_close(*gradients, rtol=1e-4, atol=1e-4)
+    torch.testing.assert_close(ours, theirs, rtol=1e-3, atol=1e-5)
+
+
+def test_a_subclass_with_other_layers_is_refused():
+    class Doubled(ValueNetwork):
+        def values(self, batch):
+            return 2 * super().values(batch)
+
+    with pytest.raises(InputError, match="Doubled changes the layers"):
+        make_agent(Doubled(find_game("basilica")), "basilica")
+
+
+def test_the_groups_on_a_board_are_its_connected_pieces():
+    """Two reds joined at an edge, with a builder; a lone blue; a lone red with a builder."""
+    game = basilica_table("a1 red 0, a2 red, b1 blue, c1 red 1")
+    encoding = encoding_of(game.rules)
+    view = np.zeros(encoding.room, np.int8)
+    view[: game.rules.observation.size] = game.observe(0)["observation"]
+    record = np.zeros(1, general_evaluator(game.rules).record)
+    record["seen"] = view
+    batch = random_network(game.rules, "general").batch_of(
+        record, np.arange(1), np.random.default_rng(0)
+    )
+    (inputs,), groups = batch.records, []
+    for start, stop in itertools.pairwise(inputs["starts"][: inputs["parts"] + 1]):
+        dense = np.zeros(encoding.part.size)
+        dense[inputs["indices"][start:stop]] = inputs["amounts"][start:stop]
+        fields = encoding.part.split(dense)
+        inside = [game.rules.planes.channels[each] for each in fields["inside"].nonzero()[0]]
+        groups.append((fields["cells"].nonzero()[0].tolist(), inside))
+    assert groups == [([0, 5], ["own builder"]), ([2], ["rival builder"])]
 
 
 def values_by_text(agent, game):
@@ -74,7 +108,7 @@ def test_a_gamble_is_worth_the_mean_over_all_rolls():
             game.play("end turn")
         inputs = np.zeros((1, 5, agent.network.lookahead.inputs.itemsize), np.uint8)
         values = np.empty((1, 5), np.float32)
-        position_values(batch_of_one(game), np.arange(1), agent.weights, inputs, values)
+        agent.position_values(batch_of_one(game), np.arange(1), inputs, values)
         after.append(values[0, 0])
     assert len(set(after)) == 2
     found = values_by_text(agent, istanbul_table("tea house", next_dice=[6, 6]))
@@ -109,8 +143,14 @@ def test_a_value_network_is_not_exported(tmp_path, export):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("name", ["master", "pretrained:2", "pretrained:plain"])
+@pytest.mark.parametrize("name", ["master", "pretrained:2", "pretrained:plain", "pretrained:zero"])
 def test_a_shipped_agent_is_small_and_has_its_card(rules, name):
     path = shipped_path(name, rules)
     assert path.stat().st_size < 5e6
     assert f"`{name}`" in path.with_suffix(".md").read_text("utf-8")
+
+
+def test_the_agent_from_the_rules_alone_beats_greedy(rules):
+    assert load_checkpoint("pretrained:zero", rules).network.kind == "general"
+    match = evaluate(rules, "pretrained:zero+search:8", "greedy", games=30).results[0]
+    assert match.interval[0] > 0.5

@@ -4,9 +4,11 @@ import torch
 from pig import PIG
 
 from meeplezoo.core.errors import InputError
+from meeplezoo.core.registry import find_game
 from meeplezoo.evaluate import evaluate
 from meeplezoo.models import load_checkpoint
 from meeplezoo.train import exploit, train
+from meeplezoo.train.lookahead.rules_alone import RandomPlay
 from meeplezoo.train.lookahead.targets import lambda_returns
 from tests.train.test_runs import Interrupt, weights
 
@@ -49,8 +51,24 @@ def test_a_resumed_run_of_every_player_count_equals_an_unbroken_one(tmp_path):
 
 def test_a_game_from_outside_is_learned_with_no_code_of_its_own(tmp_path):
     run = train(PIG, tmp_path, **BRIEF | {"steps": 400_000})
-    # Holding at 20 is within a few points of perfect play.
-    assert evaluate(PIG, run, "greedy", games=2000).results[0].win_rate > 0.47
+    assert run.settings.network == "general"
+    # Holding at 20 is within a few points of perfect play. An untrained network holds at once.
+    match = evaluate(PIG, f"{run.folder}+search:1", "greedy", games=2000).results[0]
+    assert match.win_rate > 0.47
+
+
+def test_a_run_from_the_rules_alone_resumes_exactly(tmp_path):
+    settings = TINY | {"network": "general", "variants": EVERY_COUNT[:2]}
+    whole = train("istanbul", tmp_path / "whole", **settings)
+    assert not train("istanbul", tmp_path / "cut", callback=Interrupt(3), **settings).finished
+    resumed = train("istanbul", tmp_path / "cut", resume=True)
+    assert torch.equal(weights(whole), weights(resumed))
+    assert load_checkpoint(resumed).network.games == load_checkpoint(whole).network.games > 512
+
+
+def test_only_a_game_that_can_be_stalled_has_a_discount():
+    stalls = [RandomPlay.of([find_game(game).setup()]).can_stall for game in (PIG, "basilica")]
+    assert (stalls, RandomPlay.of([find_game("istanbul").setup()]).can_stall) == ([False] * 2, True)
 
 
 def test_it_trains_a_best_response(tmp_path):
@@ -75,8 +93,8 @@ def test_a_policy_learns_from_a_teacher_alone(tmp_path):
         ({"algorithm": "look-ahead"}, "did you mean 'lookahead'"),
         ({"algorithm": "lookahead", "entropy": 0.1}, "a setting of ppo"),
         ({"td_lambda": 0.1}, "a setting of lookahead"),
-        ({"algorithm": "lookahead", "network": "mlp"}, "trains the network value"),
-        ({"algorithm": "lookahead", "start_from": "pretrained"}, "trains the network value"),
+        ({"algorithm": "lookahead", "network": "mlp"}, "trains the networks value"),
+        ({"algorithm": "lookahead", "start_from": "pretrained"}, "trains the networks value"),
         ({"algorithm": "lookahead", "network_options": {"width": 100}}, "a multiple of 64"),
         ({"start_from": "master"}, "with the algorithm lookahead"),
         ({"teacher": "pretrained"}, "a teacher is"),

@@ -4,6 +4,9 @@ An expansion tries every move from one position, each through its follow-up choi
 outcomes, and has the network value where it ends. The next expansion is at the end of the most
 promising line, with a bonus for lines that have been tried less. All values are the searching
 seat's.
+
+Where a game has no `force` of its own, a move's value is also a mean over several guesses at the
+hidden parts. The tree goes on in one guess, and only what it adds to that guess's value counts.
 """
 
 import functools
@@ -13,20 +16,27 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from meeplezoo.agents.search.chance import sampler_of
 from meeplezoo.core.compiling import inline_kernel, kernel
 from meeplezoo.core.contract import Rules
+from meeplezoo.core.errors import InputError
 from meeplezoo.core.jit.game_kernels import transitions_of
-from meeplezoo.core.lookahead import Inputs, Search
-from meeplezoo.core.memory import as_record, copy_into, spare_array, spare_record
-from meeplezoo.core.state import NO_ACTION, RUNNING, State, count_legal, next_legal
-from meeplezoo.core.streams import next_word, scaled
-from meeplezoo.models.value_inputs import lookahead_of
-from meeplezoo.models.value_kernel import Weights, network_value
+from meeplezoo.core.lookahead import Search
+from meeplezoo.core.memory import as_record, copy_into, spare_record
+from meeplezoo.core.state import NO_ACTION, RUNNING, State, count_legal, is_legal, next_legal
+from meeplezoo.core.streams import derive
+from meeplezoo.models.general_inputs import lead
+from meeplezoo.models.value_inputs import Evaluator
+from meeplezoo.models.value_kernel import Weights
 
 _WORST = -1e9
 _NOTHING, _FINAL = -1, -2
-_CERTAIN = 0.9999
-_SAMPLES = 12
+_ROUNDING = 1e-4
+#: An action's further outcomes share one edge, which holds their mean and is not searched on.
+_EDGES_PER_ACTION = 37
+_MOST_OUTCOMES = 1_000_000
+_MOST_GUESSES = 64
+_SAMPLES_AT_ROOT_FOR_ONE_BELOW = 16
 _SPARE_NODES, _EDGES_PER_NODE = 256, 16
 
 NODE = np.dtype(
@@ -53,14 +63,44 @@ EDGE = np.dtype(
     ]
 )
 
-#: Nodes, their states as rows of bytes, edges, and the counts of nodes and edges in use.
-Tree = Any
+
+class Tree(NamedTuple):
+    """As `allocate_trees` gives it, each array has one more axis in front: the trees."""
+
+    nodes: Any
+    #: A row of bytes for each node.
+    states: Any
+    edges: Any
+    #: The state that is being expanded, with its hidden parts drawn anew in each row but the first.
+    guesses: Any
+    #: The bytes of the evaluator's memory.
+    memory: Any
+    #: The counts of nodes and of edges in use.
+    used: Any
 
 
-def allocate_trees(rules: Rules, count: int, search: Search) -> tuple[Any, ...]:
+def allocate_trees(rules: Rules, evaluator: Evaluator, count: int, search: Search) -> Tree:
     nodes, edges = _room(rules, search)
-    states = np.empty((count, nodes, rules.state.itemsize), np.uint8)
-    return np.empty((count, nodes), NODE), states, np.empty((count, edges), EDGE)
+    return Tree(
+        nodes=np.empty((count, nodes), NODE),
+        states=np.empty((count, nodes, rules.state.itemsize), np.uint8),
+        edges=np.empty((count, edges), EDGE),
+        guesses=np.empty((count, _MOST_GUESSES, rules.state.itemsize), np.uint8),
+        memory=np.empty((count, evaluator.memory.itemsize), np.uint8),
+        used=np.empty((count, 8), np.int64),  # A cache line, which no other thread writes to.
+    )
+
+
+@inline_kernel
+def tree_at(trees: Tree, index: int) -> Tree:
+    return Tree(
+        trees.nodes[index],
+        trees.states[index],
+        trees.edges[index],
+        trees.guesses[index],
+        trees.memory[index],
+        trees.used[index],
+    )
 
 
 def tree_bytes(rules: Rules, search: Search) -> int:
@@ -70,63 +110,35 @@ def tree_bytes(rules: Rules, search: Search) -> int:
 
 def _room(rules: Rules, search: Search) -> tuple[int, int]:
     nodes = search.nodes * search.expansions + _SPARE_NODES
-    return nodes, _EDGES_PER_NODE * nodes + _SAMPLES * len(rules.actions)
+    return nodes, _EDGES_PER_NODE * nodes + _EDGES_PER_ACTION * len(rules.actions)
 
 
 class Kernels(NamedTuple):
-    #: `value(state, seat, weights, inputs)`, which leaves what the network read in `inputs`.
+    #: `value(state, seat, weights, memory)`, of a running or a finished game.
     value: Callable[..., float]
     #: `search(root, noise, weights, settings, tree, values, visits)` fills both by action.
     search: Callable[..., None]
 
 
 @functools.cache
-def _stratified_counters() -> Any:
-    """Streams whose first two draws each fall once in every twelfth, so that a die is exact."""
-    streams = np.arange(4096, dtype=np.uint64).view([("counter", np.uint64)]).view(np.recarray)
-    starts = streams.counter.copy()
-    first, second = (scaled(next_word(streams), _SAMPLES) for _ in range(2))
-    wanted = ((first == n) & (second == 5 * n % _SAMPLES) for n in range(_SAMPLES))
-    return np.array([starts[fits][0] for fits in wanted])
-
-
-def _sampler(rules: Rules) -> Callable[[State, int, int, bool], float]:
-    decide, counters = transitions_of(rules).decide, _stratified_counters()
-
-    @kernel
-    def sample_streams(state: State, action: int, outcome: int, is_root: bool) -> float:
-        if outcome == 0:
-            trial = spare_record(state)
-            copy_into(trial, state)
-            decide(trial, action)
-            if trial.dice.counter == state.dice.counter:
-                return 1.0
-        state.dice.counter = counters[outcome]
-        return 1 / _SAMPLES
-
-    return sample_streams
-
-
-@functools.cache
-def kernels_of(rules: Rules) -> Kernels:
-    game, transitions, dtype = lookahead_of(rules), transitions_of(rules), rules.state
-    describe, payoff, is_settled, narrow = game.describe, game.payoff, game.is_settled, game.narrow
-    force, zero_sum = game.force or _sampler(rules), game.zero_sum
+def kernels_of(rules: Rules, evaluator: Evaluator) -> Kernels:
+    game, transitions, dtype = evaluator.lookahead, transitions_of(rules), rules.state
+    payoff, is_settled, narrow, zero_sum = game.payoff, game.is_settled, game.narrow, game.zero_sum
+    samples_chance, force = game.force is None, game.force or sampler_of(rules)
     skips, skip_others = game.skip_others is not None, game.skip_others or _search_others
     decide, resample = transitions.decide, transitions.resample
-    inputs_dtype, words = game.inputs, game.inputs.itemsize // 8 + 1
-    most_edges = _SAMPLES * len(rules.actions)
+    network_value, forget, memory_dtype = evaluator.value, evaluator.forget, evaluator.memory
+    most_edges = _EDGES_PER_ACTION * len(rules.actions)
+    after_streams = dtype.fields["decisions"][1]  # type: ignore[index]
 
     @kernel
-    def value(state: State, seat: int, weights: Weights, inputs: Inputs) -> float:
+    def value(state: State, seat: int, weights: Weights, memory: Any) -> float:
         # A truncated game too: if it went on in the network's mind, stalling could pay for ever.
         if state.status != RUNNING:
-            return payoff(state, seat)
+            result = weights.payoff_weight * payoff(state, seat)
+            return result + weights.lead_weight * lead(state, seat)
         viewer = state.player if zero_sum else seat
-        inputs.count = inputs.parts = 0
-        inputs.estimate = describe(state, viewer, inputs)
-        inputs.starts[inputs.parts] = inputs.count
-        return network_value(weights, inputs) * (1 if viewer == seat else -1)
+        return network_value(state, viewer, weights, memory) * (1 if viewer == seat else -1)
 
     @kernel
     def play(state: State, action: int) -> None:
@@ -141,51 +153,95 @@ def kernels_of(rules: Rules) -> Kernels:
                 return
             trial = spare_record(state)
             copy_into(trial, state)
-            if force(trial, action, 0, False) < _CERTAIN:
+            if force(trial, action, 0, False) < 1 - _ROUNDING:
                 return
             force(state, action, 0, False)
 
     @kernel
-    def add_edges(tree: Tree, index: int, seat: int, weights: Weights) -> None:
-        nodes, states, edges, used = tree
-        node, origin = nodes[index], as_record(states[index], dtype)
-        inputs = as_record(spare_array(words, 0), inputs_dtype)
-        node.first_edge, node.visits, node.sign = used[1], 0, 1 if origin.player == seat else -1
-        action = next_legal(origin, NO_ACTION)
-        while action != NO_ACTION:
-            outcome, covered = 0, 0.0
-            while covered < _CERTAIN:
-                edge, state = edges[used[1]], as_record(states[used[0]], dtype)
-                copy_into(state, origin)
-                probability = force(state, action, outcome, index == 0)
-                edge.action, edge.outcome, edge.probability = action, outcome, probability
-                outcome, covered = outcome + 1, covered + probability
-                if probability <= 0:
-                    continue
-                play(state, action)
-                edge.visits, edge.child = 0, _NOTHING if state.status == RUNNING else _FINAL
-                has_room = used[0] + 1 < len(nodes)
-                if state.status == RUNNING and not is_settled(state) and has_room:
-                    _link(tree, index, used[1], 1.0, 0.0)
-                else:
-                    edge.value = value(state, seat, weights, inputs)
-                used[1] += 1
-            action = next_legal(origin, action)
-        node.last_edge = used[1]
+    def draw_guesses(tree: Tree, origin: State, seat: int, samples: int) -> int:
+        """How many there are: 1 where nothing is hidden."""
+        count, differs = min(samples // count_legal(origin), _MOST_GUESSES), False
+        for index in range(count):
+            guess = as_record(tree.guesses[index], dtype)
+            copy_into(guess, origin)
+            if index > 0:
+                resample(guess, seat, derive(origin.shuffles.counter, index))
+                if not differs:
+                    for byte in range(after_streams, tree.guesses.shape[1]):
+                        differs |= tree.guesses[index, byte] != tree.guesses[0, byte]
+        return count if differs else 1
 
     @kernel
-    def expand(tree: Tree, first: int, seat: int, weights: Weights) -> None:
+    def mean_over_guesses(
+        tree: Tree, guesses: int, forced: State, edge: Any, seat: int, weights: Weights
+    ) -> float:
+        """An action's outcomes share the guesses. NaN if none of its own allows the action."""
+        share = int(math.ceil(guesses * edge.probability))
+        state, total, count = spare_record(forced), 0.0, 0
+        for index in range(edge.outcome * share, (edge.outcome + 1) * share):
+            copy_into(state, as_record(tree.guesses[index % guesses], dtype))
+            if edge.probability < 1:
+                state.dice.counter = forced.dice.counter
+                state.shuffles.counter = forced.shuffles.counter
+            if is_legal(state, edge.action):
+                play(state, edge.action)
+                total += value(state, seat, weights, as_record(tree.memory, memory_dtype))
+                count += 1
+        return total / count
+
+    @kernel
+    def add_outcomes(
+        tree: Tree, index: int, action: int, guesses: int, seat: int, weights: Weights
+    ) -> None:
+        nodes, states, edges, used = tree.nodes, tree.states, tree.edges, tree.used
+        last_edge, covered = used[1] + _EDGES_PER_ACTION - 1, 0.0
+        for outcome in range(_MOST_OUTCOMES):
+            edge, state = edges[used[1]], as_record(states[used[0]], dtype)
+            copy_into(state, as_record(states[index], dtype))
+            probability = force(state, action, outcome, index == 0)
+            if probability > 0:
+                edge.action, edge.outcome, edge.probability = action, outcome, probability
+                edge.visits, mean = 0, math.nan
+                if guesses > 1:
+                    mean = mean_over_guesses(tree, guesses, state, edge, seat, weights)
+                play(state, action)
+                edge.child = _NOTHING if state.status == RUNNING else _FINAL
+                has_room = used[0] + 1 < len(nodes) and used[1] < last_edge
+                if state.status == RUNNING and not is_settled(state) and has_room:
+                    _link(tree, index, used[1], 1.0, 0.0)
+                elif math.isnan(mean):
+                    edge.value = value(state, seat, weights, as_record(tree.memory, memory_dtype))
+                else:
+                    edge.value = mean
+                if used[1] > last_edge:
+                    _fold_into(edges[last_edge], edge)
+                else:
+                    used[1] += 1
+                covered += probability
+                if covered > 1 - min(_ROUNDING, probability / 2):
+                    return
+        raise InputError("force must give probabilities that add up to 1 within a million outcomes")
+
+    @kernel
+    def expand(tree: Tree, first: int, seat: int, weights: Weights, samples: int) -> None:
         """The newest node, and the follow-up choices that it leads to."""
-        nodes, states, edges, used = tree
+        nodes, edges, used = tree.nodes, tree.edges, tree.used
         index = first
         while index < used[0]:
-            if used[1] + most_edges > len(edges):  # No room: take the position as it stands.
-                inputs = as_record(spare_array(words, 0), inputs_dtype)
-                edge = edges[nodes[index].parent_edge]
-                edge.value = value(as_record(states[index], dtype), seat, weights, inputs)
+            node, origin = nodes[index], as_record(tree.states[index], dtype)
+            if used[1] + most_edges >= len(edges):  # No room: take the position as it stands.
+                edge = edges[node.parent_edge]
+                edge.value = value(origin, seat, weights, as_record(tree.memory, memory_dtype))
                 edge.child = _FINAL
             else:
-                add_edges(tree, index, seat, weights)
+                node.first_edge, node.visits = used[1], 0
+                node.sign = 1 if origin.player == seat else -1
+                guesses = draw_guesses(tree, origin, seat, samples) if samples_chance else 1
+                action = next_legal(origin, NO_ACTION)
+                while action != NO_ACTION:
+                    add_outcomes(tree, index, action, guesses, seat, weights)
+                    action = next_legal(origin, action)
+                node.last_edge = used[1]
             index += 1
         for index in range(used[0] - 1, first, -1):
             if edges[nodes[index].parent_edge].child != _FINAL:
@@ -193,34 +249,34 @@ def kernels_of(rules: Rules) -> Kernels:
 
     @kernel
     def deepen(tree: Tree, seat: int, weights: Weights, settings: Search) -> None:
-        nodes, states, edges, used = tree
-        index = 0
+        edges, index = tree.edges, 0
         chosen = _select(tree, index, settings.exploration)
         while edges[chosen].child >= 0:
             index = edges[chosen].child
             chosen = _select(tree, index, settings.exploration)
-        edge, state = edges[chosen], as_record(states[used[0]], dtype)
+        edge, state = edges[chosen], as_record(tree.states[tree.used[0]], dtype)
         if edge.child == _FINAL:
             return
-        copy_into(state, as_record(states[index], dtype))
+        copy_into(state, as_record(tree.states[index], dtype))
         force(state, edge.action, edge.outcome, index == 0)
         play(state, edge.action)
-        expected = edge.value
-        if skips and state.player != seat:
+        expected, is_skipping = edge.value, skips and state.player != seat
+        if is_skipping:
             skip_others(state, seat)
             if state.status != RUNNING:
                 edge.child = _FINAL
                 return
+        if is_skipping or samples_chance:
             # A control variate: only what the search adds to the network's value counts, so the
-            # luck and the mistakes of the others' quick moves cancel.
-            expected = value(state, seat, weights, as_record(spare_array(words, 0), inputs_dtype))
+            # luck of a guess, and the mistakes of the others' quick moves, cancel.
+            expected = value(state, seat, weights, as_record(tree.memory, memory_dtype))
         narrow(state, False)
         _link(tree, index, chosen, settings.trust, edge.value - settings.trust * expected)
         index = edge.child
-        expand(tree, index, seat, weights)
+        expand(tree, index, seat, weights, settings.samples // _SAMPLES_AT_ROOT_FOR_ONE_BELOW)
         while index > 0:
             _back_up(tree, index)
-            index = nodes[index].parent
+            index = tree.nodes[index].parent
 
     @kernel
     def search(
@@ -228,23 +284,22 @@ def kernels_of(rules: Rules) -> Kernels:
         noise: Any,
         weights: Weights,
         settings: Search,
-        space: Any,
+        tree: Tree,
         values: Any,
         visits: Any,
     ) -> None:
-        tree = space[0], space[1], space[2], spare_array(2, 0)
-        nodes, states, edges, used = tree
+        nodes, edges, used = tree.nodes, tree.edges, tree.used
         for action in range(len(values)):
             values[action], visits[action] = -np.inf, 0
-        state = as_record(states[0], dtype)
+        state = as_record(tree.states[0], dtype)
         copy_into(state, root)
-        # One determinization: several smaller trees played no better.
         resample(state, root.player, noise)
         narrow(state, True)
+        forget(as_record(tree.memory, memory_dtype))
         used[0], used[1] = 1, 0
-        expand(tree, 0, root.player, weights)
+        expand(tree, 0, root.player, weights, settings.samples)
         for _ in range(1, settings.expansions):
-            is_full = used[0] + 2 > len(nodes) or used[1] + most_edges > len(edges)
+            is_full = used[0] + 2 > len(nodes) or used[1] + most_edges >= len(edges)
             if is_full or _is_decided(tree, settings):
                 break
             deepen(tree, root.player, weights, settings)
@@ -256,6 +311,13 @@ def kernels_of(rules: Rules) -> Kernels:
     return Kernels(value, search)
 
 
+@inline_kernel
+def _fold_into(shared: Any, edge: Any) -> None:
+    shared.child = _FINAL
+    shared.probability += edge.probability
+    shared.value += (edge.value - shared.value) * edge.probability / shared.probability
+
+
 @kernel
 def _search_others(state: State, seat: int) -> None:
     """Stands in for `skip_others`, and is never reached."""
@@ -264,7 +326,7 @@ def _search_others(state: State, seat: int) -> None:
 @inline_kernel
 def _link(tree: Tree, parent: int, edge: int, trust: float, offset: float) -> None:
     """Make a node of the state in the first free row."""
-    nodes, _, edges, used = tree
+    nodes, edges, used = tree.nodes, tree.edges, tree.used
     node, edges[edge].child = nodes[used[0]], used[0]
     node.parent, node.parent_edge, node.trust, node.offset = parent, edge, trust, offset
     used[0] += 1
@@ -283,7 +345,7 @@ def _action_at(edges: Any, start: int, stop: int) -> tuple[int, float, int]:
 
 @kernel
 def _back_up(tree: Tree, index: int) -> None:
-    node, edges = tree[0][index], tree[2]
+    node, edges = tree.nodes[index], tree.edges
     best, start = _WORST, node.first_edge + 0
     while start < node.last_edge:
         start, mean, _ = _action_at(edges, start, node.last_edge)
@@ -294,7 +356,7 @@ def _back_up(tree: Tree, index: int) -> None:
 @kernel
 def _select(tree: Tree, index: int, exploration: float) -> int:
     """The action by an upper confidence bound, and of its outcomes the one that lags most."""
-    node, edges = tree[0][index], tree[2]
+    node, edges = tree.nodes[index], tree.edges
     scale = exploration * math.sqrt(math.log(node.visits + 1.0))
     best, first, last, start = _WORST, 0, 0, node.first_edge + 0
     while start < node.last_edge:
@@ -315,7 +377,7 @@ def _select(tree: Tree, index: int, exploration: float) -> int:
 
 @kernel
 def _is_decided(tree: Tree, settings: Search) -> bool:
-    node, edges = tree[0][0], tree[2]
+    node, edges = tree.nodes[0], tree.edges
     best, best_visits, second, second_visits, start = _WORST, 0, _WORST, 0, 0
     while start < node.last_edge:
         start, mean, visits = _action_at(edges, start, node.last_edge)

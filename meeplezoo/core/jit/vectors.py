@@ -96,3 +96,18 @@ def total(_: Any, block: Any) -> Any:
         )
 
     return types.float32(_BLOCK), generate
+
+
+@intrinsic
+def differing(_: Any, first: Any, second: Any, offset: Any) -> Any:
+    """The set of the 64 bytes from `offset` on in which two int8 arrays differ."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        pointer, blocks = ir.VectorType(ir.IntType(8), BLOCK).as_pointer(), []
+        for kind, array in zip((first, second), args, strict=False):
+            data = context.make_array(kind)(context, builder, array).data
+            address = builder.bitcast(builder.gep(data, [args[2]]), pointer)
+            blocks.append(builder.load(address, align=1))
+        return builder.bitcast(builder.icmp_signed("!=", *blocks), ir.IntType(BLOCK))
+
+    return types.int64(first, second, types.int64), generate

@@ -8,6 +8,9 @@ from meeplezoo.train.settings import Settings
 if TYPE_CHECKING:
     from meeplezoo.core.contract import Rules
 
+# With fewer observed entries than this, a wider network costs little.
+_SMALL_OBSERVATION = 256
+
 
 @dataclass(frozen=True)
 class LookaheadSettings(Settings):
@@ -18,6 +21,7 @@ class LookaheadSettings(Settings):
     league: float = 0.0
 
     def defaults_for(self, rules: "Rules") -> dict[str, Any]:
-        from meeplezoo.models.value_inputs import lookahead_of
-
-        return dict(lookahead_of(rules).training)
+        if self.network == "general":
+            options = {"width": 192} if rules.observation.size < _SMALL_OBSERVATION else {}
+            return {"network": "general", "network_options": options, "learning_rate": 8e-3}
+        return dict(rules.lookahead.training) if rules.lookahead else {"network": "general"}

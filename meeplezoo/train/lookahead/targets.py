@@ -12,6 +12,8 @@ def lambda_returns(
     ended: NDArray[np.bool_],
     td_lambda: NDArray[np.floating],
     zero_sum: bool,
+    discounts: NDArray[np.floating] | None = None,
+    estimates: NDArray[np.float32] | None = None,
 ) -> NDArray[np.float32]:
     """(steps, games, seats), and NaN where there is nothing to learn.
 
@@ -23,6 +25,7 @@ def lambda_returns(
     :param found: (steps, games), for the deciding seat; NaN where it did not look ahead.
     :param finals: (steps, games, seats), each seat's value where the step ended a game.
     :param td_lambda: (steps, games), 0 where another move was played than the best.
+    :param discounts: (steps, games), of what a target adds to the position's own `estimates`.
     """
     targets, seats = np.full_like(values, np.nan), np.arange(values.shape[2])
     next_target = np.full_like(values[0], np.nan)
@@ -31,8 +34,11 @@ def lambda_returns(
         over = ended[step]
         next_target[over], next_error[over] = finals[step, over], 0
         decides = players[step, :, None] == seats
-        own = found[step, :, None] * np.where(decides, 1, -1 if zero_sum else np.nan)
-        target = np.where(np.isnan(own), next_target, own + td_lambda[step, :, None] * next_error)
+        own = found[step] + td_lambda[step] * next_error[decides]
+        own = own[:, None] * np.where(decides, 1, -1 if zero_sum else np.nan)
+        target = np.where(np.isnan(own), next_target, own)
+        if discounts is not None and estimates is not None:
+            target = estimates[step] + discounts[step, :, None] * (target - estimates[step])
         settled = np.isfinite(values[step])
         targets[step][settled] = target[settled]
         known = np.where(np.isnan(target), values[step], target)

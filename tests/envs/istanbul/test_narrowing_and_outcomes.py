@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from meeplezoo import istanbul_v1
-from meeplezoo.agents.lookahead import LookaheadAgent, position_values
+from meeplezoo.agents.lookahead import LookaheadAgent
 from meeplezoo.core.batch import Batch, batch_of_one
 from meeplezoo.core.compiling import entry
 from meeplezoo.envs.istanbul.bots.narrowing import narrow
@@ -96,6 +96,6 @@ def test_a_truncated_game_is_worth_its_payoff_whatever_the_network_hopes():
         (random_network(RULES), build_network(RULES, "value")), values, strict=True
     ):
         inputs = np.zeros((4, 2, network.lookahead.inputs.itemsize), np.uint8)
-        position_values(batch, np.arange(4), network.compiled_weights(), inputs, out)
+        LookaheadAgent(network, "any").position_values(batch, np.arange(4), inputs, out)
     assert (values[0] == values[1]).all()
     np.testing.assert_allclose(values[0].sum(axis=1), 2 * (-0.02 - 0.05), atol=1e-6)

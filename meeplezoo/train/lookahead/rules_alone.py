@@ -1,0 +1,52 @@
+"""What the network `general` needs in place of a hand-written `Lookahead`: a pace and a scale."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from meeplezoo.core.batch import Batch, Indices, relative
+from meeplezoo.core.contract import Setup
+from meeplezoo.core.state import TRUNCATED
+
+_PROBING_GAMES = 256
+_LENGTH_OF_A_STALL = 1000
+#: Without it, seats that can put off the end learn to. It makes any other game short-sighted.
+DISCOUNT_PER_TURN = 0.97
+# Short games repeat themselves unless some moves are random. Long ones part by themselves.
+_SHORT_GAME, _MOST_RANDOM_MOVES = 10, 0.25
+_TEMPERATURE = 0.01
+
+
+class RandomPlay(NamedTuple):
+    """What some random games tell about a game."""
+
+    decisions: float
+    can_stall: bool
+    squared_leads: NDArray[np.float32]
+
+    @classmethod
+    def of(cls, setups: list[Setup]) -> "RandomPlay":
+        batches = [Batch(setup, _PROBING_GAMES, 0, restart=False, threads=1) for setup in setups]
+        decisions = float(np.mean([batch.play_out() / len(batch) for batch in batches]))
+        is_truncated = any((batch.read("status") == TRUNCATED).any() for batch in batches)
+        leads = np.concatenate([squared_leads(batch, slice(None)) for batch in batches])
+        return cls(decisions, is_truncated or decisions > _LENGTH_OF_A_STALL, leads)
+
+    def explored(
+        self, values: NDArray[np.float32], progress: float, random: np.random.Generator
+    ) -> NDArray[np.float32]:
+        """Values with a little noise, and for some decisions nothing but noise."""
+        share = min(_MOST_RANDOM_MOVES, (_SHORT_GAME / max(1.0, self.decisions)) ** 2)
+        is_random = random.random(len(values)) < share
+        temperatures = np.where(is_random, 1e3, _TEMPERATURE * (1 - progress / 2))
+        rows, actions = np.nonzero(np.isfinite(values))
+        noisy = values.copy()
+        noisy[rows, actions] += temperatures[rows] * random.gumbel(size=len(rows))
+        return noisy
+
+
+def squared_leads(batch: Batch, games: Indices | slice) -> NDArray[np.float32]:
+    """For each game, the mean over its seats."""
+    scores = batch.read("scores")[games, : batch.num_players].astype(np.float32)
+    return np.square(relative(scores)).mean(axis=1)
