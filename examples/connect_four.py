@@ -1,6 +1,6 @@
 """Connect Four: a game with a board, so it has planes and a symmetry.
 
-    meeplezoo train connect_four --load connect_four --out runs/four --steps 200000
+    meeplezoo train connect_four --load connect_four --out runs/four --algorithm lookahead
 
 A seat's discs are a set of cells, held as the bits of one integer. Cell `row * 7 + column` counts
 its rows from the top.

@@ -1,6 +1,6 @@
 """Liar's Dice for two, with one die each: a game with hidden information.
 
-meeplezoo train liars_dice --load liars_dice --out runs/liar --steps 200000
+meeplezoo train liars_dice --load liars_dice --out runs/liar --minutes 1
 """
 
 from meeplezoo import authoring as mz

@@ -1,6 +1,6 @@
 """Pig, for two to four players: a game with dice.
 
-meeplezoo train pig --load pig --out runs/pig --steps 200000
+meeplezoo train pig --load pig --out runs/pig --algorithm lookahead --minutes 1
 """
 
 from meeplezoo import authoring as mz

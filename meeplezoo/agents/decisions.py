@@ -43,7 +43,7 @@ class Decisions:
 def part_of(decisions: Decisions, wanted: NDArray[np.bool_]) -> Decisions:
     history = decisions.history
     if history is not None:
-        history = [history[row] for row in np.flatnonzero(wanted)]
+        history = [history[row] for row in np.flatnonzero(wanted).tolist()]
     games, noise, new = decisions.games[wanted], decisions.noise[wanted], decisions.new[wanted]
     return Decisions(decisions.batch, games, noise, new, history)
 

@@ -24,7 +24,7 @@ class NoisyAgent(Guard):
     def __init__(self, agent: Agent, chance: float, name: str, has_memory: bool) -> None:
         if type(agent) is NoisyAgent:  # Two layers would throw the same coin.
             chance = 1 - (1 - chance) * (1 - agent._chance)
-            agent, has_memory = agent._agent, agent._has_memory
+            has_memory, agent = agent._has_memory, agent._agent
         super().__init__(agent, name)
         self._chance, self._has_memory = chance, has_memory
 

@@ -81,7 +81,7 @@ def with_defaults(parts: Parts) -> Parts:
         "read_position": lambda: defaults.read_position_of(state),
         "as_text": lambda: defaults.text_of(state, parts["observation"], parts["observe"]),
     }
-    made = {name: marked(make()) for name, make in makers.items() if parts[name] is None}
+    made: Parts = {name: marked(make()) for name, make in makers.items() if parts[name] is None}
     if parts["position_options"] is None:
         made["position_options"] = no_options
         if "write_position" in made:

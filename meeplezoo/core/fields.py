@@ -30,7 +30,7 @@ def dtype_of(fields: Sequence[Field], actions: int, seats: int) -> np.dtype[Any]
 
 def declared_fields(state: np.dtype[Any]) -> dict[str, Field] | None:
     """By name, for a dtype from `dtype_of`."""
-    fields = (state.metadata or {}).get(_DECLARED)
+    fields = state.metadata.get(_DECLARED) if state.metadata else None
     return None if fields is None else {field.name: field for field in fields}
 
 

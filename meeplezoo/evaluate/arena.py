@@ -83,8 +83,8 @@ class Arena:
             threads=self._settings.threads,
             first_deal=first_deal,
             illegal=self._settings.illegal,
-            finished=self._folder and functools.partial(self._folder.finished, number),
-            save=self._folder and functools.partial(self._folder.save, number),
+            finished=functools.partial(self._folder.finished, number) if self._folder else None,
+            save=functools.partial(self._folder.save, number) if self._folder else None,
             on_games=self._bar.advance,
         )
 

@@ -92,9 +92,20 @@ def compare(
         verdict == sequential.EQUAL and _could_hide_a_gap(results, float(leads.mean()), margin)
     ):
         verdict, elo, low, high = sequential.UNDECIDED, math.nan, -math.inf, math.inf
-    finding = agents[0].name, agents[1].name, verdict, elo, (low, high), margin
-    played = setup, settings.seed, results, arena.partial
-    return Comparison(*played, *finding, best_move=best_move, illegal=illegal)
+    return Comparison(
+        setup,
+        settings.seed,
+        results,
+        arena.partial,
+        new=agents[0].name,
+        old=agents[1].name,
+        verdict=verdict,
+        elo=elo,
+        interval=(low, high),
+        margin=margin,
+        best_move=best_move,
+        illegal=illegal,
+    )
 
 
 def _could_hide_a_gap(results: list[Match], lead: float, margin: float) -> bool:

@@ -19,6 +19,8 @@ Play = Callable[[str, int, int], Match]
 _ADDED_DEALS = 0.25  # Won and lost, so that an unbeaten agent's rating is finite.
 _LIKELIHOOD_DROP = special.chdtri(1, 0.05) / 2
 _SEARCHED_BEYOND, _BOUNDED_BEYOND = 400, 2000  # Elo past the ends of the ladder.
+# In Elo. An agent suits some rungs better than others, and the full rating may meet other ones.
+_MISFIT = 60
 
 
 def in_fixed_rounds(
@@ -75,7 +77,8 @@ def fit_to_few_games(matches: list[Match], ladder: Ladder) -> tuple[float, float
     likely = elos[fit >= fit.max() - _LIKELIHOOD_DROP]
     low = -math.inf if likely[0] == elos[0] else float(likely[0])
     high = math.inf if likely[-1] == elos[-1] else float(likely[-1])
-    return elo, min(low, elo), max(high, elo)
+    below, above = (math.hypot(max(0.0, gap), _MISFIT) for gap in (elo - low, high - elo))
+    return elo, elo - below, elo + above
 
 
 def _grid(ladder: Ladder, beyond: int) -> NDArray[np.float64]:

@@ -26,7 +26,10 @@ from meeplezoo.models.value_kernel import MOST_UNITS, Weights, network_value
 _MOST_LEVELS = 32
 _MOST_INPUTS = np.iinfo(np.int16).max
 _LEVEL_AMOUNT = 0.5
-_SEARCH = Search(expansions=64, exploration=0.1, trust=0.7)
+#: A game with fewer observed entries can afford a wider network and a deeper search.
+SMALL_OBSERVATION = 256
+_SEARCH = Search(expansions=80, exploration=0.1, trust=0.7, samples=64)
+_SEARCH_OF_A_SMALL_GAME = Search(expansions=512, exploration=0.3, trust=0.95)
 
 
 class Encoding(NamedTuple):
@@ -36,7 +39,7 @@ class Encoding(NamedTuple):
     #: The bytes that hold a view, with room for vector reads past its end.
     room: int
     #: Kernel: `encode(view, before, inputs)` writes what has changed since the view `before`, and
-    #: all the groups, and brings `before` up to date. After a view of zeros, that is the whole position.
+    #: all the groups, and brings `before` up to date. After zeros, that is the whole position.
     encode: Callable[[Any, Any, Inputs], None]
 
 
@@ -77,7 +80,7 @@ def encoding_of(rules: Rules) -> Encoding:
         for start in range(0, size, BLOCK):
             changed = differing(view, before, start)
             while changed:
-                entry = np.uint64(start + bits.first(changed))
+                entry: Any = np.uint64(start + bits.first(changed))
                 changed &= changed - 1
                 add_amount(inputs, entry, (view[entry] - before[entry]) * scale[entry])
                 if levels[entry]:
@@ -147,10 +150,10 @@ def general_evaluator(rules: Rules) -> Evaluator:
         whole=encoding.whole,
         part=encoding.part,
         inputs=encoding.inputs,
-        describe=None,
+        describe=None,  # type: ignore[arg-type]  # `value` encodes the position itself.
         payoff=reward,
         is_settled=always,
         narrow=keep_all,
-        search=_SEARCH,
+        search=_SEARCH_OF_A_SMALL_GAME if size < SMALL_OBSERVATION else _SEARCH,
     )
     return Evaluator(lookahead, memory, forget, value, keep, record)

@@ -77,7 +77,8 @@ class _CompiledFirstLayer(torch.autograd.Function):
         layer, batch, sums = context.saved
         whole, part, bias = (torch.zeros(table.shape) for table in layer[:3])
         gradients = FirstLayer(whole.numpy(), part.numpy(), bias.numpy(), layer.halves)
-        _backward(layer, *batch, sums.numpy(), of_units[0].contiguous().numpy(), gradients)
+        of_each = of_units[0].contiguous().numpy()
+        _backward(layer, batch.records, batch.rows, sums.numpy(), of_each, gradients)
         return whole, part, bias, None
 
 

@@ -57,9 +57,13 @@ def setting_of(
     return dataclasses.field(default=default, metadata=metadata)
 
 
-@functools.cache
 def descriptions(settings_class: type) -> dict[str, Description]:
     """By name. A subclass that repeats a common setting changes only its default."""
+    return _descriptions(settings_class)
+
+
+@functools.cache
+def _descriptions(settings_class: type) -> dict[str, Description]:
     *_, root = (base for base in settings_class.__mro__ if dataclasses.is_dataclass(base))
     inherited = {} if settings_class is root else descriptions(root)
     of_root = {field.name: field for field in dataclasses.fields(root)}
@@ -67,7 +71,7 @@ def descriptions(settings_class: type) -> dict[str, Description]:
     for field in dataclasses.fields(settings_class):
         name, known = field.name, inherited.get(field.name)
         has_factory = field.default_factory is not dataclasses.MISSING
-        default = field.default_factory() if has_factory else field.default  # type: ignore[misc]
+        default = field.default_factory() if has_factory else field.default  # type: ignore[operator]
         if known and (known.of is None or field is of_root[name]):
             described[name] = dataclasses.replace(known, default=default)
             continue

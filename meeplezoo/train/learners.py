@@ -119,7 +119,7 @@ def _number(figure: Any) -> float:
 
 
 def learner_class(algorithm: str) -> type[Learner]:
-    registered = algorithm_class(algorithm)
+    registered: Any = algorithm_class(algorithm)
     return AlgorithmLearner if issubclass(registered, Algorithm) else registered
 
 

@@ -30,7 +30,7 @@ class Updater:
         self._learning_rate = learning_rate
         self._quick_updates = math.inf if schedule == "constant" else _QUICK_UPDATES
         named = {key: weight for key, weight in network.named_parameters() if weight.requires_grad}
-        self._weights = list(named.values())
+        self._weights: list[Tensor] = list(named.values())
         #: What the optimiser changes: the weights themselves, or twins of them on the CPU.
         self._stepped: dict[str, Tensor] = dict(named)
         self._has_twins = name == "soap" and self._weights[0].device.type in _DEVICES_WITHOUT_SOAP

@@ -36,7 +36,8 @@ class OwnState:
         """In bytes. It also refuses what could not be saved."""
         leaves = _Leaves()
         self._outline(leaves)
-        return sum(leaf.nbytes for leaf in [*leaves.arrays.values(), *leaves.tensors.values()])
+        held: list[Any] = [*leaves.arrays.values(), *leaves.tensors.values()]
+        return sum(leaf.nbytes for leaf in held)
 
     def encode(self) -> dict[str, bytes]:
         if not self._names:

@@ -59,7 +59,8 @@ class Run:
         text = f"{self.folder}: {outcome} after {self.steps:,} decisions in {self.seconds:.0f} s"
         if self.milestones and (rates := self.milestones[-1].win_rates):
             wins = (f"{rate:.0%} of its games against {name}" for name, rate in rates.items())
-            text += f"\nIts last checkpoint won {', and '.join(wins)}."
+            how = ", without its search," * (self.settings.algorithm == "lookahead")
+            text += f"\nIts last checkpoint{how} won {', and '.join(wins)}."
         return text
 
 

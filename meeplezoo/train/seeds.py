@@ -114,7 +114,7 @@ class _Request:
 
     def add(self, seeds: list[int], asked: choosing.Layers) -> None:
         named = [{name: layer[name] for name in _BUDGET if name in layer} for layer in asked]
-        budget = next(filter(None, reversed(named)), {})
+        budget: dict[str, Any] = next(filter(None, reversed(named)), {})
         if budget:
             budget = budget_of(Settings.layered(budget))
         for seed in seeds:

@@ -108,7 +108,9 @@ def test_an_agent_is_told_every_move_wherever_it_sits():
         while not any(env.step(env.action_masks().argmax())[2:4]):
             pass
     league = League(["following"], lambda _: agents[2])
-    games = Table(istanbul_v1.rules.setup(**options), slice(0, 2), 0, league, 1.0, 1, None, 1.0)
+    games = Table(
+        istanbul_v1.rules.setup(**options), slice(0, 2), 0, league, 1.0, 1, None, 1.0, False
+    )
     for _ in range(30):
         games.play(games.batch.random_actions())
         games.restart()

@@ -119,7 +119,7 @@ def against_a_learner(agent, setup):
 
 def in_a_league(agent, setup):
     league = League(["cheat"], lambda _: agent)
-    table = Table(setup, slice(0, 2 * BETS), 0, league, 1.0, 1, None, 1.0)
+    table = Table(setup, slice(0, 2 * BETS), 0, league, 1.0, 1, None, 1.0, False)
     for _ in range(2):
         table.play(np.zeros(2 * BETS, np.int64))
     return np.mean(table.batch.returns()[table.learner_seats[:, 1], 0] > 0)

@@ -86,7 +86,7 @@ def test_an_output_never_replaces_an_input(tmp_path, capsys):
 def test_train_shows_its_defaults_and_ends_with_what_to_do_next(capsys):
     usage = " ".join(build_parsers()[1]["train"].format_help().split())
     assert "(n_envs) (default 1024; with lookahead" in usage
-    assert "(default basilica 0.004, istanbul 0.003; with lookahead 0.005)" in usage
+    assert "(default basilica 0.004, istanbul 0.003; with lookahead 0.005;" in usage
     assert main("train basilica --out run --steps 1e2 --games 4 --evaluation-games 2".split()) == 0
     assert capsys.readouterr().err.endswith(
         "% of its games against greedy.\nNext: meeplezoo evaluate basilica run\n"

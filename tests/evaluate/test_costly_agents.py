@@ -112,7 +112,7 @@ def test_a_resumed_result_is_the_unbroken_one_and_no_finished_game_is_played_twi
 
 def test_ctrl_c_or_an_illegal_answer_can_be_resumed_too(tmp_path, capsys):
     call, how = CALLS["evaluate"], {"record": tmp_path, "resume": True}
-    assert call(Player(fails_after=1500, failure=KeyboardInterrupt), **how).partial
+    assert call(Player(fails_after=1000, failure=KeyboardInterrupt), **how).partial
     assert "--resume goes on from there" in capsys.readouterr().err
     assert (
         call(Player(), illegal="forfeit", **how).to_json()["results"]

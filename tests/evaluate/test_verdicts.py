@@ -42,7 +42,7 @@ def test_a_comparison_plays_each_of_evaluates_deals_once(tmp_path):
 
 def test_an_interrupted_comparison_keeps_its_whole_rounds():
     def tiring(observations, masks):
-        if len(masks) > 9:
+        if len(masks) > 18:
             raise KeyboardInterrupt
         return (np.random.default_rng(masks.sum()).random(masks.shape) * masks).argmax(1)
 

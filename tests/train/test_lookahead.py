@@ -7,9 +7,10 @@ from meeplezoo.core.errors import InputError
 from meeplezoo.core.registry import find_game
 from meeplezoo.evaluate import evaluate
 from meeplezoo.models import load_checkpoint
-from meeplezoo.train import exploit, train
+from meeplezoo.train import exploit, learning_curves, train
 from meeplezoo.train.lookahead.rules_alone import RandomPlay
 from meeplezoo.train.lookahead.targets import lambda_returns
+from meeplezoo.train.reporting.info import info
 from tests.train.test_runs import Interrupt, weights
 
 NAN = np.nan
@@ -28,6 +29,11 @@ def test_a_run_beats_the_estimate_that_it_began_with(run, tmp_path):
     untrained = train("basilica", tmp_path, **TINY | {"steps": 1, "learning_rate": 1e-8})
     one_move_ahead = (f"{each.folder}+search:1" for each in (run, untrained))
     assert evaluate("basilica", *one_move_ahead, games=200).results[0].interval[0] > 0.7
+
+
+def test_a_run_can_be_described_and_reported(run):
+    assert info(run.folder)["settings"]["td_lambda"] == 0.7
+    assert len(learning_curves(run.folder).curves) == 2
 
 
 def test_the_run_its_model_and_its_checkpoint_all_look_ahead(run):
@@ -58,7 +64,7 @@ def test_a_game_from_outside_is_learned_with_no_code_of_its_own(tmp_path):
 
 
 def test_a_run_from_the_rules_alone_resumes_exactly(tmp_path):
-    settings = TINY | {"network": "general", "variants": EVERY_COUNT[:2]}
+    settings = TINY | {"network": "general", "variants": EVERY_COUNT[:2], "expansions": 3}
     whole = train("istanbul", tmp_path / "whole", **settings)
     assert not train("istanbul", tmp_path / "cut", callback=Interrupt(3), **settings).finished
     resumed = train("istanbul", tmp_path / "cut", resume=True)

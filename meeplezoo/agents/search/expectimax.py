@@ -23,6 +23,7 @@ from meeplezoo.core.errors import InputError
 from meeplezoo.core.jit.game_kernels import transitions_of
 from meeplezoo.core.lookahead import Search
 from meeplezoo.core.memory import as_record, copy_into, spare_record
+from meeplezoo.core.rewiring import by_own_rules
 from meeplezoo.core.state import NO_ACTION, RUNNING, State, count_legal, is_legal, next_legal
 from meeplezoo.core.streams import derive
 from meeplezoo.models.general_inputs import lead
@@ -126,6 +127,7 @@ def kernels_of(rules: Rules, evaluator: Evaluator) -> Kernels:
     payoff, is_settled, narrow, zero_sum = game.payoff, game.is_settled, game.narrow, game.zero_sum
     samples_chance, force = game.force is None, game.force or sampler_of(rules)
     skips, skip_others = game.skip_others is not None, game.skip_others or _search_others
+    narrow, force, skip_others = by_own_rules(rules, (narrow, force, skip_others))
     decide, resample = transitions.decide, transitions.resample
     network_value, forget, memory_dtype = evaluator.value, evaluator.forget, evaluator.memory
     most_edges = _EDGES_PER_ACTION * len(rules.actions)
@@ -176,7 +178,7 @@ def kernels_of(rules: Rules, evaluator: Evaluator) -> Kernels:
         tree: Tree, guesses: int, forced: State, edge: Any, seat: int, weights: Weights
     ) -> float:
         """An action's outcomes share the guesses. NaN if none of its own allows the action."""
-        share = int(math.ceil(guesses * edge.probability))
+        share = math.ceil(guesses * edge.probability)
         state, total, count = spare_record(forced), 0.0, 0
         for index in range(edge.outcome * share, (edge.outcome + 1) * share):
             copy_into(state, as_record(tree.guesses[index % guesses], dtype))

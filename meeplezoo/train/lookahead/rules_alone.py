@@ -15,6 +15,8 @@ _LENGTH_OF_A_STALL = 1000
 DISCOUNT_PER_TURN = 0.97
 # Short games repeat themselves unless some moves are random. Long ones part by themselves.
 _SHORT_GAME, _MOST_RANDOM_MOVES = 10, 0.25
+# In a race, a place that once looked poor would never be visited again.
+_RANDOM_MOVES_IN_A_RACE = 0.05
 _TEMPERATURE = 0.01
 
 
@@ -38,6 +40,7 @@ class RandomPlay(NamedTuple):
     ) -> NDArray[np.float32]:
         """Values with a little noise, and for some decisions nothing but noise."""
         share = min(_MOST_RANDOM_MOVES, (_SHORT_GAME / max(1.0, self.decisions)) ** 2)
+        share = max(share, _RANDOM_MOVES_IN_A_RACE * self.can_stall)
         is_random = random.random(len(values)) < share
         temperatures = np.where(is_random, 1e3, _TEMPERATURE * (1 - progress / 2))
         rows, actions = np.nonzero(np.isfinite(values))

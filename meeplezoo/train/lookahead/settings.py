@@ -8,9 +8,6 @@ from meeplezoo.train.settings import Settings
 if TYPE_CHECKING:
     from meeplezoo.core.contract import Rules
 
-# With fewer observed entries than this, a wider network costs little.
-_SMALL_OBSERVATION = 256
-
 
 @dataclass(frozen=True)
 class LookaheadSettings(Settings):
@@ -22,6 +19,8 @@ class LookaheadSettings(Settings):
 
     def defaults_for(self, rules: "Rules") -> dict[str, Any]:
         if self.network == "general":
-            options = {"width": 192} if rules.observation.size < _SMALL_OBSERVATION else {}
+            from meeplezoo.models.general_inputs import SMALL_OBSERVATION
+
+            options = {"width": 192} if rules.observation.size < SMALL_OBSERVATION else {}
             return {"network": "general", "network_options": options, "learning_rate": 8e-3}
         return dict(rules.lookahead.training) if rules.lookahead else {"network": "general"}

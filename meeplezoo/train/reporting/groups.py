@@ -1,6 +1,5 @@
 """Runs, grouped by the settings in which they differ."""
 
-import dataclasses
 import functools
 import json
 import os
@@ -16,7 +15,7 @@ from meeplezoo.train.checkpointing import metrics_of, read_clock
 from meeplezoo.train.clock import Clock
 from meeplezoo.train.folder import RunFolder
 from meeplezoo.train.metrics import win_rate_column
-from meeplezoo.train.settings import Settings
+from meeplezoo.train.settings import Settings, in_use
 
 #: These change nothing that is learned.
 _BYSTANDERS = ("seed", "save_seconds", "evaluate_against", "evaluation_games")
@@ -115,12 +114,11 @@ def grouped(runs: list[StoredRun]) -> dict[str, list[StoredRun]]:
 
 def _flat(settings: Settings) -> dict[str, str]:
     flat: dict[str, Any] = {}
-    for field in dataclasses.fields(settings):
-        value = getattr(settings, field.name)
-        if field.name in _BYSTANDERS or field.metadata["of"] not in (None, settings.algorithm):
+    for name, value in in_use(settings).items():
+        if name in _BYSTANDERS:
             continue
         if isinstance(value, dict):
-            flat |= {f"{field.name}.{key}": inner for key, inner in value.items()}
+            flat |= {f"{name}.{key}": inner for key, inner in value.items()}
         elif value is not None:
-            flat[field.name] = value
+            flat[name] = value
     return {name: v if isinstance(v, str) else json.dumps(v) for name, v in flat.items()}

@@ -1,6 +1,5 @@
 """What a checkpoint or a run folder says about itself."""
 
-import dataclasses
 import json
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,6 +10,7 @@ from meeplezoo.core.terminal import aligned
 from meeplezoo.models.checkpoint import describe_checkpoint
 from meeplezoo.train.provenance import read_launches
 from meeplezoo.train.reporting.groups import StoredRun, open_runs
+from meeplezoo.train.settings import in_use
 
 INFO_FORMAT = 1
 _LONGEST_VALUE = 300
@@ -39,11 +39,7 @@ def _of_run(run: StoredRun) -> dict[str, Any]:
         "parent": clock.settings.start_from,
         "win_rates": clock.evaluations[-1].win_rates if clock.evaluations else {},
         "evaluated_at": clock.evaluations[-1].steps if clock.evaluations else None,
-        "settings": {
-            field.name: getattr(clock.settings, field.name)
-            for field in dataclasses.fields(clock.settings)
-            if field.metadata["of"] in (None, clock.settings.algorithm)
-        },
+        "settings": in_use(clock.settings),
         "launches": read_launches(run.folder.provenance),
     }
 

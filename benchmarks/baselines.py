@@ -1,0 +1,85 @@
+"""The curves of each algorithm from the rules alone, with three seeds on one core each.
+
+    python benchmarks/baselines.py --out runs/baselines --chart docs/pictures/baselines.svg
+
+What is already in the folder is kept, so a run that was cut off goes on.
+"""
+
+import argparse
+from pathlib import Path
+
+from stock_ppo import REPORTING_SEED, two_players
+
+from meeplezoo.evaluate import evaluate
+from meeplezoo.render import svg
+from meeplezoo.render.charts import Line, line_chart
+from meeplezoo.train import learning_curves, train_seeds
+
+GAMES, SEEDS, PANEL = ("basilica", "istanbul"), [1, 2, 3], (400, 300)
+#: Each algorithm's settings, and what follows a run's name when it plays with a search.
+ALGORITHMS = {
+    "lookahead": ({"network": "general"}, "+search:16"),
+    "alphazero": ({}, "+search:16"),
+    "ppo": ({"network": "mlp", "shaping": 0, "league": 0}, ""),
+}
+
+
+def train_and_test(game: str, algorithm: str, out: Path, minutes: float) -> None:
+    settings, search = ALGORITHMS[algorithm]
+    runs = train_seeds(
+        game,
+        out / f"{game}-{algorithm}",
+        SEEDS,
+        resume="auto",
+        algorithm=algorithm,
+        minutes=minutes,
+        threads=1,
+        options=two_players(game),
+        checkpoints=5,
+        evaluation_games=100,
+        progress_bar=False,
+        **settings,
+    )
+    if len(runs) < len(SEEDS) or not all(run.finished for run in runs):
+        raise SystemExit("stopped; run it again to go on")
+    for run in runs:
+        tested = evaluate(
+            game, f"{run.folder}{search}", "greedy", games=100, seed=REPORTING_SEED, threads=1
+        )
+        print(f"{run.folder}: {run.steps:,} decisions, wins {tested.results[0].win_rate:.0%}")
+
+
+def line(folder: Path, name: str) -> Line:
+    (curve,) = (each for each in learning_curves(folder).curves if each.by == "seconds")
+    percent = 100 * curve.win_rates
+    bands = list(zip(percent.min(axis=0).tolist(), percent.max(axis=0).tolist(), strict=True))
+    return Line(name, (curve.at / 60).tolist(), percent.mean(axis=0).tolist(), bands)
+
+
+def chart(out: Path) -> str:
+    panels = []
+    for number, game in enumerate(GAMES):
+        lines = [line(out / f"{game}-{algorithm}", algorithm) for algorithm in ALGORITHMS]
+        title = f"{game.title()}: % won against greedy"
+        panel = line_chart(lines, "core-minutes", title, *PANEL, levels=(0, 100))
+        panels.append(f'<g transform="translate({number * PANEL[0]})">{panel}</g>')
+    size = len(GAMES) * PANEL[0], PANEL[1] + 20
+    return svg.picture(*size, "Learning from the rules alone", panels, "#ffffff")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--out", type=Path, required=True)
+    parser.add_argument("--minutes", type=float, default=2.5)
+    parser.add_argument("--games", nargs="*", default=GAMES, help="to train on")
+    parser.add_argument("--chart", type=Path, help="write the curves as an SVG file")
+    arguments = parser.parse_args()
+    for game in arguments.games:
+        for algorithm in ALGORITHMS:
+            train_and_test(game, algorithm, arguments.out, arguments.minutes)
+    if arguments.chart:
+        arguments.chart.write_text(chart(arguments.out))
+
+
+if __name__ == "__main__":
+    main()
