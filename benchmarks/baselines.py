@@ -70,7 +70,7 @@ def chart(out: Path) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, required=True)
-    parser.add_argument("--minutes", type=float, default=2.5)
+    parser.add_argument("--minutes", type=float, default=2)
     parser.add_argument("--games", nargs="*", default=GAMES, help="to train on")
     parser.add_argument("--chart", type=Path, help="write the curves as an SVG file")
     arguments = parser.parse_args()
