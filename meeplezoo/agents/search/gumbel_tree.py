@@ -33,7 +33,8 @@ MOST_CONSIDERED = 16
 # The paper's sigma: values from 0 to 1, times _VALUE_SCALE * (_FIRST_VISITS + the most visits).
 _VALUE_SCALE, _FIRST_VISITS = 0.1, 50
 _NOTHING = -1
-_LOWEST_LOGIT = -1e4
+_LOWEST_LOGIT, _LOWEST_PRIOR = np.float32(-1e4), np.float32(1e-30)
+_MINUS_INFINITY = np.float32(-math.inf)
 _GAMES_PER_THREAD = 48
 
 _NODE = np.dtype(
@@ -44,6 +45,12 @@ _NODE = np.dtype(
         ("last_edge", np.int32),
         ("player", np.int32),
         ("value", np.float32),  # The model's. Values are the deciding seat's.
+        ("likeliest_edge", np.int32),
+        ("visits", np.int32),
+        ("most_visits", np.int32),  # Of any one edge.
+        # Sums over the edges that were tried: of their priors, and of priors times values.
+        ("tried_prior", np.float64),
+        ("tried_value", np.float64),
     ],
     align=True,
 )
@@ -51,7 +58,7 @@ _EDGE = np.dtype(
     [
         ("action", np.int32),
         ("visits", np.int32),
-        ("total", np.float32),
+        ("value", np.float32),
         ("logit", np.float32),
         ("prior", np.float32),
     ]
@@ -153,7 +160,7 @@ def kernels_of(rules: Rules, hints: bool, planes: bool) -> Kernels:
             word = derive(word, state.legal[index])
         return word
 
-    @kernel
+    @inline_kernel
     def walk_down(roots: Roots, trees: Trees, game: int, simulation: int) -> None:
         root, leaf = as_record(roots.states[game], dtype), as_record(trees.leaves[game], dtype)
         walk, edges, node = trees.walks[game], trees.edges[game], 0
@@ -209,9 +216,8 @@ def kernels_of(rules: Rules, hints: bool, planes: bool) -> Kernels:
             if leaf.status == RUNNING:
                 faults[game] = not _expand(trees, game, leaf, logits[game], by_seat)
             for step in range(trees.walks[game].depth):
-                edge = trees.edges[game, trees.paths[game, step, 1]]
-                edge.visits += 1
-                edge.total += by_seat[trees.nodes[game, trees.paths[game, step, 0]].player]
+                node = trees.nodes[game, trees.paths[game, step, 0]]
+                _visit(node, trees.edges[game, trees.paths[game, step, 1]], by_seat[node.player])
 
     return Kernels(
         ParallelKernel(descend, _GAMES_PER_THREAD), ParallelKernel(back_up, 4 * _GAMES_PER_THREAD)
@@ -239,72 +245,78 @@ def _find(trees: Trees, game: int, key: Any) -> int:
     return node
 
 
-@kernel
+@inline_kernel
 def _expand(trees: Trees, game: int, leaf: State, logits: Any, by_seat: Any) -> bool:
     """Make a node of the walk's end. False if the model's numbers cannot be used."""
-    walk, edges = trees.walks[game], trees.edges[game]
+    walk = trees.walks[game]
     node, bucket = trees.nodes[game, walk.node_count], walk.key % np.uint64(trees.buckets.shape[1])
     node.key, node.player, node.value = walk.key, leaf.player, by_seat[leaf.player]
+    node.visits, node.most_visits, node.tried_prior, node.tried_value = 0, 0, 0, 0
     node.next_in_bucket, trees.buckets[game, bucket] = trees.buckets[game, bucket], walk.node_count
     node.first_edge, node.last_edge = walk.edge_count, walk.edge_count + count_legal(leaf)
     walk.node_count += 1
     walk.edge_count = node.last_edge
 
-    action, highest, total = NO_ACTION, -math.inf, 0.0
-    for index in range(node.first_edge, node.last_edge):
+    edges = trees.edges[game, node.first_edge : node.last_edge]
+    action, likeliest, highest = NO_ACTION, 0, _MINUS_INFINITY
+    for index in range(len(edges)):
         action = next_legal(leaf, action)
-        edges[index].action, edges[index].visits, edges[index].total = action, 0, 0
-        highest = max(highest, logits[action])
-    for index in range(node.first_edge, node.last_edge):
-        logit = logits[edges[index].action] - highest
-        edges[index].logit = max(logit, _LOWEST_LOGIT)
-        edges[index].prior = math.exp(np.float32(logit))
-        total += edges[index].prior
-    for index in range(node.first_edge, node.last_edge):
-        edges[index].prior /= total
+        edges[index].action, edges[index].visits, edges[index].value = action, 0, 0
+        if logits[action] > highest:
+            likeliest, highest = index, logits[action]
+    node.likeliest_edge, total = node.first_edge + likeliest, np.float32(0)
+    for edge in edges:
+        logit = logits[edge.action] - highest
+        edge.logit, edge.prior = max(logit, _LOWEST_LOGIT), math.exp(logit)
+        total += edge.prior
+    for edge in edges:
+        edge.prior = max(edge.prior / total, _LOWEST_PRIOR)
     for seat in range(leaf.num_players):
-        total += by_seat[seat]
+        total += np.float32(by_seat[seat])
     return math.isfinite(total)
 
 
-@kernel
-def _mixed_value(node: Any, edges: Any) -> float:
-    """What an untried action is taken to be worth: the model's value, and then the tried ones'."""
-    visits, priors, weighted = 0, 0.0, 0.0
-    for index in range(node.first_edge, node.last_edge):
-        edge = edges[index]
-        if edge.visits:
-            prior = max(edge.prior, 1e-30)
-            visits += edge.visits
-            priors += prior
-            weighted += prior * edge.total / edge.visits
-    return (node.value + visits * weighted / priors) / (visits + 1) if visits else node.value
+@inline_kernel
+def _visit(node: Any, edge: Any, value: float) -> None:
+    node.tried_prior += edge.prior * (edge.visits == 0)
+    node.visits += 1
+    edge.visits += 1
+    node.most_visits = max(node.most_visits, edge.visits)
+    before = np.float64(edge.value)
+    edge.value += (value - before) / edge.visits
+    node.tried_value += edge.prior * (edge.value - before)
 
 
 @inline_kernel
-def _completed_value(edge: Any, untried: float) -> float:
-    return edge.total / edge.visits if edge.visits else untried
+def _mixed_value(node: Any) -> Any:
+    """What an untried action is taken to be worth: the model's value, and then the tried ones'."""
+    if node.visits == 0:
+        return node.value
+    mean = node.tried_value / node.tried_prior
+    return np.float32((node.value + node.visits * mean) / (node.visits + 1))
 
 
-@kernel
-def _improve_logits(node: Any, edges: Any, scores: Any) -> int:
-    """Write each edge's logit plus its scaled, completed value. Returns the most visits of any."""
-    untried, lowest, highest, most_visits = _mixed_value(node, edges), math.inf, -math.inf, 0
-    for index in range(node.first_edge, node.last_edge):
-        value = _completed_value(edges[index], untried)
-        lowest, highest = min(lowest, value), max(highest, value)
-        most_visits = max(most_visits, edges[index].visits)
+@inline_kernel
+def _completed_value(edge: Any, untried: Any) -> Any:
+    return edge.value + untried * np.float32(edge.visits == 0)  # A branch would be unpredictable.
+
+
+@inline_kernel
+def _improve_logits(node: Any, edges: Any, scores: Any) -> None:
+    """Write each edge's logit plus its scaled, completed value."""
+    untried, lowest, highest = _mixed_value(node), -_MINUS_INFINITY, _MINUS_INFINITY
+    for index in range(len(edges)):
+        scores[index] = _completed_value(edges[index], untried)
+        lowest, highest = min(lowest, scores[index]), max(highest, scores[index])
     # Not below the rounding of a float32, which is no difference between two actions.
-    scale = _VALUE_SCALE * (_FIRST_VISITS + most_visits) / max(highest - lowest, 1e-4)
-    for index in range(node.first_edge, node.last_edge):
-        value = _completed_value(edges[index], untried)
-        scores[index - node.first_edge] = edges[index].logit + scale * (value - lowest)
-    return most_visits
+    scale = _VALUE_SCALE * (_FIRST_VISITS + node.most_visits) / max(highest - lowest, 1e-4)
+    for index in range(len(edges)):
+        scores[index] = edges[index].logit + np.float32(scale) * (scores[index] - lowest)
 
 
 @inline_kernel
 def _softmax(scores: Any, count: int) -> None:
-    highest, total = scores[0], 0.0
+    highest, total = scores[0], np.float32(0)
     for index in range(count):
         highest = max(highest, scores[index])
     for index in range(count):
@@ -315,36 +327,38 @@ def _softmax(scores: Any, count: int) -> None:
 
 
 @inline_kernel
-def _best_with_visits(root: Any, edges: Any, scores: Any, gumbels: Any, visits: int) -> int:
-    best, best_score = 0, -math.inf
-    for index in range(root.last_edge):
+def _best_with_visits(edges: Any, scores: Any, gumbels: Any, visits: int) -> int:
+    best, best_score = 0, _MINUS_INFINITY
+    for index in range(len(edges)):
         score = scores[index] + gumbels[edges[index].action]
-        if edges[index].visits == visits and score > best_score:
+        if (edges[index].visits == visits) & (score > best_score):
             best, best_score = index, score
     return best
 
 
-@kernel
+@inline_kernel
 def _choose_at_root(roots: Roots, trees: Trees, game: int, simulation: int) -> int:
-    root, edges, scores = trees.nodes[game, 0], trees.edges[game], trees.scores[game]
+    root, scores = trees.nodes[game, 0], trees.scores[game]
+    edges = trees.edges[game, : root.last_edge]
     _improve_logits(root, edges, scores)
-    visits = roots.schedule[min(root.last_edge, MOST_CONSIDERED), simulation]
-    return _best_with_visits(root, edges, scores, roots.gumbels[game], visits)
+    visits = roots.schedule[min(len(edges), MOST_CONSIDERED), simulation]
+    return _best_with_visits(edges, scores, roots.gumbels[game], visits)
 
 
-@kernel
-def _choose_below_root(node: Any, edges: Any, scores: Any) -> int:
+@inline_kernel
+def _choose_below_root(node: Any, all_edges: Any, scores: Any) -> int:
     """The action whose visits lag furthest behind the improved policy."""
+    if node.visits == 0:
+        return node.likeliest_edge
+    edges = all_edges[node.first_edge : node.last_edge]
     _improve_logits(node, edges, scores)
-    _softmax(scores, node.last_edge - node.first_edge)
-    visits, best, best_lag = 0, node.first_edge + 0, -math.inf
-    for index in range(node.first_edge, node.last_edge):
-        visits += edges[index].visits
-    for index in range(node.first_edge, node.last_edge):
-        lag = scores[index - node.first_edge] - edges[index].visits / (visits + 1)
+    _softmax(scores, len(edges))
+    best, best_lag, share = 0, _MINUS_INFINITY, np.float32(1 / (node.visits + 1))
+    for index in range(len(edges)):
+        lag = scores[index] - np.float32(edges[index].visits) * share
         if lag > best_lag:
             best, best_lag = index, lag
-    return best
+    return node.first_edge + best
 
 
 @kernel
@@ -352,13 +366,13 @@ def _read_roots(start: int, stop: int, roots: Roots, trees: Trees, results: Any)
     actions, policy, values, visits = results
     for game in range(start, stop):
         if trees.walks[game].node_count:
-            root, edges, scores = trees.nodes[game, 0], trees.edges[game], trees.scores[game]
-            most_visits = _improve_logits(root, edges, scores)
-            best = _best_with_visits(root, edges, scores, roots.gumbels[game], most_visits)
-            actions[game], untried = edges[best].action, _mixed_value(root, edges)
-            _softmax(scores, root.last_edge)
-            for index in range(root.last_edge):
-                edge = edges[index]
+            root, scores = trees.nodes[game, 0], trees.scores[game]
+            edges = trees.edges[game, : root.last_edge]
+            _improve_logits(root, edges, scores)
+            best = _best_with_visits(edges, scores, roots.gumbels[game], root.most_visits)
+            actions[game], untried = edges[best].action, _mixed_value(root)
+            _softmax(scores, len(edges))
+            for index, edge in enumerate(edges):
                 policy[game, edge.action], visits[game, edge.action] = scores[index], edge.visits
                 values[game] += scores[index] * _completed_value(edge, untried)
 
