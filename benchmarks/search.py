@@ -38,7 +38,7 @@ def new_batch(seed: int, games: int = GAMES) -> Batch:
 
 
 def forward(layers: list[Any], planes: Any, library: Any) -> tuple[Any, Any]:
-    """The same arithmetic in NumPy, JAX and torch."""
+    """The same arithmetic in JAX and torch."""
     units = planes.reshape(len(planes), -1)
     for weights, bias in layers[:-1]:
         units = library.clip(units @ weights + bias, 0, None)
@@ -66,10 +66,19 @@ def fitted_layers() -> list[Any]:
     return [[part.detach().numpy().copy() for part in layer] for layer in layers]
 
 
-def our_search(layers: list[Any]) -> Callable[..., np.ndarray]:
-    def model(planes: np.ndarray, masks: np.ndarray) -> tuple[Any, Any]:
-        return forward(layers, planes.astype(np.float32), np)
+def jitted_model(layers: list[Any]) -> Callable[..., Any]:
+    return jax.jit(lambda planes, masks: forward(layers, planes.astype(jnp.float32), jnp))
 
+
+def network_alone(model: Callable[..., Any], batch: Batch) -> int:
+    """As many calls as a search makes: the rate of a tree that costs nothing."""
+    seen = batch.observe()
+    for _ in range(SIMULATIONS + 1):
+        np.asarray(model(*seen)[0])
+    return GAMES * SIMULATIONS
+
+
+def our_search(model: Callable[..., Any]) -> Callable[..., np.ndarray]:
     def search(batch: Batch, seed: int, simulations: int = SIMULATIONS) -> np.ndarray:
         return gumbel_search(batch, model, simulations, seed).actions
 
@@ -143,10 +152,12 @@ def main() -> None:
     sys.path.append(str(Path(__file__).parents[1] / "examples"))
     importlib.import_module("connect_four")
     layers = fitted_layers()
-    ours, theirs, (batch, state) = our_search(layers), mctx_search(layers), opened(0)
+    model, (batch, state) = jitted_model(layers), opened(0)
+    ours, theirs = our_search(model), mctx_search(layers)
     works = {
         "gumbel_search": lambda: len(ours(batch, 0)) * SIMULATIONS,
         "mctx": lambda: len(theirs(state, 0)) * SIMULATIONS,
+        "the network alone": lambda: network_alone(model, batch),
     }
     rates = measure(works, rounds=15, seconds=0.3)
     print_table(

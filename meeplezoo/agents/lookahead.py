@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from meeplezoo.agents.analysis import Weighing
 from meeplezoo.agents.base import Agent, Decisions
+from meeplezoo.agents.search.certainty import checked_choices
 from meeplezoo.agents.search.expectimax import Tree, allocate_trees, kernels_of, tree_at, tree_bytes
 from meeplezoo.core.batch import Batch, Indices, require_same_game
 from meeplezoo.core.compiling import kernel
@@ -35,13 +36,16 @@ class LookaheadAgent(Agent):
         self.search = usual._replace(expansions=expansions or usual.expansions)
 
     def act(self, decisions: Decisions) -> Indices:
-        values, _ = self.action_values(decisions.batch, decisions.games, decisions.noise)
-        return values.argmax(axis=1)
+        question = decisions.batch, decisions.games, decisions.noise
+        values, _ = self.action_values(*question)
+        return checked_choices(*question, values, self.search.expansions)
 
     def weigh(self, decision: Decisions) -> Weighing:
-        (values,), (visits,) = self.action_values(decision.batch, decision.games, decision.noise)
-        is_best = np.arange(len(values)) == values.argmax()
-        return Weighing(is_best, float(values.max()), visits, values)
+        question = decision.batch, decision.games, decision.noise
+        (values,), (visits,) = self.action_values(*question)
+        (choice,) = checked_choices(*question, values[None], self.search.expansions)
+        value = values[choice] if np.isfinite(values[choice]) else values.max()
+        return Weighing(np.arange(len(values)) == choice, float(value), visits, values)
 
     def win_chance(self, game: Game, value: float) -> float:
         fitted = self.network.lookahead.win_chance

@@ -4,8 +4,9 @@ import functools
 from typing import Any
 
 from meeplezoo.agents.network import infer_games
+from meeplezoo.agents.search.certainty import checked_choices
 from meeplezoo.agents.search.ismcts import MOST_SEATS, TreeSearchAgent
-from meeplezoo.agents.search.tree import backpropagate, expand, most_visited, selection_kernel
+from meeplezoo.agents.search.tree import backpropagate, expand, root_preferences, selection_kernel
 from meeplezoo.core.batch import Batch, Indices
 from meeplezoo.core.compiling import kernel
 from meeplezoo.core.contract import Rules
@@ -34,7 +35,9 @@ class GuidedSearchAgent(TreeSearchAgent):
             own_noise = derive_all(noise, simulation)
             select(*sizes, batch.states, games, own_noise, trees, leaves.states, _EXPLORATION)
             logits, values, _ = infer_games(self.network, leaves)
-            update(*sizes, trees, leaves.states, (logits / _PRIOR_TEMPERATURE, values), actions)
+            update(*sizes, trees, leaves.states, (logits / _PRIOR_TEMPERATURE, values))
+        preferences = root_preferences(trees, len(batch.rules.actions))
+        actions[:] = checked_choices(batch, games, noise, preferences, self.simulations)
 
 
 @functools.cache
@@ -58,9 +61,7 @@ def _kernels(rules: Rules) -> tuple[ParallelKernel, ParallelKernel]:
             select(tree, root, leaf, noise[index], exploration)
 
     @kernel
-    def expand_leaves(
-        start: int, stop: int, trees: Any, leaves: Any, outputs: Any, actions: Any
-    ) -> None:
+    def expand_leaves(start: int, stop: int, trees: Any, leaves: Any, outputs: Any) -> None:
         values = spare_array(MOST_SEATS, 0.0)
         for index in range(start, stop):
             tree = trees[0][index], trees[1][index], trees[2][index]
@@ -72,6 +73,5 @@ def _kernels(rules: Rules) -> tuple[ParallelKernel, ParallelKernel]:
                     values[seat] = value if seat == leaf.player else -value / (leaf.num_players - 1)
             expand(tree, leaf, outputs[0][index])
             backpropagate(tree, values)
-            actions[index] = most_visited(tree)
 
     return ParallelKernel(select_leaves, 64), ParallelKernel(expand_leaves, 64)

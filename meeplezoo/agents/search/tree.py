@@ -86,6 +86,15 @@ def root_statistics(trees: Any, actions: int) -> tuple[Any, Any]:
     return visits, totals
 
 
+def root_preferences(trees: Any, actions: int) -> Any:
+    """(trees, actions): the visits at each root, with the priors to break ties."""
+    nodes, edges, _ = trees
+    rows, columns = np.nonzero(np.arange(actions) < nodes[:, :1]["edge_count"])
+    tried, preferences = edges[rows, columns], np.zeros((len(nodes), actions))
+    preferences[rows, tried["action"]] = tried["visits"] + tried["prior"]
+    return preferences
+
+
 def selection_kernel(rules: Rules) -> Callable[..., None]:
     transitions = transitions_of(rules)
     resample, decide = transitions.resample, transitions.decide
