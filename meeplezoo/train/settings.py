@@ -103,7 +103,6 @@ class Settings:
     schedule: str = setting(
         "linear", "linear, or constant: no rate, bonus or shaping falls, for open-ended runs"
     )
-    expansions: int = setting_of("lookahead", 1, "of the search in training", 1, 10_000)
 
     def __post_init__(self) -> None:
         for name in ("start_from", "teacher", "starts"):

@@ -64,7 +64,7 @@ def test_a_game_from_outside_is_learned_with_no_code_of_its_own(tmp_path):
 
 
 def test_a_run_from_the_rules_alone_resumes_exactly(tmp_path):
-    settings = TINY | {"network": "general", "variants": EVERY_COUNT[:2], "expansions": 3}
+    settings = TINY | {"network": "general", "variants": EVERY_COUNT[:2]}
     whole = train("istanbul", tmp_path / "whole", **settings)
     assert not train("istanbul", tmp_path / "cut", callback=Interrupt(3), **settings).finished
     resumed = train("istanbul", tmp_path / "cut", resume=True)

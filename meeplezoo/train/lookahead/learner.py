@@ -91,9 +91,8 @@ class LookaheadTD:
 
     def collect(self, clock: Clock, on_step: OnStep) -> bool:
         random, settings = clock.random(ACTING), self.settings
-        player = LookaheadAgent(self.network, "learner", settings.expansions)
-        # Broad, so that every move gets its follow-up. Many games average the single guesses.
-        player.search = player.search._replace(exploration=1.0, trust=1.0, samples=1)
+        player = LookaheadAgent(self.network, "learner", 1)  # Deeper targets teach no more.
+        player.search = player.search._replace(samples=1)  # Many games average the guesses.
         exploration = settings.exploration * (1 - clock.annealed)
         for array in (self._values, self._finals, self._found):
             array.fill(np.nan)
