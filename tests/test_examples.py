@@ -55,6 +55,7 @@ def test_it_gets_training_and_evaluation_from_the_command_line(tmp_path):
     def meeplezoo(command, *words):
         return python("-m", "meeplezoo", command, "pig", *words, "--load", "pig", cwd=EXAMPLES)
 
-    assert meeplezoo("train", "--out", tmp_path, "--steps", 200_000, "--games", 64).returncode == 0
+    briefly = "--steps", 200_000, "--games", 64, "--minibatch", 256, "--learning-rate", 0.003
+    assert meeplezoo("train", "--out", tmp_path, *briefly).returncode == 0
     printed = meeplezoo("evaluate", tmp_path, "--against", "random", "--json").stdout
     assert json.loads(printed)["results"][0]["win_rate"] > 0.75
