@@ -1,4 +1,7 @@
-"""A browser for the tests of pages. MEEPLEZOO_FIREFOX=PATH runs them in Firefox."""
+"""A browser for the tests of pages. MEEPLEZOO_FIREFOX=PATH runs them in Firefox.
+
+Firefox 153 needs Playwright 1.62, since 1.66 sends it a command that it does not know.
+"""
 
 import os
 import shutil

@@ -12,6 +12,7 @@ from meeplezoo.view.replay import replay_page
 from meeplezoo.view.session import Session
 from tests.envs.basilica.table import table
 from tests.playing import child
+from tests.view.conftest import FIREFOX
 
 UPRIGHT, ON_ITS_SIDE = (390, 664), (750, 342)
 SMALLEST_TEXT = """() => Math.min(...[...document.querySelectorAll("body *")]
@@ -148,6 +149,7 @@ def test_istanbul_is_played_by_clicking_and_its_controls_stay_put(open_page):
         await_turn(page)
 
 
+@pytest.mark.skipif(bool(FIREFOX), reason="its driver sends a double click as two single ones")
 def test_a_double_click_is_one_choice_and_a_finger_sees_a_move_before_it_is_made(open_page, serve):
     address = serve(basilica())
     page = open_page(address)
