@@ -88,7 +88,7 @@ def make_agents(agents: Iterable[Any], rules: Rules, best_move: bool, device: st
 
 
 def shipped_agents(rules: Rules) -> dict[str, Agent]:
-    """Strongest first, whatever the user's own files are called."""
+    """The strongest is first, whatever the user's own files are called."""
     paths = {name: shipped_path(name, rules) for name in SHIPPED}
     agents = {name: _stored(path, name, rules, True) for name, path in paths.items() if path}
     for agent in agents.values():

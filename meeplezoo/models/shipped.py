@@ -9,13 +9,13 @@ PRETRAINED = "pretrained"
 SUFFIX = ".safetensors"
 LATEST, BEST, HISTORY = f"latest{SUFFIX}", f"best{SUFFIX}", "checkpoints"
 
-#: Strongest first: each agent's name, and what follows the game's in the name of its file.
+#: The strongest is first. Each agent's name, and what follows the game's in its file's name.
 SHIPPED = {
     "master": ".master",
-    "pretrained:zero": ".zero",
     "pretrained:2": ".2",
     PRETRAINED: "",
     "pretrained:plain": ".plain",
+    "pretrained:zero": ".zero",
 }
 
 
