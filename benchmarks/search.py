@@ -66,15 +66,26 @@ def fitted_layers() -> list[Any]:
     return [[part.detach().numpy().copy() for part in layer] for layer in layers]
 
 
-def jitted_model(layers: list[Any]) -> Callable[..., Any]:
-    return jax.jit(lambda planes, masks: forward(layers, planes.astype(jnp.float32), jnp))
+def numpy_model(layers: list[Any]) -> Callable[..., Any]:
+    """`forward` once more. For a network so small, NumPy is called sooner than JAX or torch."""
+
+    def model(planes: np.ndarray, masks: np.ndarray) -> tuple[Any, Any]:
+        units = planes.reshape(len(planes), -1).astype(np.float32)
+        for weights, bias in layers[:-1]:
+            units = units @ weights
+            units += bias
+            np.maximum(units, 0, out=units)
+        outputs = units @ layers[-1][0] + layers[-1][1]
+        return outputs[:, 1:], np.tanh(outputs[:, 0])
+
+    return model
 
 
 def network_alone(model: Callable[..., Any], batch: Batch) -> int:
     """As many calls as a search makes: the rate of a tree that costs nothing."""
     seen = batch.observe()
     for _ in range(SIMULATIONS + 1):
-        np.asarray(model(*seen)[0])
+        model(*seen)
     return GAMES * SIMULATIONS
 
 
@@ -152,14 +163,14 @@ def main() -> None:
     sys.path.append(str(Path(__file__).parents[1] / "examples"))
     importlib.import_module("connect_four")
     layers = fitted_layers()
-    model, (batch, state) = jitted_model(layers), opened(0)
+    model, (batch, state) = numpy_model(layers), opened(0)
     ours, theirs = our_search(model), mctx_search(layers)
     works = {
         "gumbel_search": lambda: len(ours(batch, 0)) * SIMULATIONS,
         "mctx": lambda: len(theirs(state, 0)) * SIMULATIONS,
         "the network alone": lambda: network_alone(model, batch),
     }
-    rates = measure(works, rounds=15, seconds=0.3)
+    rates = measure(works, rounds=31, seconds=0.3)
     print_table(
         ["Search", "Thousand simulations a second", "Ratio"],
         ([n, thousands(r), f"{r.median / rates['mctx'].median:.1f}"] for n, r in rates.items()),

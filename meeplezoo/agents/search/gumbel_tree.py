@@ -35,7 +35,8 @@ _VALUE_SCALE, _FIRST_VISITS = 0.1, 50
 _NOTHING = -1
 _LOWEST_LOGIT, _LOWEST_PRIOR = np.float32(-1e4), np.float32(1e-30)
 _MINUS_INFINITY = np.float32(-math.inf)
-_GAMES_PER_THREAD = 48
+# A thread must be woken after each call of the model, which a few small games do not repay.
+_GAMES_PER_THREAD, _OBSERVED_PER_THREAD = 48, 32_000
 
 _NODE = np.dtype(
     [
@@ -219,9 +220,8 @@ def kernels_of(rules: Rules, hints: bool, planes: bool) -> Kernels:
                 node = trees.nodes[game, trees.paths[game, step, 0]]
                 _visit(node, trees.edges[game, trees.paths[game, step, 1]], by_seat[node.player])
 
-    return Kernels(
-        ParallelKernel(descend, _GAMES_PER_THREAD), ParallelKernel(back_up, 4 * _GAMES_PER_THREAD)
-    )
+    grain = max(_GAMES_PER_THREAD, _OBSERVED_PER_THREAD // size)
+    return Kernels(ParallelKernel(descend, grain), ParallelKernel(back_up, 4 * grain))
 
 
 @inline_kernel
