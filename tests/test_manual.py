@@ -9,6 +9,7 @@ import pytest
 from docs.tables import refreshed
 from meeplezoo.cli.main import build_parsers, main
 from meeplezoo.train.reporting.groups import open_runs
+from meeplezoo.train.settings import ALGORITHMS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -53,7 +54,9 @@ def test_commands_and_snippets_run(page, tmp_path, monkeypatch):
 
 
 @each_page
-def test_tables_are_current_and_links_lead_somewhere(page):
+def test_tables_are_current_and_links_lead_somewhere(page, monkeypatch):
+    for name in ALGORITHMS.keys() - {"ppo", "lookahead", "alphazero"}:  # Left by other tests.
+        monkeypatch.delitem(ALGORITHMS, name)
     text = page.read_text("utf-8")
     assert refreshed(text) == text, "run python docs/tables.py"
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
@@ -61,4 +64,4 @@ def test_tables_are_current_and_links_lead_somewhere(page):
         assert linked.exists(), target
         if anchor:
             headings = re.findall(r"^#+ (.*)", linked.read_text("utf-8"), re.M)
-            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+            assert anchor in [re.sub(r"[^\w-]", "", h.lower().replace(" ", "-")) for h in headings]
