@@ -35,7 +35,7 @@ def results_after(setup, states, actions):
 
 @functools.cache
 def endings(table):
-    """Positions in which a move can end the game, and each action's lowest and highest result."""
+    """Positions in which a move can end the game, and their certain wins and avoidable losses."""
     game, players = TABLES[table]
     setup = find_game(game).setup(**({"num_players": players} if game == "istanbul" else {}))
     batch, player = Batch(setup, 1200, 0, restart=False), make_agent("greedy+noise:0.1", game)
@@ -88,15 +88,11 @@ def test_master_plays_on_though_its_margin_will_grow_worse():
     assert not game.is_over
 
 
-def untrained(game):
-    return make_agent(build_network(find_game(game), "general"), game)
-
-
 def test_a_win_that_takes_several_decisions_is_found():
-    """The last seat must move, pay a rival with the help of a card, and then buy its last ruby."""
+    """The last seat must move, play a card for the lira that it lacks, and buy its last ruby."""
     own = {"merchant": 15, "lira": 12, "rubies": 4, "cards": ["lira"]}
     game = istanbul_table("gemstone dealer", [{}, own], "move", player=2, governor=1, smuggler=1)
-    agent = untrained("istanbul")
+    agent = make_agent(build_network(find_game("istanbul"), "general"), "istanbul")
     while game.player == 2 and not game.is_over:
         game.play(agent.choose(game, 0))
     assert game.returns()[2] == 1

@@ -50,6 +50,7 @@ def _kernel(rules: Rules) -> ParallelKernel:
         copy_into(guess, root)
         resample(guess, root.player, derive(noise, number))
 
+    # `decide` is inlined, so without this each caller would compile the rules again.
     @kernel
     def play(state: State, action: int) -> None:
         decide(state, action)
