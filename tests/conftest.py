@@ -4,6 +4,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from meeplezoo.core.registry import find_game
+from meeplezoo.train.settings import ALGORITHMS
 
 os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
 os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -25,6 +26,13 @@ TABLES = {
     "istanbul-4": ("istanbul", {"num_players": 4, "max_rounds": 12, "layout": "random"}),
     "istanbul-5": ("istanbul", {"num_players": 5, "max_rounds": 10}),
 }
+
+
+@pytest.fixture(autouse=True)
+def _only_our_algorithms():
+    """A registered algorithm adds flags, which would reach the tests that run after it."""
+    for name in ALGORITHMS.keys() - {"ppo", "lookahead", "alphazero"}:
+        del ALGORITHMS[name]
 
 
 @pytest.fixture(params=TABLES)

@@ -9,7 +9,6 @@ import pytest
 from docs.tables import refreshed
 from meeplezoo.cli.main import build_parsers, main
 from meeplezoo.train.reporting.groups import open_runs
-from meeplezoo.train.settings import ALGORITHMS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -54,9 +53,7 @@ def test_commands_and_snippets_run(page, tmp_path, monkeypatch):
 
 
 @each_page
-def test_tables_are_current_and_links_lead_somewhere(page, monkeypatch):
-    for name in ALGORITHMS.keys() - {"ppo", "lookahead", "alphazero"}:  # Left by other tests.
-        monkeypatch.delitem(ALGORITHMS, name)
+def test_tables_are_current_and_links_lead_somewhere(page):
     text = page.read_text("utf-8")
     assert refreshed(text) == text, "run python docs/tables.py"
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):

@@ -22,7 +22,6 @@ from meeplezoo.train import (
     alphazero,
     learning_curves,
     register_algorithm,
-    registry,
     setting,
     train,
     train_seeds,
@@ -38,16 +37,8 @@ NARROW = {"network_options": {"widths": [8]}}
 
 
 @pytest.fixture(autouse=True)
-def _registered_for_one_test_only():
-    before = dict(ALGORITHMS), dict(registry._CLASSES)
+def _klent_is_registered():
     register_algorithm("klent", klent.Klent, klent.KlentSettings)
-    yield
-    for known, earlier in zip((ALGORITHMS, registry._CLASSES), before, strict=True):
-        known.clear()
-        known.update(earlier)
-
-
-del ALGORITHMS["klent"]  # Importing it has registered it, and the manual's table is without it.
 
 
 def against_holding_at_twenty(run):
