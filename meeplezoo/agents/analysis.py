@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from meeplezoo.core.game import Game
-from meeplezoo.core.terminal import aligned
+from meeplezoo.core.system.terminal import aligned
 
 
 class Weighing(NamedTuple):

@@ -15,10 +15,10 @@ from meeplezoo.core.compiling import kernel
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.game import Game
 from meeplezoo.core.jit.threads import ParallelKernel
-from meeplezoo.core.limits import require_memory
 from meeplezoo.core.lookahead import Search
 from meeplezoo.core.memory import as_record, spare_array
 from meeplezoo.core.state import RUNNING
+from meeplezoo.core.system.limits import require_memory
 from meeplezoo.models.value_inputs import Evaluator
 from meeplezoo.models.value_kernel import Weights
 from meeplezoo.models.value_network import ValueNetwork

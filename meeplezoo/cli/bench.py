@@ -23,7 +23,7 @@ def run(arguments: argparse.Namespace) -> None:
     rounds = whole_number("rounds", arguments.rounds, 1, 1000)
     seconds = real_number("seconds", arguments.seconds, 0.001, 600)
     from meeplezoo.core.batch import Batch
-    from meeplezoo.core.terminal import aligned
+    from meeplezoo.core.system.terminal import aligned
     from meeplezoo.envs.aec import GameEnv
     from meeplezoo.evaluate import speed
 

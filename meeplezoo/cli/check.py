@@ -5,7 +5,7 @@ import argparse
 from meeplezoo.cli import flags
 from meeplezoo.core.options import integer
 from meeplezoo.core.registry import find_game
-from meeplezoo.core.terminal import remark
+from meeplezoo.core.system.terminal import remark
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

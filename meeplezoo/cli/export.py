@@ -4,8 +4,8 @@ import argparse
 from pathlib import Path
 
 from meeplezoo.core.errors import InputError
-from meeplezoo.core.files import check_writable
 from meeplezoo.core.registry import find_game
+from meeplezoo.core.system.files import check_writable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -27,7 +27,7 @@ from meeplezoo.cli import (
 )
 from meeplezoo.cli.flags import INTERRUPTED
 from meeplezoo.core.errors import DivergedError, InputError, MissingExtraError, unknown
-from meeplezoo.core.terminal import remark, silence
+from meeplezoo.core.system.terminal import remark, silence
 from meeplezoo.train.settings import USUAL_NAMES
 from meeplezoo.train.signals import as_interrupts
 

@@ -12,7 +12,7 @@ from meeplezoo.cli import flags
 from meeplezoo.core.errors import InputError, whole_number
 from meeplezoo.core.options import integer
 from meeplezoo.core.registry import find_game
-from meeplezoo.core.terminal import remark
+from meeplezoo.core.system.terminal import remark
 
 if TYPE_CHECKING:
     from meeplezoo.view.session import Session

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from meeplezoo.cli import flags
 from meeplezoo.core.errors import InputError, whole_number
-from meeplezoo.core.files import check_writable, write_whole
 from meeplezoo.core.options import integer
+from meeplezoo.core.system.files import check_writable, write_whole
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

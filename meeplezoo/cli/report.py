@@ -4,8 +4,8 @@ import argparse
 from pathlib import Path
 
 from meeplezoo.core.errors import InputError
-from meeplezoo.core.files import check_writable, write_whole
-from meeplezoo.core.terminal import remark
+from meeplezoo.core.system.files import check_writable, write_whole
+from meeplezoo.core.system.terminal import remark
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from meeplezoo.cli import flags
 from meeplezoo.core.errors import InputError
-from meeplezoo.core.files import check_writable, write_whole
+from meeplezoo.core.system.files import check_writable, write_whole
 
 if TYPE_CHECKING:
     from meeplezoo.evaluate import Evaluation

@@ -13,7 +13,7 @@ from typing import Any
 
 from meeplezoo.cli import flags
 from meeplezoo.core.options import integer
-from meeplezoo.core.terminal import remark
+from meeplezoo.core.system.terminal import remark
 from meeplezoo.envs import DEFAULTS
 from meeplezoo.train.fields import Description, descriptions
 from meeplezoo.train.settings import ALGORITHMS, Settings, read_config

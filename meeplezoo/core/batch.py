@@ -21,11 +21,11 @@ from meeplezoo.core.game import Game
 from meeplezoo.core.jit.batch_kernels import BatchKernels, batch_kernels_of
 from meeplezoo.core.jit.buffer_pool import BufferPool
 from meeplezoo.core.jit.threads import checked_threads
-from meeplezoo.core.limits import require_memory
 from meeplezoo.core.starts import Starts
 from meeplezoo.core.state import RUNNING, TRUNCATED
 from meeplezoo.core.step import Step
 from meeplezoo.core.streams import checked_seed, derive_all, episode_seed
+from meeplezoo.core.system.limits import require_memory
 
 ILLEGAL_MODES = ("raise", "forfeit")
 MAX_GAMES = 10_000_000

@@ -6,9 +6,9 @@ from typing import Any
 
 from meeplezoo.core.documents import Document
 from meeplezoo.core.errors import IllegalActionError, InputError, shown
-from meeplezoo.core.files import PathLike, read_json, write_json
 from meeplezoo.core.game import Game
 from meeplezoo.core.registry import find_game
+from meeplezoo.core.system.files import PathLike, read_json, write_json
 
 RECORD_FORMAT = 2
 _MOST_ACTIONS = 1_000_000

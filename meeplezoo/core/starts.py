@@ -15,12 +15,12 @@ from numpy.typing import NDArray
 from meeplezoo.core.contract import Rules, Setup
 from meeplezoo.core.documents import Document
 from meeplezoo.core.errors import IllegalActionError, InputError, optional, shown
-from meeplezoo.core.files import PathLike, read_json, write_whole
 from meeplezoo.core.game import Game
 from meeplezoo.core.jit.batch_kernels import batch_kernels_of
 from meeplezoo.core.records import Record
 from meeplezoo.core.registry import find_game, is_bare
 from meeplezoo.core.streams import derive_all
+from meeplezoo.core.system.files import PathLike, read_json, write_whole
 
 STARTS_FORMAT = 2
 MOST_STARTS = 50_000

@@ -10,10 +10,10 @@ from meeplezoo.agents.compiled import RANDOM, CompiledAgent
 from meeplezoo.agents.seating import ILLEGAL_MODES
 from meeplezoo.core.contract import Setup
 from meeplezoo.core.errors import one_of
-from meeplezoo.core.files import PathLike
 from meeplezoo.core.jit.threads import checked_threads
 from meeplezoo.core.streams import checked_seed
-from meeplezoo.core.terminal import ProgressBar, remark
+from meeplezoo.core.system.files import PathLike
+from meeplezoo.core.system.terminal import ProgressBar, remark
 from meeplezoo.evaluate.fingerprints import digest, play_digest, weights_digest
 from meeplezoo.evaluate.matches import play_match
 from meeplezoo.evaluate.recording import RecordFolder, check_folder

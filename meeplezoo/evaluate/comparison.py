@@ -8,7 +8,7 @@ import numpy as np
 
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.errors import real_number
-from meeplezoo.core.files import PathLike
+from meeplezoo.core.system.files import PathLike
 from meeplezoo.evaluate import sequential
 from meeplezoo.evaluate.arena import Arena, MatchSettings
 from meeplezoo.evaluate.evaluation import Evaluation, seat_agents

@@ -13,11 +13,11 @@ from meeplezoo.agents.seating import Seating
 from meeplezoo.core.batch import Batch, Indices
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.errors import InputError, optional, shown
-from meeplezoo.core.files import PathLike
 from meeplezoo.core.game import Game, Observation
 from meeplezoo.core.jit.threads import checked_threads
 from meeplezoo.core.registry import find_game
-from meeplezoo.core.terminal import ProgressBar
+from meeplezoo.core.system.files import PathLike
+from meeplezoo.core.system.terminal import ProgressBar
 from meeplezoo.envs.aec import GameEnv
 from meeplezoo.evaluate.matches import deal_seeds, deals_for
 from meeplezoo.evaluate.minari_files import writing_dataset

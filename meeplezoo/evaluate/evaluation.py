@@ -9,8 +9,8 @@ from meeplezoo.agents.base import Agent
 from meeplezoo.agents.lookup import make_agents, version_for
 from meeplezoo.core.contract import Rules, Setup
 from meeplezoo.core.errors import InputError
-from meeplezoo.core.files import PathLike
 from meeplezoo.core.registry import find_game
+from meeplezoo.core.system.files import PathLike
 from meeplezoo.evaluate.arena import Arena, MatchSettings
 from meeplezoo.evaluate.matches import deals_for
 from meeplezoo.evaluate.results import Match, answers_of

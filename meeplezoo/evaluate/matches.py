@@ -16,11 +16,11 @@ from meeplezoo.core.contract import Rules, Setup
 from meeplezoo.core.errors import whole_number
 from meeplezoo.core.game import Game
 from meeplezoo.core.jit.threads import ParallelKernel
-from meeplezoo.core.limits import require_memory
 from meeplezoo.core.memory import as_record
 from meeplezoo.core.records import Record
 from meeplezoo.core.state import FORFEITED, TRUNCATED, is_legal
 from meeplezoo.core.streams import FIRST_EVALUATION_SEED, checked_seed, derive_all
+from meeplezoo.core.system.limits import require_memory
 from meeplezoo.evaluate.results import DRAW, LOSS, UNFINISHED, WIN, Columns, Match, blank_columns
 
 MAX_GAMES = 10_000_000

@@ -12,8 +12,8 @@ import numpy as np
 
 from meeplezoo.core.documents import Document
 from meeplezoo.core.errors import InputError, shown, truth
-from meeplezoo.core.files import PathLike, read_json
 from meeplezoo.core.records import Record
+from meeplezoo.core.system.files import PathLike, read_json
 from meeplezoo.evaluate.results import OUTCOMES, Columns
 
 MATCH_FORMAT = 1

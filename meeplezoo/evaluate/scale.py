@@ -13,9 +13,9 @@ from meeplezoo.agents import Agent, make_agent
 from meeplezoo.agents.lookup import make_agents, version_for
 from meeplezoo.core.contract import Rules, Setup
 from meeplezoo.core.errors import InputError, shown, whole_number
-from meeplezoo.core.files import PathLike, check_writable, read_json
 from meeplezoo.core.registry import find_game
-from meeplezoo.core.terminal import remark
+from meeplezoo.core.system.files import PathLike, check_writable, read_json
+from meeplezoo.core.system.terminal import remark
 from meeplezoo.evaluate.arena import Arena, MatchSettings
 from meeplezoo.evaluate.evaluation import Evaluation
 from meeplezoo.evaluate.fingerprints import digest

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from meeplezoo.agents.compiled import RANDOM
 from meeplezoo.core.contract import Setup
 from meeplezoo.core.errors import InputError
-from meeplezoo.core.terminal import ProgressBar
+from meeplezoo.core.system.terminal import ProgressBar
 from meeplezoo.evaluate.matches import play_match
 from meeplezoo.evaluate.ratings import fit_ratings
 from meeplezoo.evaluate.results import Match, has_ended_games, is_one_deal_repeated

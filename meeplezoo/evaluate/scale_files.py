@@ -11,8 +11,8 @@ from meeplezoo.agents.search.ismcts import ISMCTSAgent
 from meeplezoo.core.contract import Rules, Setup
 from meeplezoo.core.documents import Document
 from meeplezoo.core.errors import InputError, shown
-from meeplezoo.core.files import PathLike, read_json, write_json
 from meeplezoo.core.registry import find_game, is_bare
+from meeplezoo.core.system.files import PathLike, read_json, write_json
 from meeplezoo.evaluate.fingerprints import digest, play_digest
 from meeplezoo.evaluate.placement import Ladder
 

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Sequence
 
-from meeplezoo.core.spreadsheets import csv_text
-from meeplezoo.core.terminal import aligned
+from meeplezoo.core.system.spreadsheets import csv_text
+from meeplezoo.core.system.terminal import aligned
 from meeplezoo.evaluate.caveats import caveats, irregularities, truncated_games
 from meeplezoo.evaluate.comparison import Comparison
 from meeplezoo.evaluate.evaluation import Evaluation

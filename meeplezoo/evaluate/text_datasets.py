@@ -10,9 +10,9 @@ from typing import Any
 from meeplezoo.agents.text import ANSWER, PROMPT, RECENT, Prompter
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.errors import InputError
-from meeplezoo.core.files import PathLike, check_writable
 from meeplezoo.core.game import Game
 from meeplezoo.core.history import History
+from meeplezoo.core.system.files import PathLike, check_writable
 from meeplezoo.evaluate.datasets import DatasetGames
 
 TEXT_DATASET_FORMAT = 1

@@ -15,8 +15,8 @@ from meeplezoo.agents.base import Agent
 from meeplezoo.agents.lookup import make_agents, version_for
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.errors import InputError
-from meeplezoo.core.files import PathLike
 from meeplezoo.core.registry import find_game
+from meeplezoo.core.system.files import PathLike
 from meeplezoo.evaluate.arena import MatchSettings
 from meeplezoo.evaluate.evaluation import Evaluation, play_pairs
 from meeplezoo.evaluate.ratings import fit_ratings

@@ -10,8 +10,8 @@ from torch import Tensor
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.documents import Document
 from meeplezoo.core.errors import InputError, shown
-from meeplezoo.core.files import PathLike, write_whole
 from meeplezoo.core.registry import find_game
+from meeplezoo.core.system.files import PathLike, write_whole
 from meeplezoo.models import convolutional, general_network  # noqa: F401 (registers their kinds)
 from meeplezoo.models.devices import torch_threads
 from meeplezoo.models.networks import Network, build_network, outline_network, require_fit

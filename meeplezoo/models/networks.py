@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.errors import InputError, shown, truth, unknown, whole_number
-from meeplezoo.core.files import is_json
+from meeplezoo.core.system.files import is_json
 from meeplezoo.models.layers import WIDEST, linear, precisely, through, trunk_of
 
 _KINDS_OF_ACTION = 32

@@ -13,7 +13,7 @@ from torch import Tensor
 
 from meeplezoo.core.documents import Document
 from meeplezoo.core.errors import DivergedError, InputError
-from meeplezoo.core.files import parse_json
+from meeplezoo.core.system.files import parse_json
 
 _KEY = "meeplezoo"
 MAX_BYTES = 2 << 30

@@ -10,9 +10,9 @@ from meeplezoo.agents.base import Agent
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.errors import DivergedError, InputError
 from meeplezoo.core.jit.threads import cores, threads_in_environment, was_forked_with_torch
-from meeplezoo.core.limits import require_memory
 from meeplezoo.core.starts import Starts
-from meeplezoo.core.terminal import remark
+from meeplezoo.core.system.limits import require_memory
+from meeplezoo.core.system.terminal import remark
 from meeplezoo.models.activations import activation_bytes
 from meeplezoo.models.checkpoint import Checkpoint, checkpoint_bytes
 from meeplezoo.models.devices import is_quick_at_bfloat16

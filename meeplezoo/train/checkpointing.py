@@ -14,8 +14,8 @@ import torch
 
 from meeplezoo.core.documents import Document
 from meeplezoo.core.errors import InputError, real_number
-from meeplezoo.core.files import parse_json, write_whole
-from meeplezoo.core.terminal import remark
+from meeplezoo.core.system.files import parse_json, write_whole
+from meeplezoo.core.system.terminal import remark
 from meeplezoo.models.checkpoint import Checkpoint, check_weights, checkpoint_bytes
 from meeplezoo.models.shipped import checkpoints_of_run
 from meeplezoo.models.tensors import encode_tensors, read_tensors

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from meeplezoo.core.errors import InputError
-from meeplezoo.core.terminal import remark
+from meeplezoo.core.system.terminal import remark
 from meeplezoo.train import distributed
 from meeplezoo.train.fields import descriptions
 from meeplezoo.train.settings import Settings, in_use

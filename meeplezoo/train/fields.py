@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from meeplezoo.core.errors import InputError, real_number, shown, whole_number
-from meeplezoo.core.files import is_json
+from meeplezoo.core.system.files import is_json
 
 _KINDS = (bool, int, float, str, list, dict)
 _LARGEST = 10**18

@@ -10,8 +10,8 @@ import filelock
 
 from meeplezoo.core.documents import Document
 from meeplezoo.core.errors import InputError
-from meeplezoo.core.files import PathLike, read_json, write_json
-from meeplezoo.core.terminal import remark
+from meeplezoo.core.system.files import PathLike, read_json, write_json
+from meeplezoo.core.system.terminal import remark
 from meeplezoo.models.shipped import (
     BEST,
     HISTORY,

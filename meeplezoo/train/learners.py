@@ -7,7 +7,7 @@ import torch
 from meeplezoo.agents.base import Agent
 from meeplezoo.agents.network import NetworkAgent
 from meeplezoo.core.errors import InputError, shown
-from meeplezoo.core.limits import require_memory
+from meeplezoo.core.system.limits import require_memory
 from meeplezoo.models.networks import Network, no_policy
 from meeplezoo.models.tensors import MAX_BYTES
 from meeplezoo.train import distributed

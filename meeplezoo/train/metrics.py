@@ -8,8 +8,8 @@ from typing import Any
 from stable_baselines3.common.logger import KVWriter
 
 from meeplezoo.core.errors import InputError, shown
-from meeplezoo.core.files import read_bytes, write_whole
-from meeplezoo.core.spreadsheets import csv_text, inert, table_from_header
+from meeplezoo.core.system.files import read_bytes, write_whole
+from meeplezoo.core.system.spreadsheets import csv_text, inert, table_from_header
 
 METRICS_FORMAT = 1
 _FIRST_COLUMNS = ("format", "steps", "seconds")

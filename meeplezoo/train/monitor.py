@@ -6,7 +6,7 @@ from typing import Any
 from stable_baselines3.common.logger import Logger, configure
 
 from meeplezoo.agents.base import Agent
-from meeplezoo.core.terminal import ProgressBar
+from meeplezoo.core.system.terminal import ProgressBar
 from meeplezoo.evaluate.matches import play_match
 from meeplezoo.evaluate.results import UNFINISHED, Match
 from meeplezoo.train import distributed

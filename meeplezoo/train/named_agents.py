@@ -22,7 +22,7 @@ from meeplezoo.agents.users import import_users_module
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.documents import Document
 from meeplezoo.core.errors import InputError, shown
-from meeplezoo.core.files import write_whole
+from meeplezoo.core.system.files import write_whole
 from meeplezoo.models.checkpoint import Checkpoint, load_checkpoint
 from meeplezoo.models.shipped import LATEST, is_shipped, shipped_path
 from meeplezoo.models.tensors import MAX_BYTES

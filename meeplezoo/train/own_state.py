@@ -17,7 +17,7 @@ from safetensors import SafetensorError
 
 from meeplezoo.core.documents import Document
 from meeplezoo.core.errors import InputError, shown
-from meeplezoo.core.files import parse_json
+from meeplezoo.core.system.files import parse_json
 
 STATE_FORMAT = 1
 _OUTLINE, _ARRAYS, _TENSORS = "json", "arrays", "tensors"

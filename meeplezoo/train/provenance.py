@@ -14,8 +14,8 @@ import torch
 
 import meeplezoo
 from meeplezoo.core.documents import Document
-from meeplezoo.core.files import read_json, write_json
 from meeplezoo.core.jit.threads import cores
+from meeplezoo.core.system.files import read_json, write_json
 from meeplezoo.train import distributed
 
 PROVENANCE_FORMAT = 1

@@ -10,7 +10,7 @@ from typing import Any
 
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.errors import InputError, shown
-from meeplezoo.core.files import PathLike
+from meeplezoo.core.system.files import PathLike
 from meeplezoo.models.devices import checked_device, torch_threads
 from meeplezoo.models.export import NetworkModel
 from meeplezoo.models.shipped import runs_of_seeds

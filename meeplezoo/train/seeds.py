@@ -9,8 +9,8 @@ from typing import Any
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.documents import Document
 from meeplezoo.core.errors import InputError, shown, whole_number
-from meeplezoo.core.files import PathLike, read_json, write_json, write_whole
 from meeplezoo.core.streams import MAX_SEED
+from meeplezoo.core.system.files import PathLike, read_json, write_json, write_whole
 from meeplezoo.models.devices import checked_device
 from meeplezoo.models.shipped import SUFFIX, run_of_seed, runs_of_seeds
 from meeplezoo.train import choosing, distributed

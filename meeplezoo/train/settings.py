@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from meeplezoo.core.errors import InputError, one_of, shown, unknown
-from meeplezoo.core.files import PathLike, is_json, read_bytes
+from meeplezoo.core.system.files import PathLike, is_json, read_bytes
 from meeplezoo.train.fields import descriptions, setting, setting_of
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from werkzeug.exceptions import Conflict, Forbidden, HTTPException, NotFound, Un
 
 from meeplezoo.core.documents import Document
 from meeplezoo.core.errors import InputError, whole_number
-from meeplezoo.core.files import parse_json
+from meeplezoo.core.system.files import parse_json
 from meeplezoo.render.pages import fill_template
 from meeplezoo.view.session import Session
 

@@ -7,8 +7,8 @@ import textwrap
 from collections.abc import Callable
 
 from meeplezoo.core.errors import InputError, shown, unknown
-from meeplezoo.core.files import check_writable
-from meeplezoo.core.terminal import aligned
+from meeplezoo.core.system.files import check_writable
+from meeplezoo.core.system.terminal import aligned
 from meeplezoo.render.captions import result_in_words, seat_name, sentences
 from meeplezoo.view.session import Session
 

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from meeplezoo.core.errors import InputError
-from meeplezoo.core.files import check_writable, read_json, write_whole
 from meeplezoo.core.records import Record
+from meeplezoo.core.system.files import check_writable, read_json, write_whole
 from tests.damage import damaged
 from tests.playing import python
 from tests.test_promises import STORED
@@ -29,7 +29,7 @@ def test_a_full_disk_leaves_the_last_good_file(tmp_path, monkeypatch):
 def test_a_kill_during_a_write_leaves_the_last_good_file(tmp_path):
     write_whole(tmp_path / "file", "good")
     script = (
-        "import os; from meeplezoo.core.files import write_whole;"
+        "import os; from meeplezoo.core.system.files import write_whole;"
         "os.fsync = lambda _: os.kill(os.getpid(), 9); write_whole('file', 'newer')"
     )
     assert python("-c", script, cwd=tmp_path).returncode == -signal.SIGKILL

@@ -1,7 +1,7 @@
 import itertools
 import time
 
-from meeplezoo.core.terminal import ProgressBar
+from meeplezoo.core.system.terminal import ProgressBar
 
 
 def test_a_log_file_gets_a_few_lines_and_no_frames(capsys, monkeypatch):

@@ -14,9 +14,9 @@ import pytest
 from stable_baselines3.common.callbacks import BaseCallback
 
 from meeplezoo.cli.main import main
-from meeplezoo.core import files, limits
 from meeplezoo.core.errors import InputError
 from meeplezoo.core.jit.threads import checked_threads
+from meeplezoo.core.system import files, limits
 from meeplezoo.models import load_checkpoint
 from meeplezoo.train import assembly, exploit, learning_curves, signals, train, train_seeds
 from tests.train.test_runs import Interrupt

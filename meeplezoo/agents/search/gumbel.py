@@ -11,8 +11,8 @@ from meeplezoo.agents.search import gumbel_tree
 from meeplezoo.agents.search.ismcts import checked_simulations
 from meeplezoo.core.batch import Batch, Indices
 from meeplezoo.core.errors import InputError, real_number, shown, truth
-from meeplezoo.core.limits import require_memory
 from meeplezoo.core.streams import checked_seed, derive_all
+from meeplezoo.core.system.limits import require_memory
 
 Model = Callable[[NDArray[np.int8], NDArray[np.int8]], Any]
 

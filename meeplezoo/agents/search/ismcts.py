@@ -24,7 +24,6 @@ from meeplezoo.core.contract import Rules
 from meeplezoo.core.errors import whole_number
 from meeplezoo.core.jit.game_kernels import transitions_of
 from meeplezoo.core.jit.threads import ParallelKernel
-from meeplezoo.core.limits import require_memory
 from meeplezoo.core.memory import as_record, clear, spare_array, spare_record
 from meeplezoo.core.rewiring import by_own_rules
 from meeplezoo.core.state import (
@@ -37,6 +36,7 @@ from meeplezoo.core.state import (
     reward,
 )
 from meeplezoo.core.streams import derive, next_word
+from meeplezoo.core.system.limits import require_memory
 
 MAX_SIMULATIONS = 1_000_000
 _EXPLORATION = 0.4

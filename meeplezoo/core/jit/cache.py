@@ -22,9 +22,9 @@ from numba.core import compiler, serialize
 from numba.core.caching import NullCache
 from numba.core.runtime import rtsys
 
-from meeplezoo.core.files import write_whole
 from meeplezoo.core.jit.fingerprint import fingerprint, source_hash
-from meeplezoo.core.terminal import remark
+from meeplezoo.core.system.files import write_whole
+from meeplezoo.core.system.terminal import remark
 
 _SECONDS_KEPT_UNUSED = 30 * 24 * 3600
 _CHECKSUM_BYTES = hashlib.sha256().digest_size

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from meeplezoo.core.errors import InputError
-from meeplezoo.core.files import PathLike
-from meeplezoo.core.spreadsheets import csv_text
-from meeplezoo.core.terminal import aligned
+from meeplezoo.core.system.files import PathLike
+from meeplezoo.core.system.spreadsheets import csv_text
+from meeplezoo.core.system.terminal import aligned
 from meeplezoo.render.captions import counted
 from meeplezoo.render.charts import Line, line_chart
 from meeplezoo.render.reports import Section, notebook_table, report_page

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from meeplezoo.core.errors import InputError
-from meeplezoo.core.files import PathLike
+from meeplezoo.core.system.files import PathLike
 from meeplezoo.models.shipped import runs_of_seeds
 from meeplezoo.train.checkpointing import metrics_of, read_clock
 from meeplezoo.train.clock import Clock

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from meeplezoo.core.errors import InputError
-from meeplezoo.core.terminal import aligned
+from meeplezoo.core.system.terminal import aligned
 from meeplezoo.models.checkpoint import describe_checkpoint
 from meeplezoo.train.provenance import read_launches
 from meeplezoo.train.reporting.groups import StoredRun, open_runs

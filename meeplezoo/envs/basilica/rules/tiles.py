@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 from meeplezoo.core.documents import Document
 from meeplezoo.core.errors import InputError, one_of, shown
-from meeplezoo.core.files import PathLike, read_bytes
-from meeplezoo.core.spreadsheets import table_from_header
+from meeplezoo.core.system.files import PathLike, read_bytes
+from meeplezoo.core.system.spreadsheets import table_from_header
 from meeplezoo.envs.basilica.rules.pieces import COLOURS, MAX_TILES, MIN_TILES, NONE, ORDERS
 
 TileSource = PathLike | Sequence[Mapping[str, Any]] | None

@@ -1,0 +1,1 @@
+"""The machine around a game: files, spreadsheets, the terminal and free memory."""
