@@ -5,7 +5,7 @@ from typing import NamedTuple
 from meeplezoo.core.compiling import inline_kernel, kernel
 from meeplezoo.core.jit import bits
 from meeplezoo.core.state import State
-from meeplezoo.envs.istanbul.rules import pieces, places
+from meeplezoo.envs.istanbul.rules import bazaar, pieces, places
 from meeplezoo.envs.istanbul.rules.bazaar import has_tile, steps_between
 from meeplezoo.envs.istanbul.rules.state import Player
 
@@ -107,13 +107,13 @@ def goods_value(weights: Weights, player: Player, good: int, change: int) -> flo
 
 @inline_kernel
 def game_left(state: State, player: Player) -> float:
-    goal = pieces.RUBIES_TO_END[state.num_players]
-    return max(0, goal - player.rubies) / goal
+    return bazaar.rubies_to_go(state, player) / pieces.RUBIES_TO_END[state.num_players]
 
 
 @inline_kernel
 def tile_value(weights: Weights, good: int) -> float:
-    return (weights.fabric_tile, weights.spice_tile, weights.fruit_tile, weights.jewelry_tile)[good]
+    by_good = weights.fabric_tile, weights.spice_tile, weights.fruit_tile, weights.jewelry_tile
+    return by_good[good]
 
 
 @kernel
@@ -132,15 +132,15 @@ def worth(state: State, seat: int, weights: Weights) -> float:
     total -= weights.remoteness * steps_between(state, player.merchant, pieces.FOUNTAIN)
     extensions = player.capacity - pieces.FIRST_CAPACITY
     total += weights.extension * extensions * left
-    if player.capacity < pieces.FULL_CAPACITY:
+    if places.cart_can_grow(player):
         total += weights.towards_cart * extensions
     for good in range(pieces.NUM_GOODS):
         total -= goods_value(weights, player, good, -player.goods[good])
         if has_tile(player, good):
             total += tile_value(weights, good) * left
             total += weights.towards_mosque * (not places.completes_mosque(player, good))
-        elif 0 < places.tile_on_top(state, good) <= player.goods[good]:
+        elif places.can_take_tile(state, player, good, player.goods[good]):
             total += weights.towards_tile
-    if state.sultan_demand <= pieces.LAST_SULTAN_DEMAND:
+    if places.sultan_has_rubies(state):
         total += weights.towards_sultan / (1 + places.goods_short_for_sultan(state, player))
     return total + weights.towards_gemstone * places.can_buy_ruby(state, player.lira)

@@ -11,13 +11,15 @@ from meeplezoo.envs.istanbul.bots.evaluation import EXPERT
 from meeplezoo.envs.istanbul.bots.priors import best_by_prior
 from meeplezoo.envs.istanbul.features import offers
 from meeplezoo.envs.istanbul.rules import actions as do
-from meeplezoo.envs.istanbul.rules import pieces, places
+from meeplezoo.envs.istanbul.rules import bazaar, pieces, places
 from meeplezoo.envs.istanbul.rules import state as phases
 from meeplezoo.envs.istanbul.rules.bazaar import has_tile, mover
 from meeplezoo.envs.istanbul.rules.state import Player
 from meeplezoo.envs.istanbul.rules.turns import is_last_round
 
 _NO_GOOD = -1
+# Calls at the Tea House. With the fabric tile, the usual one is one higher.
+_USUAL_CALL, _BOLDEST_CALL = 7, 10
 
 
 @inline_kernel
@@ -25,21 +27,19 @@ def _begins_turn(state: State) -> bool:
     return state.last_player != state.player or state.last_action == NO_ACTION
 
 
-@inline_kernel
-def _could_repeat(state: State, player: Player) -> bool:
-    return state.turn.may_repeat and player.cards[places.repeat_card(state.turn.acting_at)] > 0
-
-
 @kernel
 def is_settled(state: State) -> bool:
-    """Before a turn, and before its meetings, whose choices would multiply those of its action."""
+    """The network values the start of a turn, and the moment before its meetings.
+
+    Stopping there keeps the meetings' choices from multiplying those of the turn's action.
+    """
     if state.phase != phases.MEETING:
         return _begins_turn(state)
     player, last = mover(state), state.last_action
     # Playing a card must not lead to another guess at the same meeting, which may look better.
     is_aside = last >= do.PLAY_GOOD_CARD and last != do.ACT_AGAIN
     is_aside = is_aside or do.BRING_BACK_FROM < last <= do.BRING_BACK_FROM + pieces.PLACES
-    if is_aside or _could_repeat(state, player) or is_last_round(state):
+    if is_aside or places.has_card_to_repeat(state, player) or is_last_round(state):
         return False
     return _has_meeting(state)
 
@@ -81,8 +81,10 @@ def narrow(state: State, is_root: bool) -> None:
     elif is_root or phase == phases.DISCARDING or phase == phases.PAYING_GOVERNOR:
         return
     elif phase == phases.PAYING:
-        if is_legal(state, do.PAY) or is_legal(state, do.PLAY_LIRA_CARD):
-            _only(state, do.PAY if is_legal(state, do.PAY) else do.PLAY_LIRA_CARD)
+        if is_legal(state, do.PAY):
+            _only(state, do.PAY)
+        elif is_legal(state, do.PLAY_LIRA_CARD):
+            _only(state, do.PLAY_LIRA_CARD)
         else:
             _only(state, do.END_TURN)
     elif phase == phases.ACTING:
@@ -92,7 +94,7 @@ def narrow(state: State, is_root: bool) -> None:
     elif phase == phases.ADJUSTING_DICE:
         _only(state, do.KEEP_DICE)  # `force` has allowed for the tile.
     elif phase == phases.DRAWING:
-        if state.last_action == do.DRAW_FROM_DECK:  # The other order is tried.
+        if state.last_action == do.DRAW_FROM_DECK:  # The search also tries the pile first.
             _only(state, do.DRAW_FROM_DECK)
     elif phase != phases.PAYING_SMUGGLER:
         _by_prior(state)
@@ -128,36 +130,42 @@ def _narrow_acting(state: State, player: Player) -> None:
     elif place == pieces.CARAVANSARY and is_legal(state, do.DRAW_FROM_DECK):
         _allow_draws(state, player, has_family_card)
     elif place == pieces.TEA_HOUSE:
-        _only(state, do.CALL + 7 + offers.luck(player) - pieces.LOWEST_CALL)
+        _only(state, do.CALL + _USUAL_CALL + offers.luck(player) - pieces.LOWEST_CALL)
         for price in (state.gemstone_price + 0, pieces.EXTENSION_PRICE):
             short = price - offers.with_cards(player, 0).lira
-            if pieces.LOWEST_CALL <= short <= 10:
+            if pieces.LOWEST_CALL <= short <= _BOLDEST_CALL:
                 allow(state, do.CALL + short - pieces.LOWEST_CALL)
-    elif place == pieces.LARGE_MARKET or place == pieces.SMALL_MARKET:
+    elif places.is_market(place):
         _by_prior(state)
         good = _good_to_sell(state, player)
         if good != _NO_GOOD:
             allow(state, do.PLAY_GOOD_CARD + good)
     else:
-        first = do.TAKE_TILE + (pieces.FABRIC if place == pieces.SMALL_MOSQUE else pieces.FRUIT)
-        if is_legal(state, first) and is_legal(state, first + 1):
-            _only(state, first)
-            allow(state, first + 1)
+        first, second = places.mosque_goods(place)
+        if is_legal(state, do.TAKE_TILE + first) and is_legal(state, do.TAKE_TILE + second):
+            _only(state, do.TAKE_TILE + first)
+            allow(state, do.TAKE_TILE + second)
         else:
             _by_prior(state)
 
 
 @inline_kernel
 def _needs_lira_card(state: State, player: Player) -> bool:
-    place, lira = state.turn.acting_at, offers.with_cards(player, 0).lira
-    price = 0
-    if place == pieces.WAINWRIGHT and player.capacity < pieces.FULL_CAPACITY:
-        price = pieces.EXTENSION_PRICE
-    elif place == pieces.GEMSTONE_DEALER and state.gemstone_price <= pieces.LAST_GEMSTONE_PRICE:
-        price = state.gemstone_price + 0
-    elif pieces.FABRIC_WAREHOUSE <= place <= pieces.FRUIT_WAREHOUSE:
-        price = pieces.FEE * has_tile(player, pieces.SPICE)
-    return player.lira < price <= lira
+    """Whether the player can pay at this place with its lira cards, but not without them."""
+    with_cards = offers.with_cards(player, 0).lira
+    return _can_pay_here(state, player, with_cards) and not _can_pay_here(
+        state, player, player.lira
+    )
+
+
+@inline_kernel
+def _can_pay_here(state: State, player: Player, lira: int) -> bool:
+    place = state.turn.acting_at
+    if place == pieces.WAINWRIGHT:
+        return places.can_extend_cart(player, lira)
+    if place == pieces.GEMSTONE_DEALER:
+        return places.can_buy_ruby(state, lira)
+    return places.is_warehouse(place) and has_tile(player, pieces.SPICE) and lira >= pieces.FEE
 
 
 @inline_kernel
@@ -166,9 +174,9 @@ def _allow_errands(state: State, player: Player) -> None:
     allow_nothing(state)
     means = offers.with_cards(player, 0)
     for place in range(1, pieces.PLACES + 1):
-        is_mosque = place == pieces.SMALL_MOSQUE or place == pieces.GREAT_MOSQUE
-        could = offers.offer_at(state, player, place, means).possible
-        if place != pieces.POLICE_STATION and (could or (is_mosque and means.good_cards > 0)):
+        can_act = offers.offer_at(state, player, place, means).possible
+        may_reach_tile = places.is_mosque(place) and means.good_cards > 0
+        if place != pieces.POLICE_STATION and (can_act or may_reach_tile):
             allow(state, do.SEND_FAMILY_TO + place)
 
 
@@ -186,16 +194,17 @@ def _allow_draws(state: State, player: Player, has_family_card: bool) -> None:
     is_first = not do.PLAY_GOOD_CARD <= last < do.PLAY_LIRA_CARD
     if player.cards[pieces.GOOD_CARD] and is_first:
         best = pieces.JEWELRY
-        if offers.room_for(player, best) == 0:
+        if bazaar.room_for(player, best) == 0:
             for good in range(pieces.JEWELRY):
-                best = good if player.goods[good] < player.goods[best] else best
-        if offers.room_for(player, best) > 0:
+                if player.goods[good] < player.goods[best]:
+                    best = good
+        if bazaar.room_for(player, best) > 0:
             allow(state, do.PLAY_GOOD_CARD + best)
 
 
 @kernel
 def _narrow_meeting(state: State, player: Player) -> None:
-    if _could_repeat(state, player):
+    if places.has_card_to_repeat(state, player):
         good = _good_to_play(state, player)
         if is_legal(state, do.ACT_AGAIN):
             _only(state, do.ACT_AGAIN)
@@ -216,8 +225,10 @@ def _narrow_meeting(state: State, player: Player) -> None:
 @inline_kernel
 def _good_to_sell(state: State, player: Player) -> int:
     """The good for a card, if this market would buy one more."""
+    if player.cards[pieces.GOOD_CARD] == 0:
+        return _NO_GOOD
     best, market = _NO_GOOD, state.turn.acting_at
-    for good in range(pieces.NUM_GOODS if player.cards[pieces.GOOD_CARD] else 0):
+    for good in range(pieces.NUM_GOODS):
         if player.goods[good] < min(player.capacity, places.demand(state, market, good)):
             best = good
     return best
@@ -230,20 +241,18 @@ def _good_to_play(state: State, player: Player) -> int:
     if cards == 0:
         return _NO_GOOD
     if place == pieces.SULTANS_PALACE:
-        if places.can_deliver(state, player) or not offers.could_deliver(state, player, cards):
+        if places.can_deliver(state, player) or not places.could_deliver(state, player, cards):
             return _NO_GOOD
-        roomy = 0
+        scarcest = 0
         for good in range(pieces.NUM_GOODS):
-            if player.goods[good] < pieces.SULTAN_DEMANDS[state.sultan_demand, good]:
+            if player.goods[good] < places.sultan_wants(state, good):
                 return good
-            roomy = good if player.goods[good] < player.goods[roomy] else roomy
-        return roomy
-    if pieces.SMALL_MOSQUE <= place <= pieces.GREAT_MOSQUE and not places.tiles_within_reach(
-        state, player, place
-    ):
-        first = pieces.FABRIC if place == pieces.SMALL_MOSQUE else pieces.FRUIT
-        for good in range(first, first + 2):
+            if player.goods[good] < player.goods[scarcest]:
+                scarcest = good
+        return scarcest
+    if places.is_mosque(place) and not places.tiles_within_reach(state, player, place):
+        for good in places.mosque_goods(place):
             most = min(player.capacity, player.goods[good] + cards)
-            if not has_tile(player, good) and 0 < places.tile_on_top(state, good) <= most:
+            if places.can_take_tile(state, player, good, most):
                 return good
     return _NO_GOOD

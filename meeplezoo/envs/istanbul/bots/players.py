@@ -9,7 +9,7 @@ from meeplezoo.core.state import NO_ACTION, RUNNING, State, count_legal, next_le
 from meeplezoo.envs.istanbul.bots.evaluation import EXPERT, MONEY, Weights, worth
 from meeplezoo.envs.istanbul.bots.priors import best_by_prior, prior
 from meeplezoo.envs.istanbul.rules import actions as do
-from meeplezoo.envs.istanbul.rules import pieces
+from meeplezoo.envs.istanbul.rules import pieces, places
 from meeplezoo.envs.istanbul.rules import state as phases
 from meeplezoo.envs.istanbul.rules.bazaar import has_tile, mover
 from meeplezoo.envs.istanbul.rules.legal import list_legal
@@ -19,9 +19,11 @@ _LIRA_PER_REWARD = 100.0
 _ROUTE_TURNS, _ROUTE_WIDTH = 5, 10
 _ROUTES_HELD = 2 * _ROUTE_WIDTH  # This turn's and the next's.
 _UNFILLED = -1e9
+_EARLIER_TURNS = 0.35  # The weight of a route's merit so far, beside its worth after this turn.
 _ROLLOUT_ROUNDS = 2
 _LIRA_PER_LOGIT = 20.0
 _LIRA_PER_PRIOR_LOGIT = 5.0
+_HIGHEST_PRIOR = 20.0  # In lira.
 
 
 @kernel
@@ -32,7 +34,7 @@ def potential(state: State, seat: int) -> float:
 @kernel
 def greedy(state: State) -> int:
     """A money player, who turns to carts and mosques only when the dealer has sold out."""
-    if state.gemstone_price > pieces.LAST_GEMSTONE_PRICE:
+    if not places.dealer_has_rubies(state):
         return best_by_prior(state, EXPERT, state.dice)
     return best_by_prior(state, MONEY, state.dice)
 
@@ -63,20 +65,21 @@ def plan_route(state: State, weights: Weights) -> int:
         for index in range(new, new + _ROUTE_WIDTH):
             merits[index] = _UNFILLED
         for route in range(old, old + _ROUTE_WIDTH):
-            action = (
-                next_legal(routes[route], NO_ACTION) if merits[route] > _UNFILLED else NO_ACTION
-            )
+            if merits[route] <= _UNFILLED:
+                continue
+            action = next_legal(routes[route], NO_ACTION)
             while action != NO_ACTION:
                 if turn == 0 or _is_worth_trying(routes[route], action):
                     copy_into(trial, routes[route])
                     _finish_turn_alone(trial, action, weights)
-                    merit = 0.35 * merits[route] + worth(trial, seat, weights)
+                    merit = _EARLIER_TURNS * merits[route] + worth(trial, seat, weights)
                     worst = new
                     for index in range(new, new + _ROUTE_WIDTH):
                         worst = index if merits[index] < merits[worst] else worst
                     if merit > merits[worst]:
                         copy_into(routes[worst], trial)
-                        merits[worst], openings[worst] = merit, openings[route] if turn else action
+                        merits[worst] = merit
+                        openings[worst] = action if turn == 0 else openings[route]
                 action = next_legal(routes[route], action)
         old, new = new, old
     best = old
@@ -132,8 +135,8 @@ def appraise(state: State, out: Any) -> None:
 
 
 @kernel
-def weigh(state: State, out: Any) -> None:
+def write_priors(state: State, out: Any) -> None:
     action = next_legal(state, NO_ACTION)
     while action != NO_ACTION:
-        out[action] = min(prior(state, action, EXPERT), 20.0) / _LIRA_PER_PRIOR_LOGIT
+        out[action] = min(prior(state, action, EXPERT), _HIGHEST_PRIOR) / _LIRA_PER_PRIOR_LOGIT
         action = next_legal(state, action)

@@ -9,13 +9,17 @@ from meeplezoo.envs.istanbul.features import odds, offers
 from meeplezoo.envs.istanbul.rules import actions as do
 from meeplezoo.envs.istanbul.rules import bazaar, pieces, places
 from meeplezoo.envs.istanbul.rules import state as phases
-from meeplezoo.envs.istanbul.rules.bazaar import has_tile, mover, steps_between
+from meeplezoo.envs.istanbul.rules.bazaar import mover, steps_between
 from meeplezoo.envs.istanbul.rules.state import Player
 
 _POINTLESS = -8.0
 _TIE_BREAK = 0.3
-_LURE = 7.0  # Of being one move from a ruby.
-_HOARD = 30
+_LURE = 7.0  # The bonus for being one move from a ruby.
+_HOARD = 30  # With this much lira, a player heads straight for a ruby.
+_MEETING = 0.7  # The worth of meeting the governor or the smuggler.
+_SOLD_GOOD = 0.7  # The share of a good's value that counts against selling it.
+_WANTED_GOOD, _OTHER_GOOD = 1.3, 0.9  # Factors on the value of a good.
+_DICE_SCALE = 4  # Spreads the averages of the dice wider than the noise that breaks ties.
 # How readily each kind of card is used, in the order of CARDS.
 _CARD_QUALITY = (1.0, 1.5, 0.8, 1.3, 1.2, 1.1, 0.8, 0.9, 0.7, 0.8)
 
@@ -58,11 +62,9 @@ def prior(state: State, action: int, weights: Weights) -> float:
     if action >= do.TAKE_TILE:
         return _tile_prior(state, player, action - do.TAKE_TILE, weights)
     if action >= do.SELL:
-        return (
-            0.5 + goods_value(weights, player, action - do.SELL, -1) / 10
-            if state.phase == phases.SELLING
-            else -1.0
-        )
+        if state.phase != phases.SELLING:
+            return -1.0
+        return 0.5 + goods_value(weights, player, action - do.SELL, -1) / 10
     if action == do.SELL_ALL and state.phase == phases.SELLING:
         return 10.0
     return place_prior(state, player, state.turn.acting_at, weights) + (action == do.FILL_CART)
@@ -70,7 +72,7 @@ def prior(state: State, action: int, weights: Weights) -> float:
 
 @inline_kernel
 def _move_prior(state: State, player: Player, place: int, weights: Weights) -> float:
-    fees = pieces.FEE * bazaar.merchants_to_pay(state, state.player, place)
+    fees = bazaar.fees_at(state, place)
     if fees > player.lira:
         return _POINTLESS
     player.lira -= fees  # Seen as it would be on arrival; put back below.
@@ -80,25 +82,24 @@ def _move_prior(state: State, player: Player, place: int, weights: Weights) -> f
             value = max(value, place_prior(state, player, other, weights) - fees - 1)
     player.lira += fees
     value += pieces.FAMILY_REWARD * bits.count(bazaar.family_to_catch(state, state.player, place))
-    value += 0.7 * ((state.governor == place) + (state.smuggler == place))
-    if state.near[player.merchant] >> place & 1 == 0:
+    value += _MEETING * ((state.governor == place) + (state.smuggler == place))
+    if not bazaar.is_near(state, player.merchant, place):
         value -= weights.card
-    if player.assistants >> place & 1:
+    if bazaar.has_assistant_at(player, place):
         value += weights.stack
-    elif place != pieces.FOUNTAIN:
+    elif bazaar.needs_assistant(player, place):
         stranded = player.stack == 1 and steps_between(state, place, pieces.FOUNTAIN) > 2
         value -= weights.stack * (3 if stranded else 1)
     goal = _next_ruby(state, player)
     if place == goal:
         value += 3 * _LURE
     elif goal != pieces.NOWHERE:
-        can_act_there = (
-            player.stack > 1 or place == pieces.FOUNTAIN or player.assistants >> place & 1
-        )
-        value += _LURE * (state.near[place] >> goal & 1) * (can_act_there != 0)
+        keeps_an_assistant = player.stack > 1 or not bazaar.needs_assistant(player, place)
+        if keeps_an_assistant and bazaar.is_near(state, place, goal):
+            value += _LURE
         if player.lira >= _HOARD:
             nearer = steps_between(state, player.merchant, goal) - steps_between(state, place, goal)
-            value += nearer * (1 + (can_act_there != 0))
+            value += nearer * (2 if keeps_an_assistant else 1)
     return value
 
 
@@ -107,7 +108,7 @@ def _next_ruby(state: State, player: Player) -> int:
     """The place to head for, or NOWHERE."""
     if places.can_buy_ruby(state, player.lira):
         return pieces.GEMSTONE_DEALER
-    if state.gemstone_price <= pieces.LAST_GEMSTONE_PRICE:
+    if places.dealer_has_rubies(state):
         return pieces.NOWHERE
     if places.can_deliver(state, player):
         return pieces.SULTANS_PALACE
@@ -119,9 +120,9 @@ def _next_ruby(state: State, player: Player) -> int:
 
 @inline_kernel
 def _lira_prior(state: State, player: Player) -> float:
-    """Once the dealer has sold out, little is left to buy."""
-    sold_out = state.gemstone_price > pieces.LAST_GEMSTONE_PRICE
-    return 0.1 if player.lira >= (_HOARD // 2 if sold_out else 2 * _HOARD) else 1.0
+    """What one more lira is worth. Once the dealer has sold out, little is left to buy."""
+    enough = 2 * _HOARD if places.dealer_has_rubies(state) else _HOARD // 2
+    return 0.1 if player.lira >= enough else 1.0
 
 
 @kernel
@@ -147,27 +148,26 @@ def place_prior(state: State, player: Player, place: int, weights: Weights) -> f
             value = max(value, goods_value(weights, player, good, 1))
         average = odds.AVERAGE_JEWELRY[offers.luck(player)]
         return value + average * goods_value(weights, player, pieces.JEWELRY, 1)
-    if place == pieces.SMALL_MOSQUE or place == pieces.GREAT_MOSQUE:
+    if places.is_mosque(place):
         tiles = places.tiles_within_reach(state, player, place)
         while tiles:
             value = max(value, _tile_prior(state, player, bits.first(tiles), weights))
             tiles &= tiles - 1
         return value
     # The order of these sums decides ties, and so is part of how the yardsticks play.
-    sells = place == pieces.LARGE_MARKET or place == pieces.SMALL_MARKET
+    sells = places.is_market(place)
     value = 0.0 if sells else lira
     for good in range(pieces.NUM_GOODS):
         change = offers.change_in(offer, good)
         if change != 0:
-            value += (0.7 if sells else 1.0) * goods_value(weights, player, good, change)
+            value += (_SOLD_GOOD if sells else 1.0) * goods_value(weights, player, good, change)
     return value + lira if sells else value
 
 
 @kernel
 def _tile_prior(state: State, player: Player, good: int, weights: Weights) -> float:
-    value = tile_value(weights, good) * game_left(state, player) + goods_value(
-        weights, player, good, -1
-    )
+    value = tile_value(weights, good) * game_left(state, player)
+    value += goods_value(weights, player, good, -1)
     if places.completes_mosque(player, good):
         return value + weights.ruby - weights.towards_mosque
     return value + weights.towards_mosque
@@ -178,12 +178,11 @@ def _good_prior(state: State, player: Player, good: int, change: int, weights: W
     """The worth of one good more or less, raised where the Sultan or a mosque wants it."""
     value = goods_value(weights, player, good, change)
     count = player.goods[good] + max(change, 0)
-    wanted = count <= pieces.SULTAN_DEMANDS[state.sultan_demand, good] or (
-        weights.towards_tile > 0
-        and not has_tile(player, good)
-        and count == places.tile_on_top(state, good)
-    )
-    return 1.3 * value if wanted else 0.9 * value
+    if count <= places.sultan_wants(state, good):
+        return _WANTED_GOOD * value
+    if weights.towards_tile > 0 and places.is_exactly_enough_for_tile(state, player, good, count):
+        return _WANTED_GOOD * value
+    return _OTHER_GOOD * value
 
 
 @inline_kernel
@@ -195,9 +194,9 @@ def _choice_prior(state: State, player: Player, action: int, weights: Weights) -
         return _good_prior(state, player, action - do.GIVE, -1, weights)
     if action < do.KEEP_DICE:
         call = pieces.LOWEST_CALL + action - do.CALL
-        return 4 * odds.AVERAGE_LIRA[call, offers.luck(player)]
+        return _DICE_SCALE * odds.AVERAGE_LIRA[call, offers.luck(player)]
     if action < do.DISCARD:
-        return 4 * odds.dice_outcome(state, action)
+        return _DICE_SCALE * odds.dice_outcome(state, action)
     if action < do.CATCH_FOR_LIRA:
         return -weights.card * _CARD_QUALITY[action - do.DISCARD]
     if action == do.CATCH_FOR_LIRA:
@@ -211,7 +210,7 @@ def _choice_prior(state: State, player: Player, action: int, weights: Weights) -
 
 @inline_kernel
 def _card_prior(state: State, player: Player, action: int, weights: Weights) -> float:
-    """Above any action where the card should come first."""
+    """A card that should be played first gets a prior above that of any other action."""
     if action == do.PLAY_LIRA_CARD or action == do.PLAY_FAMILY_FOR_LIRA:
         return 50.0
     if action == do.ACT_AGAIN:
@@ -221,7 +220,8 @@ def _card_prior(state: State, player: Player, action: int, weights: Weights) -> 
         return 40.0 + value if value > 0 else _POINTLESS
     if action == do.PLAY_MARKET_CARD:
         sold = min(bazaar.count_goods(player), pieces.MOST_SOLD)
-        return pieces.SALE_PRICES[1, sold] - 0.7 * weights.good * sold - weights.card
+        price = places.sale_price(pieces.SMALL_MARKET, sold)
+        return price - _SOLD_GOOD * weights.good * sold - weights.card
     if action == do.PLAY_FAMILY_FOR_CARD:
         return 0.0
     return 12.0 if player.stack == 0 and state.phase == phases.MOVING else _POINTLESS

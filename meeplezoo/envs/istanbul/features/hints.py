@@ -9,9 +9,8 @@ from meeplezoo.core.jit import bits
 from meeplezoo.core.layout import Field, Layout
 from meeplezoo.core.state import NO_ACTION, State, next_legal
 from meeplezoo.envs.istanbul.features.observation import seat_after
-from meeplezoo.envs.istanbul.features.offers import sellable
 from meeplezoo.envs.istanbul.features.previews import FEATURES, PREVIEWS
-from meeplezoo.envs.istanbul.rules import pieces, places
+from meeplezoo.envs.istanbul.rules import bazaar, pieces, places
 from meeplezoo.envs.istanbul.rules.pieces import MAX_PLAYERS, PLACES
 from meeplezoo.envs.istanbul.rules.state import Player
 
@@ -27,8 +26,12 @@ LAYOUT = Layout(
             high=24,
             typical=(4, 12, 4, 1, 4, 4),
             columns=(
-                *("rubies_to_go", "lira_short", "goods_short", "tiles_in_reach"),
-                *("large_market", "small_market"),
+                "rubies_to_go",
+                "lira_short",
+                "goods_short",
+                "tiles_in_reach",
+                "large_market",
+                "small_market",
             ),
         ),
         Field("places_near", (PLACES,), "The places one move from the observer's merchant"),
@@ -37,10 +40,34 @@ LAYOUT = Layout(
 )
 AT = LAYOUT.starts()
 _NETWORK_FIELDS = (
-    *("seats", "seat_number", "merchants", "families", "assistants", "stacks", "lira"),
-    *("rubies", "capacities", "goods", "tiles", "hand_sizes", "hand", "governor", "smuggler"),
-    *("neutrals", "mail", "demands", "sultan_demand", "gemstone_price", "mosque_tiles"),
-    *("top_discards", "phase", "acting_at", "turn_flags", "sold", "needs", "places_near"),
+    "seats",
+    "seat_number",
+    "merchants",
+    "families",
+    "assistants",
+    "stacks",
+    "lira",
+    "rubies",
+    "capacities",
+    "goods",
+    "tiles",
+    "hand_sizes",
+    "hand",
+    "governor",
+    "smuggler",
+    "neutrals",
+    "mail",
+    "demands",
+    "sultan_demand",
+    "gemstone_price",
+    "mosque_tiles",
+    "top_discards",
+    "phase",
+    "acting_at",
+    "turn_flags",
+    "sold",
+    "needs",
+    "places_near",
 )
 
 
@@ -68,9 +95,10 @@ def _tiles_within_reach(state: State, player: Player) -> int:
 
 @inline_kernel
 def _write_needs(state: State, player: Player, out: Any) -> None:
-    out[0] = max(0, pieces.RUBIES_TO_END[state.num_players] - player.rubies)
+    """One row of the field `needs`, in the order of its columns."""
+    out[0] = bazaar.rubies_to_go(state, player)
     out[1] = max(0, state.gemstone_price - player.lira)
     out[2] = places.goods_short_for_sultan(state, player)
     out[3] = bits.count(_tiles_within_reach(state, player))
-    out[4] = sellable(state, player, pieces.LARGE_MARKET)
-    out[5] = sellable(state, player, pieces.SMALL_MARKET)
+    out[4] = places.count_in_demand(state, player, pieces.LARGE_MARKET)
+    out[5] = places.count_in_demand(state, player, pieces.SMALL_MARKET)

@@ -13,6 +13,13 @@ def _each_seats(thing: str) -> list[str]:
     return [f"{thing} {seat}" for seat in range(MAX_PLAYERS)]
 
 
+def _site_named_in(action: str) -> int:
+    for site, place in enumerate(_PLACES):
+        if f" {place}" in action:
+            return site
+    return NO_CELL
+
+
 PLANES = Planes(
     OBSERVATION,
     (4, 4),
@@ -39,8 +46,5 @@ PLANES = Planes(
         "mosque_tiles": [f"{good} for a tile" for good in GOODS],
         "phase": [f"phase {phase}" for phase in PHASES],
     },
-    action_sites=[
-        next((site for site, place in enumerate(_PLACES) if f" {place}" in action), NO_CELL)
-        for action in ACTIONS
-    ],
+    action_sites=[_site_named_in(action) for action in ACTIONS],
 )

@@ -27,9 +27,22 @@ PREVIEWS = Field(
     high=31,
     typical=(1, 1, 10, 3, 1, 3, 1, 3, 1, 1, 1, 2, 1, 1, 1, 1),
     columns=(
-        *("kind", "possible", "lira", "goods", "ruby", "fees", "costs_card", "stack", "families"),
-        *("governor", "smuggler", "near_assistants", "near_fountain", "near_dealer"),
-        *("near_sultan", "near_tile"),
+        "kind",
+        "possible",
+        "lira",
+        "goods",
+        "ruby",
+        "fees",
+        "costs_card",
+        "stack",
+        "families",
+        "governor",
+        "smuggler",
+        "near_assistants",
+        "near_fountain",
+        "near_dealer",
+        "near_sultan",
+        "near_tile",
     ),
 )
 
@@ -59,8 +72,8 @@ def preview(state: State, player: Player, action: int, out: Any) -> None:
     elif action <= do.SEND_FAMILY_TO:
         stops = action <= do.STOP_AT + PLACES
         out[KIND] = STOP if stops else BRING_BACK
-        out[COSTS_CARD] = stops and state.near[player.merchant] >> place & 1 == 0
-        out[NEAR_FOUNTAIN] = state.near[place] >> pieces.FOUNTAIN & 1
+        out[COSTS_CARD] = stops and not bazaar.is_near(state, player.merchant, place)
+        out[NEAR_FOUNTAIN] = bazaar.is_near(state, place, pieces.FOUNTAIN)
     elif action < do.PAY:
         out[KIND] = SEND_FAMILY
         _preview_place(state, player, place, offers.with_cards(player, 0), out)
@@ -80,7 +93,7 @@ def preview(state: State, player: Player, action: int, out: Any) -> None:
 def preview_good(
     state: State, player: Player, good: int, gives: bool, exact: bool, out: Any
 ) -> None:
-    """Who wants this good. Unless `exact`, one that does not fit counts too."""
+    """Which places want this good. Unless `exact`, also if the cart has no room for it."""
     count = player.goods[good] + (0 if gives else 1)
     out[KIND] = GIVE_GOOD if gives else GAIN_GOOD
     out[POSSIBLE] = count <= player.capacity
@@ -88,9 +101,9 @@ def preview_good(
         out[GOODS] = player.capacity
         return
     out[GOODS] = count
-    on_sale = not exact or state.sultan_demand <= pieces.LAST_SULTAN_DEMAND
-    out[NEAR_SULTAN] = on_sale and count <= pieces.SULTAN_DEMANDS[state.sultan_demand, good]
-    out[NEAR_TILE] = not bazaar.has_tile(player, good) and count == places.tile_on_top(state, good)
+    on_sale = not exact or places.sultan_has_rubies(state)
+    out[NEAR_SULTAN] = on_sale and count <= places.sultan_wants(state, good)
+    out[NEAR_TILE] = places.is_exactly_enough_for_tile(state, player, good, count)
     out[LIRA] = 0
     for market in (pieces.LARGE_MARKET, pieces.SMALL_MARKET):
         out[LIRA] += 5 * (count <= places.demand(state, market, good))
@@ -98,7 +111,7 @@ def preview_good(
 
 @inline_kernel
 def _preview_move(state: State, player: Player, place: int, out: Any) -> None:
-    fees = pieces.FEE * bazaar.merchants_to_pay(state, state.player, place)
+    fees = bazaar.fees_at(state, place)
     means, near = offers.with_cards(player, fees), state.near[place]
     afterwards = spare_record(player)
     copy_into(afterwards, player)
@@ -107,9 +120,12 @@ def _preview_move(state: State, player: Player, place: int, out: Any) -> None:
         for good in range(NUM_GOODS):
             afterwards.goods[good] += max(0, offers.change_in(offer, good))
     out[FEES] = fees
-    out[COSTS_CARD] = state.near[player.merchant] >> place & 1 == 0
-    rejoins = player.assistants >> place & 1
-    out[STACK] = player.stack + (1 if rejoins else 0 if place == pieces.FOUNTAIN else -1)
+    out[COSTS_CARD] = not bazaar.is_near(state, player.merchant, place)
+    out[STACK] = player.stack
+    if bazaar.has_assistant_at(player, place):
+        out[STACK] += 1
+    elif bazaar.needs_assistant(player, place):
+        out[STACK] -= 1
     out[FAMILIES] = bits.count(bazaar.family_to_catch(state, state.player, place))
     out[GOVERNOR] = state.governor == place
     out[SMUGGLER] = state.smuggler == place
@@ -118,13 +134,10 @@ def _preview_move(state: State, player: Player, place: int, out: Any) -> None:
     if near >> pieces.GEMSTONE_DEALER & 1:
         out[NEAR_DEALER] = places.can_buy_ruby(state, means.lira + out[LIRA])
     if near >> pieces.SULTANS_PALACE & 1:
-        has_jewelry = (
-            pieces.SULTAN_DEMANDS[state.sultan_demand, pieces.JEWELRY]
-            <= player.goods[pieces.JEWELRY]
-        )
+        has_jewelry = places.sultan_wants(state, pieces.JEWELRY) <= player.goods[pieces.JEWELRY]
         chosen = place == pieces.BLACK_MARKET and means.lira >= 0 and has_jewelry
         chosen = chosen and _has_room_for_a_plain_good(player)
-        out[NEAR_SULTAN] = offers.could_deliver(state, afterwards, int(chosen))
+        out[NEAR_SULTAN] = places.could_deliver(state, afterwards, int(chosen))
     for mosque in (pieces.SMALL_MOSQUE, pieces.GREAT_MOSQUE):
         if near >> mosque & 1 and places.tiles_within_reach(state, player, mosque):
             out[NEAR_TILE] = 1
@@ -132,7 +145,8 @@ def _preview_move(state: State, player: Player, place: int, out: Any) -> None:
 
 @inline_kernel
 def _has_room_for_a_plain_good(player: Player) -> bool:
-    return min(player.goods[0], player.goods[1], player.goods[2]) < player.capacity
+    goods = player.goods
+    return min(goods[pieces.FABRIC], goods[pieces.SPICE], goods[pieces.FRUIT]) < player.capacity
 
 
 @kernel
@@ -147,6 +161,6 @@ def _preview_place(
         out[GOODS] = bits.count(player.assistants)
     elif place == pieces.BLACK_MARKET:
         usual = round(odds.AVERAGE_JEWELRY[offers.luck(player)])
-        jewelry = min(usual, offers.room_for(player, pieces.JEWELRY))
+        jewelry = min(usual, bazaar.room_for(player, pieces.JEWELRY))
         out[GOODS] = _has_room_for_a_plain_good(player) + jewelry
     return offer

@@ -1,6 +1,7 @@
 """What the value network reads of Istanbul: one seat and the bazaar, and each rival as a part.
 
-Places are seen by their distance, so that one network serves every layout.
+Places are seen by their distance, so that one network serves every layout. Fields are stored
+row by row, so the small factors in an index are the sizes of that field's later axes.
 """
 
 from meeplezoo.core.compiling import inline_kernel, kernel
@@ -9,13 +10,22 @@ from meeplezoo.core.layout import Field, Layout
 from meeplezoo.core.lookahead import Inputs, add, add_between, begin_part, inputs_dtype
 from meeplezoo.core.state import State
 from meeplezoo.envs.istanbul.features import offers
-from meeplezoo.envs.istanbul.rules import pieces, places
+from meeplezoo.envs.istanbul.rules import bazaar, pieces, places
 from meeplezoo.envs.istanbul.rules import state as phases
-from meeplezoo.envs.istanbul.rules.bazaar import family_to_catch, has_tile, steps_between
+from meeplezoo.envs.istanbul.rules.bazaar import (
+    family_to_catch,
+    has_tile,
+    rubies_to_go,
+    steps_between,
+)
 from meeplezoo.envs.istanbul.rules.pieces import CARD_KINDS, MAX_PLAYERS, NUM_GOODS, PLACES
 from meeplezoo.envs.istanbul.rules.state import Player
 
 _LEVELS, _REACHES, _LIRA_KNOTS, _LEAD_KNOTS = 6, 4, 16, 13
+_LIRA_PER_KNOT, _LEAD_PER_KNOT = 3, 12
+_LOWEST_PRICE = 12  # Of a ruby at the dealer, in any version and with any number of players.
+# Two of the levels: the cart holds too few goods for what is on offer, or nothing is left.
+_CART_TOO_SMALL, _UNAVAILABLE = 4, 5
 
 WHOLE = Layout(
     [
@@ -60,11 +70,13 @@ PART = Layout(
 INPUTS = inputs_dtype(84 + 32 * (MAX_PLAYERS - 1), MAX_PLAYERS - 1)
 AT, IN = WHOLE.starts(), PART.starts()
 _SOURCES = (pieces.WAINWRIGHT, *range(pieces.SULTANS_PALACE, PLACES + 1))
+to_go = rubies_to_go
 
 
 @inline_kernel
-def to_go(state: State, player: Player) -> int:
-    return max(0, pieces.RUBIES_TO_END[state.num_players] - player.rubies)
+def _stage(rubies_left: int) -> int:
+    """0 at the last ruby, 1 with two or three to go, 2 with more."""
+    return (rubies_left > 1) + (rubies_left > 3)
 
 
 @inline_kernel
@@ -89,111 +101,113 @@ def _reach(state: State, player: Player, place: int) -> int:
     """0 if it can act there next turn, 1 if it is near but cannot, 2 if two moves away, else 3."""
     steps = steps_between(state, player.merchant, place)
     if 1 <= steps <= 2:
-        return int(
-            player.stack == 0 and player.assistants >> place & 1 == 0 and place != pieces.FOUNTAIN
-        )
+        return 1 if player.stack == 0 and bazaar.needs_assistant(player, place) else 0
     return 2 if 0 < steps <= 4 else 3
 
 
 @inline_kernel
 def _tile_short(state: State, player: Player, good: int) -> int:
-    """Goods short for a tile, up to 3; 4 if the cart is too small; 5 if it cannot be had."""
+    """The goods short for a tile, up to 3, or else _CART_TOO_SMALL or _UNAVAILABLE."""
     needed = places.tile_on_top(state, good)
     if needed == 0 or has_tile(player, good):
-        return 5
-    return 4 if needed > player.capacity else min(3, max(0, needed - player.goods[good]))
+        return _UNAVAILABLE
+    if needed > player.capacity:
+        return _CART_TOO_SMALL
+    return min(3, max(0, needed - player.goods[good]))
 
 
 @inline_kernel
 def _level(state: State, player: Player, place: int, lira: int, good_cards: int) -> int:
     """From 0 to 5: what a place has for a player, or how much the player lacks."""
     if place == pieces.WAINWRIGHT:
-        if player.capacity == pieces.FULL_CAPACITY:
-            return 5
-        return 2 * (player.capacity == pieces.FULL_CAPACITY - 1) + (lira >= pieces.EXTENSION_PRICE)
+        if not places.cart_can_grow(player):
+            return _UNAVAILABLE
+        return 2 * places.completes_cart(player) + places.can_extend_cart(player, lira)
     if place <= pieces.FRUIT_WAREHOUSE:
-        return offers.room_for(player, place - pieces.FABRIC_WAREHOUSE)
+        return bazaar.room_for(player, places.warehouse_good(place))
     if place == pieces.POST_OFFICE:
         return state.mail
     if place == pieces.FOUNTAIN:
         return bits.count(player.assistants)
     if place == pieces.BLACK_MARKET:
-        return 3 * offers.luck(player) + min(2, offers.room_for(player, pieces.JEWELRY))
+        return 3 * offers.luck(player) + min(2, bazaar.room_for(player, pieces.JEWELRY))
     if place == pieces.TEA_HOUSE:
         short = state.gemstone_price - lira
         return 3 * offers.luck(player) + (short > 0) + (short > 9)
-    if place == pieces.LARGE_MARKET or place == pieces.SMALL_MARKET:
-        sold = 0
-        for good in range(NUM_GOODS):
-            sold += min(player.goods[good], places.demand(state, place, good))
-        return sold
+    if places.is_market(place):
+        return places.count_in_demand(state, player, place)
     if place == pieces.POLICE_STATION:
-        ready = places.can_buy_ruby(state, lira) or offers.could_deliver(state, player, good_cards)
+        ready = places.can_buy_ruby(state, lira) or places.could_deliver(state, player, good_cards)
         return 3 * (player.family == place) + ready
     if place == pieces.SULTANS_PALACE:
-        if state.sultan_demand > pieces.LAST_SULTAN_DEMAND:
-            return 5
+        if not places.sultan_has_rubies(state):
+            return _UNAVAILABLE
         return min(4, max(0, places.goods_short_for_sultan(state, player) - good_cards))
     if place == pieces.GEMSTONE_DEALER:
-        if state.gemstone_price > pieces.LAST_GEMSTONE_PRICE:
-            return 5
+        if not places.dealer_has_rubies(state):
+            return _UNAVAILABLE
         short = state.gemstone_price - lira
-        return (short > -state.gemstone_price - 1) + (short > 0) + (short > 4) + (short > 9)
+        lacks_second_ruby = lira < 2 * state.gemstone_price + 1
+        return lacks_second_ruby + (short > 0) + (short > 4) + (short > 9)
     if place == pieces.CARAVANSARY:
         return min(5, player.hand_size)
-    first = pieces.FABRIC if place == pieces.SMALL_MOSQUE else pieces.FRUIT
-    short = min(_tile_short(state, player, first), _tile_short(state, player, first + 1))
-    if short > 3:
-        return 5
-    return min(2, short) + 3 * (player.tiles >> first & 3 != 0) if short < 2 else 2
+    return _mosque_level(state, player, place)
+
+
+@inline_kernel
+def _mosque_level(state: State, player: Player, mosque: int) -> int:
+    """The goods short for the nearer tile, up to 2. Below 2, add 3 if the tile brings a ruby."""
+    first, second = places.mosque_goods(mosque)
+    short = min(_tile_short(state, player, first), _tile_short(state, player, second))
+    if short >= _CART_TOO_SMALL:
+        return _UNAVAILABLE
+    if short >= 2:
+        return 2
+    return short + 3 * (has_tile(player, first) or has_tile(player, second))
 
 
 @kernel
 def describe_seat(state: State, seat: int, inputs: Inputs) -> None:
-    player, left = state.players[seat], to_go(state, state.players[seat])
-    lira, cart = offers.with_cards(player, 0).lira, player.capacity - pieces.FIRST_CAPACITY
-    good_cards, near = player.cards[pieces.GOOD_CARD], state.near[player.merchant]
+    player = state.players[seat]
+    left = rubies_to_go(state, player)
+    lira = offers.with_cards(player, 0).lira
+    extensions = player.capacity - pieces.FIRST_CAPACITY
+    good_cards = player.cards[pieces.GOOD_CARD]
+    near = state.near[player.merchant]
     seating = MAX_PLAYERS * (state.num_players - 2) + seat
     add(inputs, AT.seating + MAX_PLAYERS * seating + _turns_to_wait(state, seat))
     add(inputs, AT.merchant + player.merchant - 1)
     for place in range(1, PLACES + 1):
         level = _level(state, player, place, lira, good_cards)
-        add(
-            inputs,
-            AT.offers + (_REACHES * (place - 1) + _reach(state, player, place)) * _LEVELS + level,
-        )
+        reach = _reach(state, player, place)
+        add(inputs, AT.offers + (_REACHES * (place - 1) + reach) * _LEVELS + level)
     left_behind = player.assistants + 0
     while left_behind:
         place = bits.first(left_behind)
         left_behind &= left_behind - 1
-        add(
-            inputs,
-            AT.assistants + 3 * (place - 1) + (place != player.merchant) + (near >> place & 1),
-        )
+        # 0 at the merchant's place, 1 out of reach, 2 one move away.
+        where = (place != player.merchant) + (near >> place & 1)
+        add(inputs, AT.assistants + 3 * (place - 1) + where)
     remoteness = min(3, steps_between(state, player.merchant, pieces.FOUNTAIN))
     in_reach = min(2, bits.count(player.assistants & near))
     add(inputs, AT.stack + (4 * player.stack + remoteness) * 3 + in_reach)
-    add_between(inputs, AT.lira, _LIRA_KNOTS, lira / 3)
+    add_between(inputs, AT.lira, _LIRA_KNOTS, lira / _LIRA_PER_KNOT)
     add(inputs, AT.lira_short + min(24, max(0, lira - state.gemstone_price + 16)))
     for good in range(NUM_GOODS):
-        add(inputs, AT.goods + (4 * good + cart) * 6 + player.goods[good])
+        add(inputs, AT.goods + (4 * good + extensions) * 6 + player.goods[good])
         _add_tile_short(state, player, good, AT.tile_short, inputs)
     for card in range(CARD_KINDS):
         if player.cards[card]:
             add(inputs, AT.cards + 3 * card + min(3, player.cards[card]) - 1)
-    add(inputs, AT.rubies + 4 * left + cart)
-    add(inputs, AT.tiles + 3 * player.tiles + (left > 1) + (left > 3))
-    add(
-        inputs,
-        AT.sultan + 6 * state.sultan_demand + min(5, places.goods_short_for_sultan(state, player)),
-    )
-    add(inputs, AT.price + 4 * (state.gemstone_price - 12) + min(3, max(0, left - 1)))
+    add(inputs, AT.rubies + 4 * left + extensions)
+    add(inputs, AT.tiles + 3 * player.tiles + _stage(left))
+    goods_short = min(5, places.goods_short_for_sultan(state, player))
+    add(inputs, AT.sultan + 6 * state.sultan_demand + goods_short)
+    add(inputs, AT.price + 4 * (state.gemstone_price - _LOWEST_PRICE) + min(3, max(0, left - 1)))
     if left <= 3:
         payable = min(3, lira // (state.gemstone_price + 1) + (lira == state.gemstone_price))
-        add(
-            inputs,
-            AT.finish + 8 * left + 2 * payable + offers.could_deliver(state, player, good_cards),
-        )
+        deliverable = places.could_deliver(state, player, good_cards)
+        add(inputs, AT.finish + 8 * left + 2 * payable + deliverable)
     if state.phase == phases.MEETING and seat == state.player:
         _describe_meetings(state, player, inputs)
     _describe_bazaar(state, seat, near, inputs)
@@ -201,9 +215,9 @@ def describe_seat(state: State, seat: int, inputs: Inputs) -> None:
 
 @inline_kernel
 def _describe_meetings(state: State, player: Player, inputs: Inputs) -> None:
-    if state.governor == player.merchant and not state.turn.met_governor:
+    if bazaar.governor_waits(state, player):
         add(inputs, AT.meetings)
-    if state.smuggler == player.merchant and not state.turn.met_smuggler:
+    if bazaar.smuggler_waits(state, player):
         add(inputs, AT.meetings + 1)
     family = bits.count(family_to_catch(state, state.player, player.merchant))
     add(inputs, AT.meetings + 2 + family)
@@ -248,20 +262,22 @@ def _describe_bazaar(state: State, seat: int, near: int, inputs: Inputs) -> None
 @kernel
 def describe_rival(state: State, seat: int, other: int, lead: float, inputs: Inputs) -> None:
     """`lead` is the rival's, in lira. Of its hidden cards, only the number is read."""
-    rival, left = state.players[other], to_go(state, state.players[other])
+    rival = state.players[other]
+    left = rubies_to_go(state, rival)
     begin_part(inputs, 1 / (state.num_players - 1))
-    add(inputs, IN.race + (7 * left + to_go(state, state.players[seat])) * 2 + (other < seat))
+    add(
+        inputs, IN.race + (7 * left + rubies_to_go(state, state.players[seat])) * 2 + (other < seat)
+    )
     wait = _turns_to_wait(state, other)
     add(inputs, IN.order + MAX_PLAYERS * (wait < _turns_to_wait(state, seat)) + wait)
-    stage = (left > 1) + (left > 3)
-    add_between(inputs, IN.lead + _LEAD_KNOTS * stage, _LEAD_KNOTS, lead / 12 + _LEAD_KNOTS // 2)
-    add_between(inputs, IN.lira, _LIRA_KNOTS, rival.lira / 3)
+    knot = lead / _LEAD_PER_KNOT + _LEAD_KNOTS // 2
+    add_between(inputs, IN.lead + _LEAD_KNOTS * _stage(left), _LEAD_KNOTS, knot)
+    add_between(inputs, IN.lira, _LIRA_KNOTS, rival.lira / _LIRA_PER_KNOT)
     for number in range(len(_SOURCES)):
         place = _SOURCES[number]
         level = _level(state, rival, place, rival.lira, 0)
-        add(
-            inputs, IN.sources + (_REACHES * number + _reach(state, rival, place)) * _LEVELS + level
-        )
+        reach = _reach(state, rival, place)
+        add(inputs, IN.sources + (_REACHES * number + reach) * _LEVELS + level)
     add(inputs, IN.tiles + rival.tiles)
     for good in range(NUM_GOODS):
         _add_tile_short(state, rival, good, IN.tile_short, inputs)

@@ -1,6 +1,6 @@
 """Istanbul's pieces as SVG, each centred on the origin."""
 
-from meeplezoo.envs.istanbul.rules.pieces import ANY_GOOD
+from meeplezoo.envs.istanbul.rules.pieces import ANY_GOOD, FRUIT, SPICE
 from meeplezoo.render import svg
 from meeplezoo.render.svg import INK
 
@@ -18,10 +18,13 @@ _OUTLINE = {"stroke": "#ffffff", "stroke_width": 1.3}
 
 
 def good(kind: int, label: object = "") -> str:
-    ink = INK if kind in (2, ANY_GOOD) else "#ffffff"
+    ink = INK if kind in (FRUIT, ANY_GOOD) else "#ffffff"
     shape = svg.path(_GOOD_SHAPES[kind], _GOOD_PAINTS[kind], stroke=INK, stroke_width=0.8)
     label = "?" if kind == ANY_GOOD else label
-    return shape + svg.centred(0, 2 * (kind == 1), label, 13, ink) * bool(str(label))
+    if not str(label):
+        return shape
+    y = 2 if kind == SPICE else 0  # A heap is widest at its foot.
+    return shape + svg.centred(0, y, label, 13, ink)
 
 
 def ruby() -> str:

@@ -60,8 +60,9 @@ def _worded(state: State, action: int) -> Choice:
     if action < do.PAY:
         return _place_choice(state, action)
     if state.phase == phases.BUYING_EXTRA:
-        extra = f"Buy 1 {GOODS[action - do.TAKE]} for {FEE} lira" if action != do.DONE else ""
-        return Choice(extra or "Buy nothing more")
+        if action == do.DONE:
+            return Choice("Buy nothing more")
+        return Choice(f"Buy 1 {GOODS[action - do.TAKE]} for {FEE} lira")
     for first, words in _FOR_GOODS.items():
         if first <= action < first + pieces.NUM_GOODS:
             return Choice(words.format(GOODS[action - first]))
@@ -90,10 +91,10 @@ def _place_choice(state: State, action: int) -> Choice:
 def _other_words(state: State, action: int) -> str:
     player, turn = bazaar.mover(state), state.turn
     if action == do.PAY:
-        owed = bazaar.merchants_to_pay(state, state.player, player.merchant)
-        return f"Pay {FEE * (owed if state.phase == phases.PAYING else 1)} lira"
+        owed = bazaar.fees_at(state, player.merchant) if state.phase == phases.PAYING else FEE
+        return f"Pay {owed} lira"
     if action == do.FILL_CART:
-        return f"Fill the cart with {GOODS[turn.acting_at - pieces.FABRIC_WAREHOUSE]}"
+        return f"Fill the cart with {GOODS[places.warehouse_good(turn.acting_at)]}"
     if action == do.DRAW_FROM_PILE:
         return f"Take “{CARD_NAMES[state.discards[state.discard_count - 1]]}” from the pile"
     if action == do.BUY_RUBY:
@@ -103,7 +104,7 @@ def _other_words(state: State, action: int) -> str:
     if action in (do.DONE, do.SELL_ALL):
         more = sum(places.still_sellable(state, player, good) for good in range(pieces.NUM_GOODS))
         sold = places.count_sold(state) + (more if action == do.SELL_ALL else 0)
-        price = pieces.SALE_PRICES[turn.acting_at - pieces.LARGE_MARKET, sold]
+        price = places.sale_price(turn.acting_at, sold)
         opening = "Finish the sale" if action == do.DONE else "Sell all that fits"
         return f"{opening}: {counted(sold, 'good')} for {price} lira"
     if action < do.KEEP_DICE:

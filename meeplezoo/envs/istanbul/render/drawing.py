@@ -31,16 +31,39 @@ class _Form(NamedTuple):
         return self.width == NARROW
 
 
-_WIDE, _NARROW = _Form(776, 12, 182, 106, 8, 56, 36), _Form(NARROW, 2, 91, 126, 4, 96, 92)
+_WIDE = _Form(
+    width=776, margin=12, place_width=182, place_height=106, gap=8, player_step=56, legend_height=36
+)
+_NARROW = _Form(
+    width=NARROW,
+    margin=2,
+    place_width=91,
+    place_height=126,
+    gap=4,
+    player_step=96,
+    legend_height=92,
+)
 _TOP = 68
 _HAND_ROOM = 1150  # Characters times font size.
 _SECONDS_FOR_DICE = 1.2
 _TRADE, _MONEY, _RUBIES, _SERVICE = "#e3ecd2", "#f7e6b8", "#f5d5d0", "#d8e6ee"
 _TINTS = {
-    **dict.fromkeys((1, 13, 14, 15, 16), _RUBIES),
-    **dict.fromkeys((2, 3, 4, 5, 8), _TRADE),
-    **dict.fromkeys((9, 10, 11), _MONEY),
-    **dict.fromkeys((6, 7, 12), _SERVICE),
+    pieces.WAINWRIGHT: _RUBIES,
+    pieces.FABRIC_WAREHOUSE: _TRADE,
+    pieces.SPICE_WAREHOUSE: _TRADE,
+    pieces.FRUIT_WAREHOUSE: _TRADE,
+    pieces.POST_OFFICE: _TRADE,
+    pieces.CARAVANSARY: _SERVICE,
+    pieces.FOUNTAIN: _SERVICE,
+    pieces.BLACK_MARKET: _TRADE,
+    pieces.TEA_HOUSE: _MONEY,
+    pieces.LARGE_MARKET: _MONEY,
+    pieces.SMALL_MARKET: _MONEY,
+    pieces.POLICE_STATION: _SERVICE,
+    pieces.SULTANS_PALACE: _RUBIES,
+    pieces.SMALL_MOSQUE: _RUBIES,
+    pieces.GREAT_MOSQUE: _RUBIES,
+    pieces.GEMSTONE_DEALER: _RUBIES,
 }
 _LEGEND = (
     *((artwork.good(good), name, rulebook.GOOD) for good, name in enumerate(GOODS)),
@@ -58,19 +81,20 @@ def draw(state: State, viewer: int | None, form: _Form = _WIDE) -> str:
     )
     now = now_in_words(state, narration.asked)
     parts = heading(state, title, now, narration.last_move(state), form.width)
-    moved, size = state.last_action != NO_ACTION, (form.place_width, form.place_height)
+    moved = state.last_action != NO_ACTION
+    width, height = form.place_width, form.place_height
     for index, place in enumerate(state.layout.tolist()):
-        x = form.margin + index % SIDE * (size[0] + form.gap)
-        y = _TOP + index // SIDE * (size[1] + form.gap)
+        x = form.margin + index % SIDE * (width + form.gap)
+        y = _TOP + index // SIDE * (height + form.gap)
         parts += [svg.at(x, y, part(state, place, form)) for part in (_place, _visitors)]
         if moved and state.players[state.last_player]["merchant"] == place:
-            parts.append(svg.last_move_frame(x - 1, y - 1, size[0] + 2, size[1] + 2))
-            parts.append(svg.changed(x, y, *size))
+            parts.append(svg.last_move_frame(x - 1, y - 1, width + 2, height + 2))
+            parts.append(svg.changed(x, y, width, height))
         if state.turn.acting_at == place:
-            parts.append(svg.changed(x, y, *size))
+            parts.append(svg.changed(x, y, width, height))
         tip = tips.of_place(state, place)
-        parts.append(svg.spot(f"place {place}", x + 1, y + 1, size[0] - 2, size[1] - 2, tip))
-    y = _TOP + SIDE * (size[1] + form.gap)
+        parts.append(svg.spot(f"place {place}", x + 1, y + 1, width - 2, height - 2, tip))
+    y = _TOP + SIDE * (height + form.gap)
     for seat in range(state.num_players):
         parts.append(svg.at(form.margin, y, _player(state, seat, viewer, form)))
         y += form.player_step
@@ -92,7 +116,9 @@ def scenes(before: State, action: int, after: State, viewer: int | None) -> list
     if not narration.is_gamble(action) or after.turn.roll[0]:
         return []
     held, (roll,) = after.copy(), narration.rolls_between(before, after)
-    call = before.turn.call or (pieces.LOWEST_CALL + action - do.CALL) * (action < do.KEEP_DICE)
+    call = before.turn.call
+    if not call and action < do.KEEP_DICE:
+        call = pieces.LOWEST_CALL + action - do.CALL
     held.turn.acting_at, held.turn.roll, held.turn.call = before.turn.acting_at, roll, call
     words = "The dice show {} and {}.".format(*roll)
     return [Scene(words, _SECONDS_FOR_DICE, draw(held, viewer), draw_narrow(held, viewer))]
@@ -113,7 +139,8 @@ def _place(state: State, place: int, form: _Form) -> str:
         parts += svg.paragraph(4, 72 if pictures else 47, note, 12, width - 2, FAINT)
     else:
         parts += [svg.text(8, 19, title, 16, bold=True), *_in_a_row(pictures, 19, 40, 25, width)]
-        parts.append(svg.text(8 + 25 * len(pictures) + 2 * bool(pictures), 45, note, 14, FAINT))
+        x = 10 + 25 * len(pictures) if pictures else 8
+        parts.append(svg.text(x, 45, note, 14, FAINT))
     return "".join(parts)
 
 
@@ -128,8 +155,10 @@ def _visitors(state: State, place: int, form: _Form) -> str:
     players = list(enumerate(state.players[: state.num_players]))
     large = [artwork.merchant(seat) for seat, player in players if player["merchant"] == place]
     large += [artwork.merchant(None)] * state.neutrals.tolist().count(place)
-    large += [artwork.visitor("G")] * int(state.governor == place)
-    large += [artwork.visitor("S")] * int(state.smuggler == place)
+    if state.governor == place:
+        large.append(artwork.visitor("G"))
+    if state.smuggler == place:
+        large.append(artwork.visitor("S"))
     small = [
         artwork.assistant(seat) for seat, player in players if player["assistants"] >> place & 1
     ]
@@ -205,9 +234,10 @@ def _tiles(player: Player) -> str:
 
 
 def _hand(counts: list[int], unseen: int) -> str:
-    names = [
-        name + f" ×{count}" * (count > 1)
-        for name, count in zip(rulebook.CARD_NAMES, counts, strict=True)
-        if count
-    ]
-    return f"Cards: {', '.join(names + [f'{unseen} unseen'] * bool(unseen)) or 'none'}"
+    names = []
+    for name, count in zip(rulebook.CARD_NAMES, counts, strict=True):
+        if count:
+            names.append(f"{name} ×{count}" if count > 1 else name)
+    if unseen:
+        names.append(f"{unseen} unseen")
+    return f"Cards: {', '.join(names) or 'none'}"

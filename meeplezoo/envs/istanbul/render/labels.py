@@ -31,7 +31,7 @@ def label(state: State, place: int) -> Label:
     if place == pieces.WAINWRIGHT:
         return _row([], f"{pieces.EXTENSION_PRICE} lira: a bigger cart")
     if place <= pieces.FRUIT_WAREHOUSE:
-        return _row([artwork.good(place - pieces.FABRIC_WAREHOUSE)], "Fill the cart")
+        return _row([artwork.good(places.warehouse_good(place))], "Fill the cart")
     if place == pieces.POST_OFFICE:
         mail = pieces.MAIL[state.mail]
         goods = (artwork.good(good) for good in range(NUM_GOODS) if mail[good])
@@ -47,17 +47,15 @@ def label(state: State, place: int) -> Label:
 
 
 def _ruby_label(state: State, place: int) -> Label:
-    if place == pieces.SULTANS_PALACE and state.sultan_demand <= pieces.LAST_SULTAN_DEMAND:
+    if place == pieces.SULTANS_PALACE and places.sultan_has_rubies(state):
         *named, of_any_kind = pieces.SULTAN_DEMANDS[state.sultan_demand]
-        return _row([*_counted_goods(named), *[artwork.good(pieces.ANY_GOOD)] * of_any_kind], "")
-    if place == pieces.GEMSTONE_DEALER and state.gemstone_price <= pieces.LAST_GEMSTONE_PRICE:
+        free_choices = [artwork.good(pieces.ANY_GOOD)] * int(of_any_kind)
+        return _row(_counted_goods(named) + free_choices, "")
+    if place == pieces.GEMSTONE_DEALER and places.dealer_has_rubies(state):
         return _row([artwork.ruby()], f"for {state.gemstone_price} lira")
-    if place in (pieces.SMALL_MOSQUE, pieces.GREAT_MOSQUE):
-        first = pieces.FABRIC if place == pieces.SMALL_MOSQUE else pieces.FRUIT
-        shown = (
-            places.tile_on_top(state, good) * (good - first in (0, 1)) for good in range(NUM_GOODS)
-        )
-        if tiles := _counted_goods(shown):
+    if places.is_mosque(place):
+        shown = {good: places.tile_on_top(state, good) for good in places.mosque_goods(place)}
+        if tiles := [artwork.good(good, count) for good, count in shown.items() if count]:
             return _row(tiles, "to hold; pay 1")
     return _row([], "Sold out")
 

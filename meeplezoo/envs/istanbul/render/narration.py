@@ -11,11 +11,23 @@ from meeplezoo.envs.istanbul.rules.pieces import GOODS, PLACES
 from meeplezoo.envs.istanbul.rules.turns import is_last_round
 from meeplezoo.render.captions import listed
 
+#: In the order of `PHASES`.
 _ASKED = (
-    *("moves", "has merchants to pay", "may act", "finishes the turn", "takes a second card"),
-    *("discards a card", "gathers assistants", "may change the dice", "takes a good"),
-    *("may buy a good", "sells goods", "gives the Sultan a good", "pays the governor"),
-    *("pays the smuggler", "brings back an assistant"),
+    "moves",
+    "has merchants to pay",
+    "may act",
+    "finishes the turn",
+    "takes a second card",
+    "discards a card",
+    "gathers assistants",
+    "may change the dice",
+    "takes a good",
+    "may buy a good",
+    "sells goods",
+    "gives the Sultan a good",
+    "pays the governor",
+    "pays the smuggler",
+    "brings back an assistant",
 )
 _DONE = {
     do.END_TURN: "ended the turn",
@@ -48,8 +60,10 @@ _DONE = {
     do.USE_FRUIT_TILE: "used the fruit tile",
 }
 _DONE_AT_PLACES = (
-    *("moved to the {}", "moved to the {}, and stopped"),
-    *("brought an assistant back from the {}", "sent the family member to the {}"),
+    "moved to the {}",
+    "moved to the {}, and stopped",
+    "brought an assistant back from the {}",
+    "sent the family member to the {}",
 )
 #: By the first action of each kind.
 _DONE_WITH = {
@@ -87,7 +101,7 @@ def announcement(state: State) -> str:
     if state.status == RUNNING and is_last_round(state):
         return f"The last round: someone has {pieces.RUBIES_TO_END[state.num_players]} rubies."
     is_limit = state.status == RUNNING and state.round_number == state.max_rounds
-    return f"The last round: the limit is {state.max_rounds}." * bool(is_limit)
+    return f"The last round: the limit is {state.max_rounds}." if is_limit else ""
 
 
 def _why_it_was_won(state: State) -> str:
@@ -158,7 +172,8 @@ def _who_moves(before: State, action: int) -> str:
 
 def _changes(old: phases.Player, new: phases.Player) -> str:
     changes = [
-        *((new[key] - old[key], name) for key, name in (("rubies", "ruby"), ("lira", "lira"))),
+        (new["rubies"] - old["rubies"], "ruby"),
+        (new["lira"] - old["lira"], "lira"),
         *zip(new["goods"] - old["goods"], GOODS, strict=True),
         (new["hand_size"] - old["hand_size"], "in hand"),
     ]

@@ -9,7 +9,7 @@ from meeplezoo.envs.istanbul.render.rulebook import CARD_RULES, PLACE_RULES, TIL
 from meeplezoo.envs.istanbul.rules import actions as do
 from meeplezoo.envs.istanbul.rules import bazaar, pieces, places
 from meeplezoo.envs.istanbul.rules import state as phases
-from meeplezoo.envs.istanbul.rules.pieces import FEE, GOODS, NUM_GOODS, PLACES
+from meeplezoo.envs.istanbul.rules.pieces import GOODS, NUM_GOODS, PLACES
 from meeplezoo.render.captions import counted, listed, sentences
 
 _LACKS = {
@@ -24,7 +24,6 @@ _LACKS = {
     pieces.GREAT_MOSQUE: "you have too few goods for a tile that you lack",
     pieces.GEMSTONE_DEALER: "no ruby is within your means",
 }
-_MOSQUES = (pieces.SMALL_MOSQUE, pieces.GREAT_MOSQUE)
 _PLAIN_ACTS = (do.EXTEND_CART, do.FILL_CART, do.COLLECT_MAIL, do.ROLL_DICE, do.DELIVER_GOODS)
 
 
@@ -37,25 +36,26 @@ def prospect(state: State, action: int) -> Prospect:
     player, here = bazaar.mover(state), int(state.turn.acting_at)
     if action in (do.END_TURN, do.SKIP_ACTION):
         can_act = state.phase in (phases.PAYING, phases.ACTING) and not _at(state, here).warning
-        return Prospect(warning="You give up this place's action." * bool(can_act))
+        return Prospect(warning="You give up this place's action.") if can_act else Prospect()
     if state.phase == phases.MOVING and action < do.PAY:
         return _move(state, action % PLACES + 1, stops=action > do.STOP_AT)
     if do.SEND_FAMILY_TO < action < do.PAY:
         return _at(state, action - do.SEND_FAMILY_TO)
     if action == do.PAY and state.phase == phases.PAYING:
-        return _at(state, here, FEE * bazaar.merchants_to_pay(state, state.player, here))
+        return _at(state, here, bazaar.fees_at(state, here))
     if action in (*_PLAIN_ACTS, do.ACT_AGAIN):
         return _at(state, here)
     for first in (do.TAKE, do.SMUGGLE, do.PLAY_GOOD_CARD):
-        if first <= action < first + NUM_GOODS and not offers.room_for(player, action - first):
+        if first <= action < first + NUM_GOODS and not bazaar.room_for(player, action - first):
             return Prospect(warning=f"Your cart is full of {GOODS[action - first]}: you get none.")
     if do.TAKE_TILE <= action < do.TAKE:
         good = action - do.TAKE_TILE
-        ruby = "With the other tile it brings a ruby." * bool(places.completes_mosque(player, good))
+        brings_ruby = places.completes_mosque(player, good)
+        ruby = "With the other tile it brings a ruby." if brings_ruby else ""
         return Prospect(sentences(f"Pay 1 {GOODS[good]}.", TILE_RULES[good], ruby))
     if do.SELL <= action < do.TAKE_TILE:
         sold = int(places.count_sold(state)) + 1
-        price = pieces.SALE_PRICES[here - pieces.LARGE_MARKET, sold]
+        price = places.sale_price(here, sold)
         return Prospect(f"The sale then stands at {counted(sold, 'good')} for {price} lira.")
     if do.CALL <= action < do.DISCARD:
         return _dice(state, action)
@@ -70,12 +70,12 @@ def _move(state: State, place: int, stops: bool) -> Prospect:
     player = bazaar.mover(state)
     if stops:
         return Prospect(warning="With no assistant there, your turn ends without an action.")
-    assistant = "Leave an assistant." * (place != pieces.FOUNTAIN)
-    if player.assistants >> place & 1:
+    assistant = "Leave an assistant." if bazaar.needs_assistant(player, place) else ""
+    if bazaar.has_assistant_at(player, place):
         assistant = "Pick up your assistant."
-    fee = FEE * int(bazaar.merchants_to_pay(state, state.player, place))
-    cost = sentences(assistant, f"Pay {fee} lira to the merchants there." * bool(fee))
-    from_family = pieces.FAMILY_REWARD if _can_play_family_card(player) else 0
+    fee = int(bazaar.fees_at(state, place))
+    cost = sentences(assistant, f"Pay {fee} lira to the merchants there." if fee else "")
+    from_family = pieces.FAMILY_REWARD if bazaar.can_play_family_card(player) else 0
     if offers.with_cards(player, fee).lira + from_family < 0:
         return Prospect(cost, "You cannot pay, so your turn would end without an action.")
     if player.lira < fee:
@@ -84,24 +84,19 @@ def _move(state: State, place: int, stops: bool) -> Prospect:
     return Prospect(sentences(cost, there.detail), there.warning)
 
 
-def _can_play_family_card(player: phases.Player) -> bool:
-    return bool(player.cards[pieces.FAMILY_CARD]) and player.family != pieces.POLICE_STATION
-
-
 def _another_card_may_help(player: phases.Player, place: int) -> bool:
     """Beyond the cards that an offer counts on."""
-    if place in (*_MOSQUES, pieces.LARGE_MARKET, pieces.SMALL_MARKET):
+    if places.is_mosque(place) or places.is_market(place):
         return bool(player.cards[pieces.GOOD_CARD])
     helped = (pieces.WAINWRIGHT, pieces.GEMSTONE_DEALER, pieces.POLICE_STATION)
-    return place in helped and _can_play_family_card(player)
+    return place in helped and bazaar.can_play_family_card(player)
 
 
 def _at(state: State, place: int, fee: int = 0) -> Prospect:
     """Acting at a place now, once a fee is paid."""
     player = bazaar.mover(state)
-    offer = offers.offer_at(
-        state, player, place, offers.without_cards(player)._replace(lira=player.lira - fee)
-    )
+    means = offers.without_cards(player)._replace(lira=player.lira - fee)
+    offer = offers.offer_at(state, player, place, means)
     by_cards = ""
     if not offer.possible:
         offer = offers.offer_at(state, player, place, offers.with_cards(player, fee))
@@ -113,19 +108,17 @@ def _at(state: State, place: int, fee: int = 0) -> Prospect:
     changes = [(int(offers.change_in(offer, good)), name) for good, name in enumerate(GOODS)]
     gains = [f"{count} {name}" for count, name in changes if count > 0]
     costs = [f"{-count} {name}" for count, name in changes if count < 0]
-    if pieces.FABRIC_WAREHOUSE <= place <= pieces.FRUIT_WAREHOUSE and not gains:
+    if places.is_warehouse(place) and not gains:
         return Prospect(
-            warning=f"Your cart is already full of {GOODS[place - pieces.FABRIC_WAREHOUSE]}."
+            warning=f"Your cart is already full of {GOODS[places.warehouse_good(place)]}."
         )
     if place == pieces.BLACK_MARKET and min(player.goods) == player.capacity:
         return Prospect(warning="Your cart is full of every good.")
     if place == pieces.TEA_HOUSE:
         return Prospect(f"Roll for lira: {offer.lira:.1f} on average, with the best call.")
     if place == pieces.WAINWRIGHT:
-        gains, costs = (
-            [f"a cart for {player.capacity + 1} of each good"],
-            [f"{pieces.EXTENSION_PRICE} lira"],
-        )
+        gains = [f"a cart for {player.capacity + 1} of each good"]
+        costs = [f"{pieces.EXTENSION_PRICE} lira"]
     elif place == pieces.GEMSTONE_DEALER:
         costs = [f"{state.gemstone_price} lira"]
     elif place == pieces.SULTANS_PALACE:
@@ -133,13 +126,16 @@ def _at(state: State, place: int, fee: int = 0) -> Prospect:
         costs = [f"{count} {name}" for count, name in wanted if count]
     elif place == pieces.FOUNTAIN:
         gains = [f"{counted(bits.count(player.assistants), 'assistant')} back"]
-    elif place in _MOSQUES:
+    elif places.is_mosque(place):
         tiles = bits.listed(places.tiles_within_reach(state, player, place))
         gains, costs = [f"the {' or '.join(GOODS[good] for good in tiles)} tile"], ["1 good"]
-    gains += [f"{offer.lira:.0f} lira"] * bool(offer.lira) + ["a ruby"] * bool(offer.ruby)
+    if offer.lira:
+        gains.append(f"{offer.lira:.0f} lira")
+    if offer.ruby:
+        gains.append("a ruby")
     if not gains:
         return Prospect(PLACE_RULES[place])
-    price = f" for {listed(costs)}" * bool(costs)
+    price = f" for {listed(costs)}" if costs else ""
     return Prospect(sentences(f"Get {listed(gains)}{price}.", by_cards))
 
 
@@ -154,7 +150,7 @@ def _dice(state: State, action: int) -> Prospect:
     prize = "lira" if state.turn.acting_at == pieces.TEA_HOUSE else "jewelry"
     outcome = odds.dice_outcome(state, action)
     if prize == "jewelry":
-        room = int(offers.room_for(player, pieces.JEWELRY))
+        room = int(bazaar.room_for(player, pieces.JEWELRY))
         if not room:
             return Prospect(warning="Your cart is full of jewelry.")
         outcome = min(outcome, room)

@@ -1,11 +1,19 @@
 """Istanbul's rules in words: the summary, and what each thing on the table means."""
 
-from meeplezoo.envs.istanbul.rules import pieces
+from meeplezoo.envs.istanbul.rules import pieces, places
 from meeplezoo.envs.istanbul.rules.pieces import CARDS, FAMILY_REWARD, FEE, GOODS, PLACE_NAMES
 
 CARD_NAMES = (
-    *("1 good", "5 lira", "Sultan again", "Post again", "Dealer again"),
-    *("Family", "Stay", "Move 3–4", "Assistant", "Sell any"),
+    "1 good",
+    "5 lira",
+    "Sultan again",
+    "Post again",
+    "Dealer again",
+    "Family",
+    "Stay",
+    "Move 3–4",
+    "Assistant",
+    "Sell any",
 )
 CARD_RULES = (
     "After moving and paying, take one good of your choice, before or after the action.",
@@ -38,10 +46,9 @@ def _market(market: int) -> str:
     return f"Sell 1 to 5 of the goods shown, for {prices} lira. Then it asks for others."
 
 
-def _mosque(first: int) -> str:
-    tiles = (
-        f"\n{GOODS[good].capitalize()} tile: {TILE_RULES[good]}" for good in (first, first + 1)
-    )
+def _mosque(place: int) -> str:
+    goods = places.mosque_goods(place)
+    tiles = (f"\n{GOODS[good].capitalize()} tile: {TILE_RULES[good]}" for good in goods)
     rule = (
         "Take a tile that you lack: hold as many of its good as it shows, and pay only one. "
         "Your second tile from this mosque brings a ruby."
@@ -66,8 +73,8 @@ PLACE_RULES = {
     "It pays no fee, meets nobody, and stays there.",
     pieces.SULTANS_PALACE: "Give the goods shown for a ruby; ? is any good. "
     f"Each ruby costs one good more, up to {pieces.LAST_SULTAN_DEMAND}.",
-    pieces.SMALL_MOSQUE: _mosque(pieces.FABRIC),
-    pieces.GREAT_MOSQUE: _mosque(pieces.FRUIT),
+    pieces.SMALL_MOSQUE: _mosque(pieces.SMALL_MOSQUE),
+    pieces.GREAT_MOSQUE: _mosque(pieces.GREAT_MOSQUE),
     pieces.GEMSTONE_DEALER: "Buy a ruby for the price shown. "
     f"Each ruby costs one lira more, up to {pieces.LAST_GEMSTONE_PRICE}.",
 }

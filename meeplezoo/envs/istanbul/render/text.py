@@ -5,9 +5,8 @@ from collections.abc import Iterable, Sequence
 from meeplezoo.core.jit import bits
 from meeplezoo.core.state import RUNNING, State
 from meeplezoo.envs.istanbul.render.narration import asked
-from meeplezoo.envs.istanbul.rules import pieces
+from meeplezoo.envs.istanbul.rules import pieces, places
 from meeplezoo.envs.istanbul.rules.pieces import CARDS, GOODS, PLACE_NAMES, SIDE
-from meeplezoo.envs.istanbul.rules.places import tile_on_top
 from meeplezoo.envs.istanbul.rules.state import FETCHING, MOVING, PHASES, Player
 from meeplezoo.render.captions import counted, result_in_words, seat_name
 
@@ -38,8 +37,8 @@ def as_text(state: State, viewer: int | None) -> str:
     return "\n".join(line.rstrip() for line in lines)
 
 
-def _places(places: Iterable[int]) -> str:
-    return ", ".join(PLACE_NAMES[place] for place in sorted(places))
+def _places(numbers: Iterable[int]) -> str:
+    return ", ".join(PLACE_NAMES[place] for place in sorted(numbers))
 
 
 def _goods(counts: Iterable[int], names: Sequence[str] = GOODS) -> str:
@@ -57,11 +56,13 @@ def _figures(state: State) -> list[str]:
 
 def _offers(state: State) -> list[str]:
     sultan = dealer = "is sold out"
-    if state.sultan_demand <= pieces.LAST_SULTAN_DEMAND:
+    if places.sultan_has_rubies(state):
         sultan = f"wants {_goods(pieces.SULTAN_DEMANDS[state.sultan_demand], (*GOODS, 'of any'))}"
-    if state.gemstone_price <= pieces.LAST_GEMSTONE_PRICE:
+    if places.dealer_has_rubies(state):
         dealer = f"wants {state.gemstone_price} lira"
-    tiles = (f"{name} {tile_on_top(state, good) or 'gone'}" for good, name in enumerate(GOODS))
+    tiles = (
+        f"{name} {places.tile_on_top(state, good) or 'gone'}" for good, name in enumerate(GOODS)
+    )
     pile = [CARDS[card] for card in reversed(state.discards[: state.discard_count].tolist())]
     return [
         f"Post office gives {_goods(pieces.MAIL[state.mail], (*GOODS, 'lira'))}",

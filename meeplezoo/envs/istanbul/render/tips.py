@@ -22,15 +22,21 @@ def of_place(state: State, place: int) -> str:
         }
         if names := [name for name, is_here in own.items() if is_here]:
             here.append(f"seat {seat}'s {listed(names)}")
-    lines += [f"Here: {'; '.join(here)}."] * bool(here)
-    lines += [rulebook.NEUTRAL] * (place in state.neutrals)
-    lines += [rulebook.GOVERNOR] * int(state.governor == place)
-    return "\n".join(lines + [rulebook.SMUGGLER] * int(state.smuggler == place))
+    if here:
+        lines.append(f"Here: {'; '.join(here)}.")
+    if place in state.neutrals:
+        lines.append(rulebook.NEUTRAL)
+    if state.governor == place:
+        lines.append(rulebook.GOVERNOR)
+    if state.smuggler == place:
+        lines.append(rulebook.SMUGGLER)
+    return "\n".join(lines)
 
 
 def of_hand(counts: list[int], unseen: int) -> str:
     lines = [_card(card) for card, count in enumerate(counts) if count]
-    lines += ["Cards drawn from the deck are hidden from the others."] * bool(unseen)
+    if unseen:
+        lines.append("Cards drawn from the deck are hidden from the others.")
     return "\n".join(lines) or "Cards come from the Caravansary, the governor and family members."
 
 

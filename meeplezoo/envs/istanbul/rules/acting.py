@@ -52,7 +52,7 @@ def act(state: State, player: Player, action: int) -> int:
 @inline_kernel
 def use_warehouse(state: State, player: Player, action: int) -> int:
     if action == do.FILL_CART:
-        player.goods[state.turn.acting_at - pieces.FABRIC_WAREHOUSE] = player.capacity
+        player.goods[places.warehouse_good(state.turn.acting_at)] = player.capacity
         if has_tile(player, pieces.SPICE):
             return phases.BUYING_EXTRA
     elif action != do.DONE:

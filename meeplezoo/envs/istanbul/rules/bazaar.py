@@ -5,12 +5,15 @@ from meeplezoo.core.state import State
 from meeplezoo.core.streams import below, shuffle
 from meeplezoo.envs.istanbul.rules.pieces import (
     BLACK_MARKET,
+    FAMILY_CARD,
+    FEE,
     FOUNTAIN,
     MOST_LIRA,
     NEUTRALS,
     NUM_GOODS,
     PLACES,
     POLICE_STATION,
+    RUBIES_TO_END,
     SIDE,
     TEA_HOUSE,
 )
@@ -21,6 +24,12 @@ from meeplezoo.envs.istanbul.rules.state import Player
 def steps_between(state: State, place: int, other: int) -> int:
     rows, columns = state.rows, state.columns
     return abs(rows[place] - rows[other]) + abs(columns[place] - columns[other])
+
+
+@inline_kernel
+def is_near(state: State, place: int, other: int) -> bool:
+    """Whether a merchant gets from one to the other in one move, without a card."""
+    return state.near[place] >> other & 1 != 0
 
 
 @kernel
@@ -76,6 +85,16 @@ def has_tile(player: Player, good: int) -> bool:
 
 
 @inline_kernel
+def rubies_to_go(state: State, player: Player) -> int:
+    return max(0, RUBIES_TO_END[state.num_players] - player.rubies)
+
+
+@inline_kernel
+def room_for(player: Player, good: int) -> int:
+    return player.capacity - player.goods[good]
+
+
+@inline_kernel
 def gain_goods(player: Player, good: int, count: int) -> None:
     player.goods[good] = min(player.goods[good] + count, player.capacity)
 
@@ -100,6 +119,22 @@ def goods_held(player: Player) -> int:
     for good in range(NUM_GOODS):
         held |= (player.goods[good] > 0) << good
     return held
+
+
+@inline_kernel
+def has_assistant_at(player: Player, place: int) -> bool:
+    return player.assistants >> place & 1 != 0
+
+
+@inline_kernel
+def places_needing_no_assistant(player: Player) -> int:
+    """The set of places where the merchant can act without leaving an assistant."""
+    return player.assistants | 1 << FOUNTAIN
+
+
+@inline_kernel
+def needs_assistant(player: Player, place: int) -> bool:
+    return places_needing_no_assistant(player) >> place & 1 == 0
 
 
 @inline_kernel
@@ -144,6 +179,11 @@ def spend_card(state: State, player: Player, card: int) -> None:
     state.discard_count += 1
 
 
+@inline_kernel
+def can_play_family_card(player: Player) -> bool:
+    return player.cards[FAMILY_CARD] > 0 and player.family != POLICE_STATION
+
+
 @kernel
 def merchants_to_pay(state: State, seat: int, place: int) -> int:
     if place == FOUNTAIN:
@@ -154,6 +194,23 @@ def merchants_to_pay(state: State, seat: int, place: int) -> int:
     for neutral in range(NEUTRALS):
         count += state.neutrals[neutral] == place
     return count
+
+
+@inline_kernel
+def fees_at(state: State, place: int) -> int:
+    """The lira that the deciding seat must pay to other merchants before it acts at a place."""
+    return FEE * merchants_to_pay(state, state.player, place)
+
+
+@inline_kernel
+def governor_waits(state: State, player: Player) -> bool:
+    """He stands with the merchant, and has not been met in this turn."""
+    return state.governor == player.merchant and not state.turn.met_governor
+
+
+@inline_kernel
+def smuggler_waits(state: State, player: Player) -> bool:
+    return state.smuggler == player.merchant and not state.turn.met_smuggler
 
 
 @kernel

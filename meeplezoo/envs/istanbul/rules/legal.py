@@ -6,16 +6,22 @@ from meeplezoo.envs.istanbul.rules import actions as do
 from meeplezoo.envs.istanbul.rules import pieces, places
 from meeplezoo.envs.istanbul.rules import state as phases
 from meeplezoo.envs.istanbul.rules.bazaar import (
+    can_play_family_card,
     cards_on_table,
     count_goods,
     family_to_catch,
+    fees_at,
     goods_held,
+    governor_waits,
     has_tile,
-    merchants_to_pay,
     mover,
+    places_needing_no_assistant,
+    smuggler_waits,
 )
 from meeplezoo.envs.istanbul.rules.state import Player
 
+# Sets for `allow_each`.
+_ANY_CHOICE_OF_DICE = 0b1111  # Keep them, turn the lower or the higher, or roll again.
 _ANY_GOOD = (1 << pieces.NUM_GOODS) - 1
 _ANY_CALL = (1 << pieces.HIGHEST_CALL - pieces.LOWEST_CALL + 1) - 1
 
@@ -32,7 +38,7 @@ def list_legal(state: State) -> None:
         list_moves(state, player)
     elif phase == phases.PAYING:
         allow(state, do.END_TURN)
-        if player.lira >= pieces.FEE * merchants_to_pay(state, state.player, player.merchant):
+        if player.lira >= fees_at(state, player.merchant):
             allow(state, do.PAY)
     elif phase == phases.ACTING:
         list_place_actions(state, player)
@@ -46,7 +52,7 @@ def list_cards_and_tile(state: State, player: Player) -> None:
     phase = state.phase
     if player.cards[pieces.LIRA_CARD]:
         allow(state, do.PLAY_LIRA_CARD)
-    if player.cards[pieces.FAMILY_CARD] and player.family != pieces.POLICE_STATION:
+    if can_play_family_card(player):
         allow(state, do.PLAY_FAMILY_FOR_LIRA)
         allow(state, do.PLAY_FAMILY_FOR_CARD)
     if player.cards[pieces.GOOD_CARD] and phase >= phases.ACTING:
@@ -70,7 +76,7 @@ def list_moves(state: State, player: Player) -> None:
         reach |= state.far[player.merchant]
     if player.cards[pieces.STAY_CARD]:
         reach |= 1 << player.merchant
-    needs_no_assistant = player.assistants | 1 << pieces.FOUNTAIN
+    needs_no_assistant = places_needing_no_assistant(player)
     # Shifted down, because places count from 1.
     allow_each(state, do.MOVE_TO + 1, (reach if player.stack else reach & needs_no_assistant) >> 1)
     allow_each(state, do.STOP_AT + 1, (reach & ~needs_no_assistant) >> 1)
@@ -121,25 +127,24 @@ def anyone_to_meet(state: State, player: Player) -> bool:
 
 @inline_kernel
 def list_meetings(state: State, player: Player) -> None:
-    turn, place = state.turn, player.merchant
-    if turn.may_repeat and can_act_again(state, player):
+    if can_act_again(state, player):
         allow(state, do.ACT_AGAIN)
-    if family_to_catch(state, state.player, place):
+    if family_to_catch(state, state.player, player.merchant):
         allow(state, do.CATCH_FOR_LIRA)
         if cards_on_table(state) > 0:
             allow(state, do.CATCH_FOR_CARD)
     else:
         allow(state, do.END_TURN)
-    if state.governor == place and not turn.met_governor and cards_on_table(state) > 0:
+    if governor_waits(state, player) and cards_on_table(state) > 0:
         allow(state, do.MEET_GOVERNOR)
-    if state.smuggler == place and not turn.met_smuggler:
+    if smuggler_waits(state, player):
         allow_each(state, do.SMUGGLE, _ANY_GOOD)
 
 
 @inline_kernel
 def can_act_again(state: State, player: Player) -> bool:
     place = state.turn.acting_at
-    if player.cards[places.repeat_card(place)] == 0:
+    if not places.has_card_to_repeat(state, player):
         return False
     if place == pieces.SULTANS_PALACE:
         return places.can_deliver(state, player)
@@ -159,7 +164,7 @@ def list_follow_ups(state: State, player: Player) -> None:
         list_gathering(state, player)
         allow(state, do.DONE)
     elif phase == phases.ADJUSTING_DICE:
-        allow_each(state, do.KEEP_DICE, 0b1111)
+        allow_each(state, do.KEEP_DICE, _ANY_CHOICE_OF_DICE)
     elif phase == phases.CHOOSING_GOOD:
         allow_each(state, do.TAKE, _ANY_GOOD & ~(1 << pieces.JEWELRY))
     elif phase == phases.BUYING_EXTRA:

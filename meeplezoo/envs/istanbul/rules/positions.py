@@ -12,7 +12,7 @@ from meeplezoo.envs.istanbul.rules import pieces
 from meeplezoo.envs.istanbul.rules import state as phases
 from meeplezoo.envs.istanbul.rules.bazaar import merchants_to_pay
 from meeplezoo.envs.istanbul.rules.pieces import CARDS, DECK_SIZE, DEMAND_TILES, GOODS, PLACES
-from meeplezoo.envs.istanbul.rules.places import demand
+from meeplezoo.envs.istanbul.rules.places import cart_can_grow, demand, sultan_has_rubies
 from meeplezoo.envs.istanbul.rules.state import MOST_LOADED_DICE, PHASES, Player
 
 _MARKETS = ("large_market", "small_market")
@@ -131,7 +131,7 @@ def _rubies_to_be_had(state: State, player: Player) -> int:
     on_sale = pieces.LAST_SULTAN_DEMAND + 1 - int(state.sultan_demand)
     on_sale += pieces.LAST_GEMSTONE_PRICE + 1 - int(state.gemstone_price)
     mosques = sum(int(player.tiles) & pair != pair for pair in (0b0011, 0b1100))
-    return on_sale + mosques + int(player.capacity < pieces.FULL_CAPACITY)
+    return on_sale + mosques + int(cart_can_grow(player))
 
 
 def _read_market(fields: Document, state: State, market: int) -> None:
@@ -227,21 +227,20 @@ def _check_turn(position: Document, state: State) -> None:
     turn, phase, place = state.turn, int(state.phase), int(state.turn.acting_at)
     player = state.players.view(np.recarray)[state.player]
     repeatable = (pieces.POST_OFFICE, pieces.SULTANS_PALACE, pieces.GEMSTONE_DEALER)
+    if _step(state) == phases.MOVING:
+        could_act_there = place == pieces.NOWHERE
+    else:
+        sent_family = player.merchant == pieces.POLICE_STATION and phase != phases.PAYING
+        could_act_there = place == player.merchant or sent_family
     agreements = {
-        "acting_at": (
-            place == pieces.NOWHERE
-            if _step(state) == phases.MOVING
-            else place == player.merchant
-            or (player.merchant == pieces.POLICE_STATION and phase != phases.PAYING)
-        )
-        and place in _PLACES_OF_PHASE.get(phase, (place,)),
+        "acting_at": could_act_there and place in _PLACES_OF_PHASE.get(phase, (place,)),
         "after_fetching": turn.after_fetching == phases.MOVING
         or (phase == phases.FETCHING and turn.after_fetching != phases.PAYING),
         "may_repeat": not turn.may_repeat
         or (place in repeatable and _step(state) in (phases.MEETING, phases.GIVING)),
         "owed": (turn.owed > 0) == (phase == phases.GIVING)
         and turn.owed <= player.goods.sum()
-        and not (turn.owed and state.sultan_demand > pieces.LAST_SULTAN_DEMAND),
+        and (not turn.owed or sultan_has_rubies(state)),
         "sold": _sale_is_possible(state),
         "roll": phase != phases.ADJUSTING_DICE or 0 < turn.roll[0] <= turn.roll[1],
         "call": phase != phases.ADJUSTING_DICE or (turn.call > 0) == (place == pieces.TEA_HOUSE),

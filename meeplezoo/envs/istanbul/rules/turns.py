@@ -125,9 +125,9 @@ def move(state: State, player: Player, action: int) -> int:
     player.merchant = place
     if stops:
         return end_turn(state)
-    if player.assistants >> place & 1:
+    if bazaar.has_assistant_at(player, place):
         bazaar.bring_back(player, place)
-    elif place != pieces.FOUNTAIN:
+    elif bazaar.needs_assistant(player, place):
         player.assistants |= 1 << place
         player.stack -= 1
     state.turn.acting_at = place
@@ -243,7 +243,7 @@ def end_turn(state: State) -> int:
 @inline_kernel
 def is_last_round(state: State) -> bool:
     for seat in range(state.num_players):
-        if state.players[seat].rubies >= pieces.RUBIES_TO_END[state.num_players]:
+        if bazaar.rubies_to_go(state, state.players[seat]) == 0:
             return True
     return False
 
@@ -294,6 +294,8 @@ def redraw(state: State, seat: int) -> None:
 
 
 RUBY_SOURCES = ("wainwright", "mosque", "sultan", "gemstone dealer")
+_FROM_WAINWRIGHT, _FROM_MOSQUE, _FROM_SULTAN, _FROM_DEALER = range(len(RUBY_SOURCES))
+_NO_RUBY = -1
 
 
 @kernel
@@ -301,10 +303,12 @@ def habit(state: State, action: int) -> int:
     """The source of the ruby that an action brings, as an index of RUBY_SOURCES."""
     player = mover(state)
     again_at = state.turn.acting_at if action == do.ACT_AGAIN else pieces.NOWHERE
-    if action == do.EXTEND_CART and player.capacity == pieces.FULL_CAPACITY - 1:
-        return 0
+    if action == do.EXTEND_CART and places.completes_cart(player):
+        return _FROM_WAINWRIGHT
     if do.TAKE_TILE <= action < do.TAKE and places.completes_mosque(player, action - do.TAKE_TILE):
-        return 1
+        return _FROM_MOSQUE
     if action == do.DELIVER_GOODS or again_at == pieces.SULTANS_PALACE:
-        return 2
-    return 3 if action == do.BUY_RUBY or again_at == pieces.GEMSTONE_DEALER else -1
+        return _FROM_SULTAN
+    if action == do.BUY_RUBY or again_at == pieces.GEMSTONE_DEALER:
+        return _FROM_DEALER
+    return _NO_RUBY
