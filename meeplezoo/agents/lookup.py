@@ -16,7 +16,7 @@ from meeplezoo.agents.search.ismcts import ISMCTSAgent, checked_simulations
 from meeplezoo.agents.users import UserAgent, import_player
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.errors import InputError, real_number, shown, unknown
-from meeplezoo.core.registry import bare_name, find_game, is_bare, newest_versions
+from meeplezoo.core.registry import bare_name, find_game, newest_versions, version_to_continue
 from meeplezoo.models.shipped import LATEST, SHIPPED, SUFFIX, is_shipped, shipped_path
 
 if TYPE_CHECKING:
@@ -100,7 +100,7 @@ def version_for(game: str | Rules, agents: Iterable[Agent]) -> Rules:
     """A bare name means the newest version that any of users' networks here was trained on."""
     rules = find_game(game)
     trained_on = newest_versions(agent.trained_on for agent in agents if agent.trained_on)
-    return find_game(trained_on.get(bare_name(rules.name), rules)) if is_bare(game) else rules
+    return version_to_continue(game, trained_on.get(bare_name(rules.name), rules.name))
 
 
 def _chance(text: str) -> float:

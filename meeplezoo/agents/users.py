@@ -32,8 +32,10 @@ class UserAgent(Agent):
 
     def act(self, decisions: Decisions) -> Indices:
         batch, games = decisions.batch, decisions.games
-        form = (bool(getattr(self._player, name, False)) for name in ("hints", "planes"))
-        observations, masks = decisions.observe(*form)
+        observations, masks = decisions.observe(
+            hints=bool(getattr(self._player, "hints", False)),
+            planes=bool(getattr(self._player, "planes", False)),
+        )
         extras = {"history": decisions.history} if self.wants_history else {}
         if hasattr(self._player, "act"):
             slots = games * batch.num_players + batch.player[games]

@@ -17,6 +17,7 @@ from meeplezoo.core.errors import (
     truth,
     whole_number,
 )
+from meeplezoo.core.forms import Form
 from meeplezoo.core.game import Game
 from meeplezoo.core.jit.batch_kernels import BatchKernels, batch_kernels_of
 from meeplezoo.core.jit.buffer_pool import BufferPool
@@ -30,6 +31,8 @@ from meeplezoo.core.system.limits import require_memory
 ILLEGAL_MODES = ("raise", "forfeit")
 MAX_GAMES = 10_000_000
 _PICKING_LABEL = 1 << 40
+# The rows of the flags that a step writes for each game.
+_TERMINATED, _TRUNCATED, _ENDED = range(3)
 
 Indices = NDArray[np.int64]
 
@@ -71,9 +74,10 @@ class Batch(OwnsArrays):
         self.illegal = one_of("illegal mode", illegal, ILLEGAL_MODES)
         self.hints = truth("hints", hints)
         self.planes = truth("planes", planes)
+        self._form = Form(self.hints, self.planes)
         self.skip_forced = truth("skip_forced", skip_forced)
         self.threads = checked_threads(threads)
-        self.layout = self.rules.layout(hints, self.planes)
+        self.layout = self.rules.layout(*self._form)
         self.start_share = real_number("start_share", start_share, 0, 1)
         self.starts = None if starts is None else Starts.load(starts).fitted_to(setup)
         row = 2 * self.rules.state.itemsize + self.layout.size + len(self.rules.actions)
@@ -137,16 +141,18 @@ class Batch(OwnsArrays):
         """The games as they stand, with no rewards."""
         status = self.read("status")
         ended = np.flatnonzero(status != RUNNING)
+        observations, masks = self.observe()
         return Step(
-            *self.observe(),
-            self.player,
-            (status != RUNNING) & (status != TRUNCATED),
-            status == TRUNCATED,
-            np.zeros((self.num_games, self.num_players), np.float32),
-            ended,
-            self.states[ended],
-            self.setup,
-            self.hints,
+            observation=observations,
+            action_mask=masks,
+            player=self.player,
+            terminated=(status != RUNNING) & (status != TRUNCATED),
+            truncated=status == TRUNCATED,
+            rewards=np.zeros((self.num_games, self.num_players), np.float32),
+            ended=ended,
+            final_states=self.states[ended],
+            _setup=self.setup,
+            _form=self._form,
         )
 
     def step(self, actions: ArrayLike) -> Step:
@@ -158,21 +164,33 @@ class Batch(OwnsArrays):
         players, endings = np.empty(count, np.int64), np.empty((3, count), np.bool_)
         rewards = np.zeros((count, self.num_players), np.float32)
         table = (
-            *(self.states, self._finals, self.setup.blank, self._seed, self._episodes),
-            *(self.restart, self.skip_forced),
+            self.states,
+            self._finals,
+            self.setup.blank,
+            self._seed,
+            self._episodes,
+            self.restart,
+            self.skip_forced,
         )
         results = (observations, masks, players, endings, rewards)
-        self._kernels.step[self.hints, self.planes](self.threads, count, table, checked, results)
-        ended = endings[2].nonzero()[0]
+        self._kernels.step[self._form](self.threads, count, table, checked, results)
+        ended = endings[_ENDED].nonzero()[0]
         if self.planes:
             observations = observations.reshape(count, *self.layout.shape)
         if self.starts is not None and self.restart and len(begun := self._use_starts(ended)):
             players[begun] = self.player[begun]
             observations[begun], masks[begun] = self.observe(begun)
-        finals = self._finals.take(ended, axis=0)
         return Step(
-            *(observations, masks, players, endings[0], endings[1], rewards, ended, finals),
-            *(self.setup, self.hints),
+            observation=observations,
+            action_mask=masks,
+            player=players,
+            terminated=endings[_TERMINATED],
+            truncated=endings[_TRUNCATED],
+            rewards=rewards,
+            ended=ended,
+            final_states=self._finals.take(ended, axis=0),
+            _setup=self.setup,
+            _form=self._form,
         )
 
     def play(self, actions: ArrayLike, games: ArrayLike | None = None) -> None:
@@ -219,8 +237,7 @@ class Batch(OwnsArrays):
         """
         chosen = self._indices(games)
         seats = self.player[chosen] if players is None else self._seats(players, len(chosen))
-        is_own_form = hints is None and planes is None
-        form = (self.hints, self.planes) if is_own_form else (bool(hints), bool(planes))
+        form = self._form if hints is None and planes is None else Form(bool(hints), bool(planes))
         layout = self.rules.layout(*form)
         seen = np.empty((len(chosen), layout.size), np.int8)
         masks = np.empty((len(chosen), len(self.rules.actions)), np.int8)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from meeplezoo.core.forms import FLAT
 from meeplezoo.core.game import Game
 from meeplezoo.core.jit.batch_kernels import batch_kernels_of
 from meeplezoo.core.streams import derive_all
@@ -125,5 +126,5 @@ def _lookalikes(
     kernels.play(1, count, states, rows, np.array([other for _, other in others]), False)
     seen = np.empty((count, len(observation)), np.int8)
     masks = np.empty((count, len(rules.actions)), np.int8)
-    kernels.observe[False, False](1, count, states, rows, np.full(count, viewer), seen, masks)
+    kernels.observe[FLAT](1, count, states, rows, np.full(count, viewer), seen, masks)
     return [others[row] for row in np.flatnonzero((seen == observation).all(axis=1))]

@@ -14,7 +14,16 @@ from meeplezoo.core.game_names import (
 if TYPE_CHECKING:
     from meeplezoo.core.contract import Rules
 
-__all__ = ["bare_name", "find_game", "game_names", "is_bare", "newest_versions", "register_game"]
+__all__ = [
+    "bare_name",
+    "find_game",
+    "game_names",
+    "is_bare",
+    "newest_versions",
+    "register_game",
+    "takes_version",
+    "version_to_continue",
+]
 
 
 def register_game(rules: "Rules") -> None:
@@ -27,7 +36,7 @@ def register_game(rules: "Rules") -> None:
 
 
 def is_bare(game: "str | Rules") -> bool:
-    """A bare name means the newest version for new work, and goes on with the one of old work."""
+    """Whether a game is named without its version, as "istanbul" is."""
     return isinstance(game, str) and game not in KNOWN_GAMES
 
 
@@ -41,3 +50,17 @@ def find_game(name: "str | Rules") -> "Rules":
     if not isinstance(name, str) or (name not in KNOWN_GAMES and name not in newest):
         raise unknown("game", name, [*newest, *KNOWN_GAMES])
     return known_game(name if name in KNOWN_GAMES else newest[name])
+
+
+def takes_version(game: "str | Rules", stored_name: str) -> bool:
+    """Whether `game` is the bare name of `stored_name`, and so means that version here.
+
+    A bare name means the newest version for new work. For stored work, such as a run, a scale or a
+    set of starts, it means the version that the work was made with.
+    """
+    return is_bare(game) and find_game(game).is_version_of(stored_name)
+
+
+def version_to_continue(game: "str | Rules", stored_name: str) -> "Rules":
+    """The rules that `game` means for work that was made with the game `stored_name`."""
+    return find_game(stored_name if takes_version(game, stored_name) else game)

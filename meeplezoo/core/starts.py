@@ -18,7 +18,7 @@ from meeplezoo.core.errors import IllegalActionError, InputError, optional, show
 from meeplezoo.core.game import Game
 from meeplezoo.core.jit.batch_kernels import batch_kernels_of
 from meeplezoo.core.records import Record
-from meeplezoo.core.registry import find_game, is_bare
+from meeplezoo.core.registry import find_game, takes_version
 from meeplezoo.core.streams import derive_all
 from meeplezoo.core.system.files import PathLike, read_json, write_whole
 
@@ -27,6 +27,7 @@ MOST_STARTS = 50_000
 _MOST_SPELLED_OUT = 500
 _MAX_BYTES = 256 << 20
 _WHETHER_LABEL, _WHICH_LABEL = 40, 41
+_FLOAT_BITS = 53  # A float64 holds integers of this many bits exactly.
 
 
 class Starts:
@@ -85,16 +86,14 @@ class Starts:
     @property
     def usual_options(self) -> dict[str, Any]:
         """For the games that are dealt beside these: as many players as the first has."""
-        return (
-            {"num_players": self.games[0].num_players}
-            if "num_players" in self.rules.option_names
-            else {}
-        )
+        if "num_players" not in self.rules.option_names:
+            return {}
+        return {"num_players": self.games[0].num_players}
 
     def version_for(self, game: str | Rules) -> Rules:
         """A bare name means the version of these starts. Any other must be theirs."""
         rules = find_game(game)
-        if rules is not self.rules and not (is_bare(game) and rules.is_version_of(self.rules.name)):
+        if rules is not self.rules and not takes_version(game, self.rules.name):
             raise InputError(f"the starts are of {self.rules.name}, not {rules.name}")
         return self.rules
 
@@ -119,7 +118,8 @@ class Starts:
         self, seeds: NDArray[np.uint64], share: float
     ) -> tuple[NDArray[np.bool_], NDArray[np.uint8]]:
         """Which of the games of these seeds begin from a start, and their states."""
-        begins = derive_all(seeds, _WHETHER_LABEL) >> np.uint64(11) < share * 2**53
+        draws = derive_all(seeds, _WHETHER_LABEL) >> np.uint64(64 - _FLOAT_BITS)
+        begins = draws < share * 2**_FLOAT_BITS
         seeds = seeds[begins]
         states = self._states[derive_all(seeds, _WHICH_LABEL) % np.uint64(len(self))]
         seats = states.view(self.rules.state)[:, 0]["player"].astype(np.int64)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from meeplezoo.core.contract import Setup
 from meeplezoo.core.copying import OwnsArrays
+from meeplezoo.core.forms import Form
 from meeplezoo.core.jit.batch_kernels import batch_kernels_of
 from meeplezoo.core.state import FORFEITED
 
@@ -34,7 +35,7 @@ class Step(OwnsArrays):
     #: The last state of each of `ended`, as bytes.
     final_states: NDArray[np.uint8]
     _setup: Setup
-    _hints: bool
+    _form: Form
 
     def __repr__(self) -> str:
         return (
@@ -71,7 +72,7 @@ class Step(OwnsArrays):
         viewers = np.tile(np.arange(seats), len(self.ended))
         seen = np.empty((len(rows), math.prod(shape)), np.int8)
         masks = np.empty((len(rows), self.action_mask.shape[1]), np.int8)
-        observe = batch_kernels_of(self._setup.rules).observe[self._hints, len(shape) > 1]
+        observe = batch_kernels_of(self._setup.rules).observe[self._form]
         observe(1, len(rows), self.final_states, rows, viewers, seen, masks)
         spread = np.zeros((len(self.player), seats, *shape), np.int8)
         spread[self.ended] = seen.reshape(-1, seats, *shape)

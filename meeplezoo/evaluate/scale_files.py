@@ -11,7 +11,7 @@ from meeplezoo.agents.search.ismcts import ISMCTSAgent
 from meeplezoo.core.contract import Rules, Setup
 from meeplezoo.core.documents import Document
 from meeplezoo.core.errors import InputError, shown
-from meeplezoo.core.registry import find_game, is_bare
+from meeplezoo.core.registry import version_to_continue
 from meeplezoo.core.system.files import PathLike, read_json, write_json
 from meeplezoo.evaluate.fingerprints import digest, play_digest
 from meeplezoo.evaluate.placement import Ladder
@@ -90,9 +90,8 @@ class BuiltScale:
     def load(cls, path: PathLike, game: str | Rules, threads: int | None) -> "BuiltScale":
         document = Document(read_json(path, "scale"), f"scale {path}")
         document.check_format(SCALE_FORMAT)
-        rules, named = find_game(game), document.text("game")
-        if is_bare(game) and rules.is_version_of(named):
-            rules = find_game(named)
+        named = document.text("game")
+        rules = version_to_continue(game, named)
         document.require(named == rules.name, f"it is for {shown(named)}, not for {rules.name}")
         ladder, anchor = _ladder(document), document.text("anchor")
         document.require(ladder.get(anchor) == 0, "its anchor must be a rung with the rating 0")

@@ -134,9 +134,8 @@ class SeatBatch(OwnsArrays):
         if not starts:
             return
         if self._follows_positions and len(games) == len(self.batch):
-            self._switch_to(
-                starts[0].rules if self._rules.is_version_of(starts[0].rules.name) else self._rules
-            )
+            theirs = starts[0].rules
+            self._switch_to(theirs if self._rules.is_version_of(theirs.name) else self._rules)
         for index, start in zip(games, starts, strict=True):
             self.batch.set_game(index, start)
         self._seat_everyone(games, starts[0].player)
@@ -185,7 +184,10 @@ class SeatBatch(OwnsArrays):
             self._warned = True
             warnings.warn("an illegal action forfeited a game; use the action mask", stacklevel=3)
         return Outcome(
-            rewards, (status != RUNNING) & (status != TRUNCATED), status == TRUNCATED, forfeited
+            rewards=rewards,
+            terminated=(status != RUNNING) & (status != TRUNCATED),
+            truncated=status == TRUNCATED,
+            forfeited=forfeited,
         )
 
     def observe(self, games: Indices | None = None) -> tuple[NDArray[np.float32], NDArray[np.int8]]:
@@ -199,11 +201,10 @@ class SeatBatch(OwnsArrays):
     def _seat_everyone(self, games: Indices, wanted_seat: int | None = None) -> None:
         count, seeds = self.batch.num_players, self.batch.read("seed")[games]
         seat = wanted_seat if self._fixed_seat is None else self._fixed_seat
-        own = (
-            scaled(derive_all(seeds, _SEAT_LABEL), count)
-            if seat is None
-            else np.full(len(games), seat)
-        )
+        if seat is None:
+            own: Any = scaled(derive_all(seeds, _SEAT_LABEL), count)
+        else:
+            own = np.full(len(games), seat)
         table = np.full((len(games), count), CALLER)
         for after in range(1, count):
             if self._shares is None:

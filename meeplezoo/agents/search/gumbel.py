@@ -11,6 +11,7 @@ from meeplezoo.agents.search import gumbel_tree
 from meeplezoo.agents.search.ismcts import checked_simulations
 from meeplezoo.core.batch import Batch, Indices
 from meeplezoo.core.errors import InputError, real_number, shown, truth
+from meeplezoo.core.forms import FLAT, WITH_HINTS, Form
 from meeplezoo.core.streams import checked_seed, derive_all
 from meeplezoo.core.system.limits import require_memory
 
@@ -55,9 +56,9 @@ def gumbel_search(
         raise InputError(f"gumbel_search takes a batch of games, not {shown(batch)}")
     simulations, seed = checked_simulations(simulations), checked_seed(seed)
     gumbel_scale = real_number("gumbel_scale", gumbel_scale, 0, 100)
-    model, hints, planes = _model_and_form(model, batch, planes)
+    model, form = _model_and_form(model, batch, planes)
     rules, games, actions = batch.rules, len(batch), len(batch.rules.actions)
-    layout, kernels = rules.layout(hints, planes), gumbel_tree.kernels_of(rules, hints, planes)
+    layout, kernels = rules.layout(*form), gumbel_tree.kernels_of(rules, form)
     setting = f"a search of {games:,} games with simulations={simulations:,}"
     require_memory(games * gumbel_tree.tree_bytes(rules, simulations), setting)
 
@@ -93,8 +94,8 @@ def gumbel_search(
     return result
 
 
-def _model_and_form(model: Any, batch: Batch, planes: bool | None) -> tuple[Model, bool, bool]:
-    """The model as a function of arrays, and whether it reads hints and planes."""
+def _model_and_form(model: Any, batch: Batch, planes: bool | None) -> tuple[Model, Form]:
+    """The model as a function of arrays, and the form of the observations that it reads."""
     if not callable(model):
         raise InputError(f"a model is a function of observations and masks, not {shown(model)}")
     if "torch" in sys.modules:  # Without it there can be no network, and it is slow to load.
@@ -110,10 +111,10 @@ def _model_and_form(model: Any, batch: Batch, planes: bool | None) -> tuple[Mode
                 with inference_mode(model):
                     return infer(model, observations, masks)
 
-            return run_network, model.hints, False
+            return run_network, WITH_HINTS if model.hints else FLAT
     if planes is None:
-        return model, batch.hints, batch.planes
-    return model, batch.hints and not truth("planes", planes), planes
+        return model, Form(batch.hints, batch.planes)
+    return model, Form(hints=batch.hints and not truth("planes", planes), planes=planes)
 
 
 def _checked(answer: Any, batch: Batch) -> tuple[NDArray[np.float32], NDArray[np.float32]]:

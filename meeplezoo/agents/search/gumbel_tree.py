@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from meeplezoo.core.compiling import inline_kernel, kernel
 from meeplezoo.core.contract import Rules
+from meeplezoo.core.forms import FLAT, Form
 from meeplezoo.core.jit.game_kernels import transitions_of
 from meeplezoo.core.jit.threads import ParallelKernel
 from meeplezoo.core.memory import as_record, copy_into, spare_array
@@ -142,10 +143,10 @@ class Kernels(NamedTuple):
 
 
 @functools.cache
-def kernels_of(rules: Rules, hints: bool, planes: bool) -> Kernels:
+def kernels_of(rules: Rules, form: Form) -> Kernels:
     transitions, dtype, size = transitions_of(rules), rules.state, rules.observation.size
     resample, decide = transitions.resample, transitions.decide
-    observe_flat, observe = transitions.observe[False, False], transitions.observe[hints, planes]
+    observe_flat, observe = transitions.observe[FLAT], transitions.observe[form]
     most_seats = rules.state["scores"].shape[0]
     factors = derive_all(0, np.arange(size)).astype(np.uint32)
 
