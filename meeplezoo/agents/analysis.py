@@ -21,6 +21,10 @@ class Weighing(NamedTuple):
     favourite: int | None = None
 
 
+def _finite(value: float) -> float | None:
+    return float(value) if np.isfinite(value) else None
+
+
 @dataclass(frozen=True)
 class ActionAnalysis:
     action: int
@@ -52,9 +56,7 @@ class Analysis:
                 game.describe(action),
                 float(probabilities[action]),
                 None if visits is None else int(visits[action]),
-                float(values[action])
-                if values is not None and np.isfinite(values[action])
-                else None,
+                None if values is None else _finite(values[action]),
             )
             for action in game.legal_actions()
         ]

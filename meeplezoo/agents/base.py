@@ -81,7 +81,11 @@ class Agent(abc.ABC):
         return min(1.0, max(0.0, (1 + value * (game.num_players - 1)) / game.num_players))
 
     def weigh(self, decision: Decisions) -> Weighing:
-        """For one decision. An agent with no figures of its own is asked many times over."""
+        """The figures behind `analyse`, for one decision: a policy, and values if it has any.
+
+        By default the agent is asked many times, and its policy is the share of each answer.
+        This is not `Rules.weigh`, which is a game's prior for tree search.
+        """
         trials, games = Batch(decision.batch.setup, _TRIALS, 0), np.arange(_TRIALS)
         trials.states[:] = decision.batch.states[decision.games]
         noise, new = derive_all(decision.noise, games), np.ones(_TRIALS, np.bool_)

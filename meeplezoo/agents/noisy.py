@@ -22,7 +22,7 @@ class NoisyAgent(Guard):
     _has_memory: bool
 
     def __init__(self, agent: Agent, chance: float, name: str, has_memory: bool) -> None:
-        if type(agent) is NoisyAgent:  # Two layers would throw the same coin.
+        if type(agent) is NoisyAgent:  # Two layers of noise would draw the same random number.
             chance = 1 - (1 - chance) * (1 - agent._chance)
             has_memory, agent = agent._has_memory, agent._agent
         super().__init__(agent, name)

@@ -187,7 +187,7 @@ class Planes(Layout):
 
 
 def _rows_to_copy(entries: NDArray[np.int64], to: int) -> NDArray[np.int64]:
-    """(rows, 2): whence and whither. Each row writes over what the one before overshot."""
+    """(rows, 2): the source and the target of each copy. It overwrites the last one's excess."""
     rows, index = [], 0
     while index < len(entries):
         rows.append((entries[index], to + index))

@@ -18,11 +18,12 @@ Rows = list[list[str]]
 
 _CSV_COLUMNS = ("agent", "opponent", "games", *OUTCOMES, "win_rate", "equal_win_rate")
 _MATCHES_IN_A_LINE = 3
+_LONGEST_OPTION = 80  # Characters.
 
 
 def conditions(evaluation: Evaluation) -> str:
     options = (
-        f"{name}={'custom' if len(str(value)) > 80 else value}"
+        f"{name}={'custom' if len(str(value)) > _LONGEST_OPTION else value}"
         for name, value in evaluation.setup.options.items()
     )
     parts = [evaluation.setup.rules.name, *options, f"seed {evaluation.seed}"]
@@ -82,36 +83,30 @@ def summary(evaluation: Evaluation) -> str:
 
 def match_rows(matches: Sequence[Match]) -> Rows:
     crowded = any(match.num_players > 2 for match in matches)
-    rows = [
-        [
-            *("agent", "opponent", "games", *OUTCOMES, "win rate", "95% interval"),
-            *["equal player"] * crowded,
-            *("margin", "length", "by seat"),
-        ]
-    ]
-    for match in (match.to_json() for match in matches):
-        rows.append(
-            [
-                *(str(match[key]) for key in ("agent", "opponent", "games", *OUTCOMES)),
-                f"{match['win_rate']:.1%}",
-                "{:.1%} to {:.1%}".format(*match["interval"]),
-                *[f"{match['equal_win_rate']:.1%}"] * crowded,
-                f"{match['mean_margin']:+.1f}",
-                f"{match['mean_length']:.0f}",
-                " ".join(f"{seat['win_rate']:.0%}" for seat in match["by_seat"]),
-            ]
-        )
+    header = ["agent", "opponent", "games", *OUTCOMES, "win rate", "95% interval"]
+    if crowded:
+        header.append("equal player")
+    rows = [[*header, "margin", "length", "by seat"]]
+    for played in matches:
+        match = played.to_json()
+        low, high = match["interval"]
+        row = [str(match[key]) for key in ("agent", "opponent", "games", *OUTCOMES)]
+        row += [f"{match['win_rate']:.1%}", f"{low:.1%} to {high:.1%}"]
+        if crowded:
+            row.append(f"{match['equal_win_rate']:.1%}")
+        by_seat = " ".join(f"{seat['win_rate']:.0%}" for seat in match["by_seat"])
+        row += [f"{match['mean_margin']:+.1f}", f"{match['mean_length']:.0f}", by_seat]
+        rows.append(row)
     return rows
 
 
 def rating_rows(tournament: Tournament) -> Rows:
-    return [["agent", "Elo", "95% interval", "stronger than the next"]] + [
-        [
-            *(rating.agent, f"{rating.elo:.0f}", "{:.0f} to {:.0f}".format(*rating.interval)),
-            _chance(rating.stronger_than_next),
-        ]
-        for rating in tournament.ratings
-    ]
+    rows = [["agent", "Elo", "95% interval", "stronger than the next"]]
+    for rating in tournament.ratings:
+        low, high = rating.interval
+        chance = _chance(rating.stronger_than_next)
+        rows.append([rating.agent, f"{rating.elo:.0f}", f"{low:.0f} to {high:.0f}", chance])
+    return rows
 
 
 def answer_rows(evaluation: Evaluation) -> Rows:
@@ -124,7 +119,9 @@ def answer_rows(evaluation: Evaluation) -> Rows:
 
 
 def _chance(share: float | None) -> str:
-    return "" if share is None else "over 99%" if share > 0.99 else f"{share:.0%}"
+    if share is None:
+        return ""
+    return "over 99%" if share > 0.99 else f"{share:.0%}"
 
 
 def as_text(evaluation: Evaluation) -> str:

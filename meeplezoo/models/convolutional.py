@@ -24,7 +24,7 @@ class Convolution(nn.Module):
 
 
 class ConvolutionalNetwork(Network):
-    """Convolutions read the cells and a trunk reads the rest. Halfway they tell each other.
+    """Convolutions read the cells and a trunk reads the rest. Halfway, each feeds the other.
 
     An action that names a cell scores that cell's features against a query from the trunk. In a
     game with suits, such as Basilica's colours, the same weights read each, and their logits add.
@@ -114,10 +114,8 @@ class ConvolutionalNetwork(Network):
         hidden = hidden + self.from_cells[1](self._with_pooled(hidden, board))
 
         queries = self.queries(torch.cat([hidden, of_suit], 1)).unflatten(1, (board.shape[1], -1))
-        scores, hidden = (
-            self._over_suits((_by_cell(board) @ queries).float()),
-            self._over_suits(hidden),
-        )
+        scores = self._over_suits((_by_cell(board) @ queries).float())
+        hidden = self._over_suits(hidden)
         last_row = self._cells - self._columns + cells % self._columns
         entries = torch.where(cells < self._cells, cells, last_row) * scores.shape[2]
         entries = (entries + self.action_kinds).expand(observations.shape[0], -1)

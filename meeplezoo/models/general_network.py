@@ -22,7 +22,7 @@ from meeplezoo.models.value_network import ValueNetwork
 
 _VALUE_OF_A_WIN = 0.5
 # The lead tells a learner far more than the result does, but it is the result that counts. The two
-# weigh the same after so many games for each entry of the observation.
+# weigh the same after this many games for each entry of the observation.
 _GAMES_PER_ENTRY = 5000
 _GAMES_REMEMBERED = 500
 # Hundreds of the observation's entries move a unit at once, and most say little about one group.
@@ -63,8 +63,11 @@ class GeneralNetwork(ValueNetwork):
     def augment_for(self, setups: list[Setup]) -> None:
         """From now on, minibatches hold twins under the symmetries that all these share."""
         if self.rules.symmetries is not None:
-            each = [self.rules.symmetries(self.rules.record(setup.blank)) for setup in setups]
-            shared = set.intersection(*({tuple(s.observation) for s in own} for own in each))
+            by_setup = []
+            for setup in setups:
+                symmetries = self.rules.symmetries(self.rules.record(setup.blank))
+                by_setup.append({tuple(symmetry.observation) for symmetry in symmetries})
+            shared = set.intersection(*by_setup)
             self._symmetries = np.array(sorted(shared), np.uint16)
 
     def batch_of(

@@ -41,10 +41,8 @@ def groups_of(planes: Planes | None) -> Groups:
         return Groups(Layout([]), 0, _describe_none)
     firsts, columns, cells = planes.site_entries[:, 0].copy(), planes.shape[1], planes.cells
     first_field = next(part for part in planes.flat.slices.values() if part.start == firsts[0])
-    channels, pieces = (
-        len(firsts),
-        int(np.count_nonzero(firsts[firsts >= firsts[0]] < first_field.stop)),
-    )
+    channels = len(firsts)
+    pieces = int(np.count_nonzero((firsts >= first_field.start) & (firsts < first_field.stop)))
     suit_entries = np.ascontiguousarray(planes.suit_entries)
     has_suits, of_suit = len(suit_entries) > 1, suit_entries.shape[1]
     layout = Layout(
@@ -104,10 +102,13 @@ def groups_of(planes: Planes | None) -> Groups:
         planes, taken, marked = spare_array(channels, 0), 0, 0
         for channel in range(channels):
             planes[channel] = differing(seen, zeros, firsts[channel]) & board
-            taken |= planes[channel] if channel < pieces else 0
-            marked |= 0 if channel < pieces else planes[channel]
+            if channel < pieces:
+                taken |= planes[channel]
+            else:
+                marked |= planes[channel]
         for piece in range(pieces):
-            left = planes[piece] & (marked | beside(planes[piece]))  # No bare, lone piece.
+            # A piece that stands alone, with nothing on it, is left out.
+            left = planes[piece] & (marked | beside(planes[piece]))
             while left and inputs.parts < MOST_GROUPS:
                 group, smaller = left & -left, 0
                 while group != smaller:

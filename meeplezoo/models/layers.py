@@ -25,8 +25,10 @@ def trunk_of(inputs: int, widths: Sequence[int], normalised: bool = False) -> nn
     sizes = [inputs, *(whole_number("a layer's width", width, 1, WIDEST) for width in widths)]
     trunk = nn.Sequential()
     for before, after in itertools.pairwise(sizes):
-        norm = [nn.LayerNorm(after, elementwise_affine=False)] * normalised
-        trunk.extend([linear(before, after), *norm, nn.ReLU(inplace=not normalised)])
+        trunk.append(linear(before, after))
+        if normalised:
+            trunk.append(nn.LayerNorm(after, elementwise_affine=False))
+        trunk.append(nn.ReLU(inplace=not normalised))
     return trunk
 
 

@@ -48,9 +48,14 @@ def check_turn(game: Game, trail: Trail, function: str) -> None:
         )
 
 
+def _observers(game: Game) -> tuple[str, ...]:
+    """The names of the game's kernels that write observations."""
+    return ("observe", "hints") if game.rules.hints else ("observe",)
+
+
 def check_observations(game: Game, trail: Trail) -> None:
     rules = game.rules
-    for function in ("observe", "hints")[: 2 if rules.hints else 1]:
+    for function in _observers(game):
         layout, before = rules.layout(function == "hints"), game.state_bytes.tobytes()
         for seat in range(game.num_players):
             with trail.calling(function):
@@ -230,16 +235,15 @@ def _check_standing(game: Game, trail: Trail) -> None:
 
 
 def _check_same_view(game: Game, redrawn: Game, seat: int, trail: Trail) -> None:
-    for function in ("observe", "hints")[: 2 if game.rules.hints else 1]:
+    for function in _observers(game):
         hints = function == "hints"
         with trail.calling(function):
             before, after = game.observe(seat, hints), redrawn.observe(seat, hints)
         changed = _fields(game.rules.layout(hints), before["observation"] != after["observation"])
         if changed and hints:
             raise trail.fault("hints", f"tell seat {seat} of a secret, in {', '.join(changed)}")
-        changed += ["its legal actions"] * bool(
-            (before["action_mask"] != after["action_mask"]).any()
-        )
+        if (before["action_mask"] != after["action_mask"]).any():
+            changed.append("its legal actions")
         if changed:
             raise trail.fault("redraw", f"changes what seat {seat} sees: {', '.join(changed)}")
     with trail.calling("as_text"):

@@ -27,10 +27,11 @@ class GameError(AssertionError):
     def __str__(self) -> str:
         options = "".join(f", {name}={shown(value)}" for name, value in self.options.items())
         moves, more = self.moves[:_MOVES_SHOWN], len(self.moves) - _MOVES_SHOWN
+        rest = f", and {more:,} more" if more > 0 else ""
         return (
             f"{self.function} {self.complaint}\n"
             f"  game: new_game(seed={self.seed}{options})\n"
-            f"  moves: {moves}" + f", and {more:,} more" * (more > 0)
+            f"  moves: {moves}{rest}"
         )
 
 

@@ -28,7 +28,8 @@ def replay_gif(record: Record, seat: int | None = None, milliseconds: int = 500)
     if record.start.rules.looks is None:
         raise InputError(f"{record.start.rules.name} has no drawing for a GIF: ask for a page")
     names = [f"Seat {number}: {_shortened(name)}" for number, name in enumerate(record.agents)]
-    names += [f"As seat {seat} saw it"] * (seat is not None)
+    if seat is not None:
+        names.append(f"As seat {seat} saw it")
 
     def frames() -> Iterator[tuple[str, int]]:
         games = list(record.replay())
@@ -71,12 +72,12 @@ def replay_of(games: list[Game], viewer: int | None) -> dict[str, Any]:
     """What a page needs to step through a game. A frame is a position, or a scene before one."""
     lines: dict[str, int] = {}
 
-    def frame(move: int, wide: str, narrow: str, scene: str | None = None) -> dict[str, Any]:
+    def numbered(picture: str) -> list[int]:
         """Frames share most of their lines, so each distinct line is stored once."""
-        svgs = [
-            [lines.setdefault(line, len(lines)) for line in p.split("\n")] for p in (wide, narrow)
-        ]
-        return {"move": move, "pictures": svgs, "scene": scene}
+        return [lines.setdefault(line, len(lines)) for line in picture.split("\n")]
+
+    def frame(move: int, wide: str, narrow: str, scene: str | None = None) -> dict[str, Any]:
+        return {"move": move, "pictures": [numbered(wide), numbered(narrow)], "scene": scene}
 
     frames, moves = [frame(0, *pictures_of(games[0], viewer))], []
     for move, (before, after) in enumerate(itertools.pairwise(games), 1):

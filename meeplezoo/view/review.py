@@ -37,7 +37,7 @@ def review(judge: Agent, games: list[Game], viewer: int | None) -> dict[str, Any
         "judge": judge.name,
         "opinions": [opinions.get(move) for move in range(len(games) - 1)],
         "seats": [_of_seat(seat, chances[seat], opinions, len(games) - 1) for seat in seats],
-        # A loser has most to learn.
+        # The loser has the most to learn from a review.
         "first_seat": min(seats, key=games[-1].returns().__getitem__),
     }
 

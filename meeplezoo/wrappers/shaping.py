@@ -49,7 +49,7 @@ def shaped(env: Any, weight: float = 1.0, gamma: float = 1.0, keep_final: bool =
             wrapped.gamma = real_number("gamma", gamma, 0, 1)
             wrapped.keep_final = keep_final
             return wrapped
-    advice = "; shape each environment inside it" * isinstance(env, VectorEnv)
+    advice = "; shape each environment inside it" if isinstance(env, VectorEnv) else ""
     raise InputError(f"cannot shape the rewards of {shown(env)}{advice}")
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from meeplezoo.agents.analysis import Weighing
 from meeplezoo.agents.base import Agent, Decisions
 from meeplezoo.agents.search.tree import (
+    Tree,
     allocate_trees,
     backpropagate,
     expand,
@@ -49,7 +50,7 @@ def checked_simulations(simulations: Any) -> int:
     return whole_number("the number of simulations", simulations, 1, MAX_SIMULATIONS)
 
 
-def tree_batches(decisions: Decisions, simulations: int) -> Iterator[tuple[slice, tuple[Any, ...]]]:
+def tree_batches(decisions: Decisions, simulations: int) -> Iterator[tuple[slice, Tree]]:
     """The decisions in parts, each with empty trees, so that memory stays bounded."""
     rules, count = decisions.batch.rules, len(decisions.games)
     size = max(decisions.batch.threads, _BYTES_OF_TREES // tree_bytes(rules, simulations))
@@ -57,10 +58,8 @@ def tree_batches(decisions: Decisions, simulations: int) -> Iterator[tuple[slice
     setting = f"a search of {simulations:,} simulations with threads={decisions.batch.threads}"
     require_memory(at_once * tree_bytes(rules, simulations), setting)
     for start in range(0, count, size):
-        yield (
-            slice(start, start + size),
-            allocate_trees(rules, min(size, count - start), simulations),
-        )
+        trees = allocate_trees(rules, min(size, count - start), simulations)
+        yield slice(start, start + size), trees
 
 
 class TreeSearchAgent(Agent):
@@ -69,7 +68,7 @@ class TreeSearchAgent(Agent):
 
     @abc.abstractmethod
     def search(
-        self, batch: Batch, games: Indices, noise: Any, trees: Any, actions: Indices
+        self, batch: Batch, games: Indices, noise: Any, trees: Tree, actions: Indices
     ) -> None:
         """Grow an empty tree for each game, and write its action."""
 
@@ -81,12 +80,13 @@ class TreeSearchAgent(Agent):
         return actions
 
     def weigh(self, decision: Decisions) -> Weighing:
-        (_, trees), batch = next(tree_batches(decision, self.simulations)), decision.batch
+        batch = decision.batch
+        _, trees = next(tree_batches(decision, self.simulations))
         action = np.empty(1, np.int64)
         self.search(batch, decision.games, decision.noise, trees, action)
         visits, totals = root_statistics(trees, len(batch.rules.actions))
         if not visits.any():  # The only legal action needed no search.
-            return Weighing(np.arange(len(visits)) == action, None, visits)
+            return Weighing(np.arange(len(visits)) == action, visits=visits)
         values = np.divide(totals, visits, out=np.full(len(visits), np.nan), where=visits > 0)
         value = float(totals.sum() / visits.sum())
         return Weighing(visits / visits.sum(), value, visits, values, int(action[0]))
@@ -97,15 +97,16 @@ class ISMCTSAgent(TreeSearchAgent):
         super().__init__(f"mcts:{simulations}", simulations)
 
     def search(
-        self, batch: Batch, games: Indices, noise: Any, trees: Any, actions: Indices
+        self, batch: Batch, games: Indices, noise: Any, trees: Tree, actions: Indices
     ) -> None:
         exploration = _EXPLORATION if batch.rules.appraise else _EXPLORATION_WITH_RANDOM_PLAYOUTS
-        budget, search = (self.simulations, exploration), _kernel(batch.rules)
+        budget = self.simulations, exploration
+        search = _kernel(batch.rules)
         search(batch.threads, len(games), batch.states, games, noise, trees, budget, actions)
 
 
 @kernel
-def _weigh_evenly(state: State, out: Any) -> None:
+def _uniform_priors(state: State, out: Any) -> None:
     clear(out)
 
 
@@ -125,7 +126,7 @@ def _random_playout(rules: Rules) -> Callable[..., None]:
 @functools.cache
 def _kernel(rules: Rules) -> ParallelKernel:
     dtype, select, num_actions = rules.state, selection_kernel(rules), len(rules.actions)
-    weigh = by_own_rules(rules, rules.weigh) or _weigh_evenly
+    write_priors = by_own_rules(rules, rules.weigh) or _uniform_priors
     appraise = by_own_rules(rules, rules.appraise) or _random_playout(rules)
 
     @kernel
@@ -135,7 +136,7 @@ def _kernel(rules: Rules) -> ParallelKernel:
         states: Any,
         games: Any,
         noise: Any,
-        trees: Any,
+        trees: Tree,
         budget: Any,
         actions: Any,
     ) -> None:
@@ -146,10 +147,11 @@ def _kernel(rules: Rules) -> ParallelKernel:
             if count_legal(root) == 1:
                 actions[index] = next_legal(root, NO_ACTION)
                 continue
-            tree, leaf = (trees[0][index], trees[1][index], trees[2][index]), spare_record(root)
+            tree = Tree(trees.nodes[index], trees.edges[index], trees.walk[index])
+            leaf = spare_record(root)
             for simulation in range(simulations + 1):  # The first only makes the root.
                 select(tree, root, leaf, derive(noise[index], simulation), exploration)
-                weigh(leaf, logits)
+                write_priors(leaf, logits)
                 expand(tree, leaf, logits)
                 appraise(leaf, values)
                 backpropagate(tree, values)

@@ -8,7 +8,7 @@ cards fall, and every seat picks what is best for itself, in whatever order the 
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -57,8 +57,14 @@ _WALK = np.dtype(
     align=True,
 )
 
-#: One tree: its nodes, its edges and its current walk.
-Tree = Any
+
+class Tree(NamedTuple):
+    """As `allocate_trees` gives it, each array has one more axis in front: the trees."""
+
+    nodes: Any
+    edges: Any
+    #: The path of the current simulation, and how many nodes and edges are in use.
+    walk: Any
 
 
 def _edge_room(rules: Rules, simulations: int) -> int:
@@ -69,24 +75,25 @@ def tree_bytes(rules: Rules, simulations: int) -> int:
     return _edge_room(rules, simulations) * _EDGE.itemsize + (simulations + 1) * _NODE.itemsize
 
 
-def allocate_trees(rules: Rules, count: int, simulations: int) -> tuple[Any, ...]:
-    """Room for some empty trees: their nodes, edges and walks."""
-    return (
-        np.empty((count, simulations + 1), _NODE),
-        np.empty((count, _edge_room(rules, simulations)), _EDGE),
-        np.zeros(count, _WALK),
+def allocate_trees(rules: Rules, count: int, simulations: int) -> Tree:
+    """Room for some empty trees."""
+    return Tree(
+        nodes=np.empty((count, simulations + 1), _NODE),
+        edges=np.empty((count, _edge_room(rules, simulations)), _EDGE),
+        walk=np.zeros(count, _WALK),
     )
 
 
-def root_statistics(trees: Any, actions: int) -> tuple[Any, Any]:
+def root_statistics(trees: Tree, actions: int) -> tuple[Any, Any]:
     """The first tree's visits and total values, by action."""
-    nodes, edges, walk = (part[0] for part in trees)
+    nodes, edges, walk = trees.nodes[0], trees.edges[0], trees.walk[0]
     tried = edges[: nodes[0]["edge_count"] if walk["node_count"] else 0]
-    visits, totals = (np.bincount(tried["action"], tried[f], actions) for f in ("visits", "total"))
+    visits = np.bincount(tried["action"], tried["visits"], actions)
+    totals = np.bincount(tried["action"], tried["total"], actions)
     return visits, totals
 
 
-def root_preferences(trees: Any, actions: int) -> Any:
+def root_preferences(trees: Tree, actions: int) -> Any:
     """(trees, actions): the visits at each root, with the priors to break ties."""
     nodes, edges, _ = trees
     rows, columns = np.nonzero(np.arange(actions) < nodes[:, :1]["edge_count"])

@@ -25,7 +25,8 @@ def _free_bytes() -> int:
     used, limits = process.memory_info(), [psutil.virtual_memory().available]
     if hasattr(process, "rlimit"):
         address_space = process.rlimit(psutil.RLIMIT_AS)[0]
-        limits += [address_space - used.vms] * (address_space != psutil.RLIM_INFINITY)
+        if address_space != psutil.RLIM_INFINITY:
+            limits.append(address_space - used.vms)
     for path in _limit_files():
         with contextlib.suppress(OSError, ValueError):  # No container, or the word "max".
             limits.append(int(path.read_text()) - used.rss)

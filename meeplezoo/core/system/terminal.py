@@ -28,17 +28,22 @@ def remark(text: str, end: str = "\n") -> None:
             silence(sys.stderr)
 
 
+def printable(text: str) -> str:
+    return "".join(character if character.isprintable() else "?" for character in text)
+
+
 def aligned(rows: Sequence[Sequence[str]], names: int = 1) -> str:
     """The first `names` columns go left and the rest right. No cell can steer the terminal."""
-    cells = [["".join(c if c.isprintable() else "?" for c in cell) for cell in row] for row in rows]
+    cells = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join(
-        "  ".join(
+    lines = []
+    for row in cells:
+        padded = [
             cell.ljust(width) if column < names else cell.rjust(width)
             for column, (cell, width) in enumerate(zip(row, widths, strict=True))
-        ).rstrip()
-        for row in cells
-    )
+        ]
+        lines.append("  ".join(padded).rstrip())
+    return "\n".join(lines)
 
 
 class _StandardError:
@@ -87,4 +92,5 @@ class ProgressBar:
         is_due = (self.done - self._logged) * _LINES_IN_A_LOG >= self._total
         if self._logs and quiet_for > (_SECONDS_BEFORE_SHOWN if is_due else _LONGEST_SILENCE):
             self._logged, self._logged_at = self.done, time.monotonic()
-            remark(f"{self._title} {self.done / self._total:.0%}" + f", {note}" * bool(note))
+            progress = f"{self._title} {self.done / self._total:.0%}"
+            remark(f"{progress}, {note}" if note else progress)

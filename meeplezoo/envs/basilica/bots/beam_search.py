@@ -6,7 +6,7 @@ pays off with a builder on it is not dropped.
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from meeplezoo.core.compiling import inline_kernel, kernel
 from meeplezoo.core.memory import copy_into, spare_array
@@ -25,6 +25,14 @@ _TIE_BREAK = 1e-4
 _DEEPEST_ORDER = 4  # The position, and one for each of slot, target and second choice.
 
 
+class Pool(NamedTuple):
+    """Positions that are kept, each with its value and the first action on the way to it."""
+
+    positions: Any
+    values: Any
+    first_actions: Any
+
+
 def beam_search(evaluate: Evaluate, width: int, endings: int) -> Callable[..., None]:
     """A kernel `plan(state, weights, ends, values, first_actions)` that finds the best endings.
 
@@ -34,7 +42,7 @@ def beam_search(evaluate: Evaluate, width: int, endings: int) -> Callable[..., N
     kept = (ACTIONS_PER_TURN - 1) * width
 
     @inline_kernel
-    def keep(state: State, value: float, first: int, pool: Any, start: int, stop: int) -> None:
+    def keep(state: State, value: float, first: int, pool: Pool, start: int, stop: int) -> None:
         positions, values, first_actions = pool
         worst = start
         for index in range(start, stop):
@@ -45,7 +53,7 @@ def beam_search(evaluate: Evaluate, width: int, endings: int) -> Callable[..., N
             values[worst], first_actions[worst] = value, first
 
     @kernel
-    def expand(origin: State, first: int, weights: Any, ties: Any, beam: Any, ends: Any) -> None:
+    def expand(origin: State, first: int, weights: Any, ties: Any, beam: Pool, ends: Pool) -> None:
         """Try every way to finish one action."""
         seat, in_turn = origin.player, origin.player == origin.turn_owner
         most_left = ACTIONS_PER_TURN if first == NO_ACTION else origin.actions_left
@@ -85,16 +93,17 @@ def beam_search(evaluate: Evaluate, width: int, endings: int) -> Callable[..., N
 
     @kernel
     def plan(state: State, weights: Any, positions: Any, values: Any, first_actions: Any) -> None:
-        beam = spare_array(kept, state), spare_array(kept, 0.0), spare_array(kept, 0)
-        ends = positions, values, first_actions
+        beam = Pool(spare_array(kept, state), spare_array(kept, 0.0), spare_array(kept, 0))
+        ends = Pool(positions, values, first_actions)
         for index in range(kept):
-            beam[1][index] = UNFILLED
+            beam.values[index] = UNFILLED
         for index in range(endings):
             values[index], first_actions[index] = UNFILLED, next_legal(state, NO_ACTION)
         # Basilica rolls no dice, so that stream is free to break ties.
         expand(state, NO_ACTION, weights, state.dice, beam, ends)
         for index in range(kept - 1, -1, -1):
-            if beam[1][index] > UNFILLED:
-                expand(beam[0][index], beam[2][index], weights, state.dice, beam, ends)
+            if beam.values[index] > UNFILLED:
+                position, first = beam.positions[index], beam.first_actions[index]
+                expand(position, first, weights, state.dice, beam, ends)
 
     return plan

@@ -12,6 +12,7 @@ from meeplezoo.envs.basilica.features import score_deltas
 from meeplezoo.envs.basilica.rules import actions as do
 from meeplezoo.envs.basilica.rules.cathedral import builders_in_hand
 from meeplezoo.envs.basilica.rules.grid import CELLS
+from meeplezoo.envs.basilica.rules.pieces import ACTIONS_PER_TURN
 from meeplezoo.envs.basilica.rules.scoring import steps_to_scoring
 from meeplezoo.envs.basilica.rules.state import ACTION
 from meeplezoo.envs.basilica.rules.turns import play
@@ -20,15 +21,18 @@ _GREEDY_WIDTH = 6
 _EXPERT_WIDTH, _EXPERT_ENDINGS, _REPLY_WIDTH = 10, 8, 2
 _POINTS_PER_REWARD = 40.0
 _POINTS_PER_PRIOR_LOGIT = 1.5
+# For the prior, in points. A builder costs more the longer it must wait for the next scoring.
+_BUILDER_COST_PER_STEP, _BUILDER_BONUS = 0.15, 1.5
+_SHARE_OF_LATER_GAIN = 0.7  # For a vault that pays only once a builder is put on it.
 
 
 @kernel
 def score_difference(state: State, seat: int, _: Any) -> float:
     """The seat's lead, with the cathedral scored as it stands."""
     banked = state.scores[seat] - state.scores[1 - seat]
-    return float(
-        banked + score_deltas.lead(state.cathedral, seat) if state.status == RUNNING else banked
-    )
+    if state.status != RUNNING:
+        return float(banked)
+    return float(banked + score_deltas.lead(state.cathedral, seat))
 
 
 @kernel
@@ -73,24 +77,20 @@ def expert(state: State) -> int:
 def _prior(state: State, action: int) -> float:
     """The points that an action gains at once, less a little for using up a builder."""
     cathedral, seat = state.cathedral, state.player
-    builder_cost = 0.15 * steps_to_scoring(state)
+    builder_cost = _BUILDER_COST_PER_STEP * steps_to_scoring(state)
     if action >= do.PLACE_BUILDER:
-        spends_builder = action == do.PLACE_BUILDER
-        return (
-            score_deltas.action_gain(state, action)
-            - builder_cost * spends_builder
-            + 1.5 * spends_builder
-        )
+        gain = float(score_deltas.action_gain(state, action))
+        return gain - builder_cost + _BUILDER_BONUS if action == do.PLACE_BUILDER else gain
     tile = state.tiles[state.vault_slots[action // CELLS]]
     alone, with_builder, _ = score_deltas.vault_gains(cathedral, seat, action % CELLS, tile.colours)
     scores_now = tile.crown and steps_to_scoring(state) == 1
     if state.actions_left == 1 or scores_now or builders_in_hand(cathedral, seat) == 0:
         return float(alone)
-    return max(alone, 0.7 * (with_builder - builder_cost))
+    return max(alone, _SHARE_OF_LATER_GAIN * (with_builder - builder_cost))
 
 
 @kernel
-def weigh(state: State, out: Any) -> None:
+def write_priors(state: State, out: Any) -> None:
     action = next_legal(state, NO_ACTION)
     while action != NO_ACTION:
         # There are many more vaults than other actions; this evens the odds.
@@ -102,7 +102,7 @@ def weigh(state: State, out: Any) -> None:
 def appraise(state: State, out: Any) -> None:
     """Finish the turn by the highest priors, and evaluate the position there."""
     owner = state.turn_owner
-    begun = state.actions_left < 3 or state.phase != ACTION
+    begun = state.actions_left < ACTIONS_PER_TURN or state.phase != ACTION
     while begun and state.status == RUNNING and state.turn_owner == owner:
         best, best_gain, action = NO_ACTION, UNFILLED, next_legal(state, NO_ACTION)
         while action != NO_ACTION:

@@ -74,8 +74,8 @@ def vault_gains(cathedral: Cathedral, seat: int, cell: int, colours: int) -> Gai
     alone, own = 0, lone_vault_gain(cathedral, cell, colours)
     rival = own
     while colours:
-        more = colour_gains(cathedral, seat, cell, bits.first(colours))
-        alone, own, rival = alone + more[0], own + more[1], rival + more[2]
+        more_alone, more_own, more_rival = colour_gains(cathedral, seat, cell, bits.first(colours))
+        alone, own, rival = alone + more_alone, own + more_own, rival + more_rival
         colours &= colours - 1
     return alone, own, rival
 

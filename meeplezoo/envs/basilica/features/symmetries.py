@@ -33,10 +33,7 @@ def symmetries(state: State) -> list[Symmetry]:
 
 def twin_tiles(faces: list[tuple[int, ...]], colours: Sequence[int]) -> list[int]:
     """For each tile, the one that becomes it when each `colours[c]` becomes c. Empty if none."""
-    recoloured = [
-        (sum((face[0] >> old & 1) << new for new, old in enumerate(colours)), *face[1:])
-        for face in faces
-    ]
+    recoloured = [(_recoloured(shown, colours), *rest) for shown, *rest in faces]
     if sorted(recoloured) != sorted(faces):
         return []
     numbers = range(len(faces))
@@ -46,6 +43,11 @@ def twin_tiles(faces: list[tuple[int, ...]], colours: Sequence[int]) -> list[int
         strict=True,
     )
     return [old for _, old in sorted(pairs)]
+
+
+def _recoloured(shown: int, colours: Sequence[int]) -> int:
+    """A set of colours, with each `colours[c]` turned into c."""
+    return sum(1 << new for new, old in enumerate(colours) if shown >> old & 1)
 
 
 def _symmetry(
@@ -70,7 +72,7 @@ def _symmetry(
         actions[first : first + SLOTS] = first + order
     actions[do.CHOOSE_CELL :] = do.CHOOSE_CELL + cells
 
-    changes = ["mirror"] * mirrored
+    changes = ["mirror"] if mirrored else []
     if list(slots) != sorted(slots):
         changes.append("slots " + " ".join(str(slot + 1) for slot in slots))
     if list(colours) != sorted(colours):

@@ -1,6 +1,7 @@
 """What the value network reads of Basilica: the table as a whole, and each area as a part.
 
 The top of the deck is left out, so that a move's value does not rest on a guess at the next tile.
+Fields are stored row by row, so the small factors in an index are sizes of the field's axes.
 """
 
 from meeplezoo.core.compiling import inline_kernel, kernel
@@ -95,16 +96,13 @@ def _describe_table(state: State, seat: int, lead: int, inputs: Inputs) -> tuple
     cathedral, steps, coins = state.cathedral, steps_to_scoring(state), state.coins[seat]
     crowns = crowns_above = doubled_crowns = two_coloured = colours = orders = paid = 0
     for slot in range(SLOTS):
-        vault, tile = (
-            state.tiles[state.vault_slots[slot]],
-            state.tiles[max(0, state.order_slots[slot])],
-        )
-        crowns, crowns_above = crowns + vault.crown, crowns_above + tile.crown
+        vault = state.tiles[state.vault_slots[slot]]
+        tile = state.tiles[max(0, state.order_slots[slot])]
+        crowns += vault.crown
+        crowns_above += tile.crown
         doubled_crowns += vault.crown & tile.crown
-        two_coloured, colours = (
-            two_coloured + bits.count(vault.colours) - 1,
-            colours | vault.colours,
-        )
+        two_coloured += bits.count(vault.colours) - 1
+        colours |= vault.colours
         is_offered = slot == state.active_slot
         if not is_offered:
             orders |= 1 << tile.order
@@ -125,10 +123,8 @@ def _describe_table(state: State, seat: int, lead: int, inputs: Inputs) -> tuple
     add(inputs, AT.coins + 3 * scoring + coins)
     add(inputs, AT.vaults + 5 * two_coloured + bits.count(colours))
     if state.fresh_vault != NONE and builders_in_hand(cathedral, seat) > 0:
-        add(
-            inputs,
-            AT.fresh + 4 * (cathedral.two_coloured >> state.fresh_vault & 1) + state.actions_left,
-        )
+        is_two_coloured = cathedral.two_coloured >> state.fresh_vault & 1
+        add(inputs, AT.fresh + 4 * is_two_coloured + state.actions_left)
     tiles = state.deck_size if state.deck_size < 8 else min(12, 6 + state.deck_size // 4)
     add(inputs, AT.deck + 13 * state.reshuffled + tiles)
     stage = scoring + (state.king > pieces.LAST_STEP - 4)
@@ -155,9 +151,7 @@ def _describe_area(
     add(inputs, IN.claims + 9 * min(own, 8) + min(other, 8))
     squires = area & cathedral.ranks[pieces.SQUIRE]
     ranks = 4 * (area & cathedral.ranks[pieces.ARCHITECT] != 0)
-    ranks += (squires & cathedral.builders[seat] != 0) + 2 * (
-        squires & cathedral.builders[1 - seat] != 0
-    )
+    ranks += _whose_builders(state, seat, squires)
     if ranks:
         add(inputs, IN.ranks + ranks)
     room, crowded = neighbours(area) & open_cells(cathedral), neighbours(cathedral.two_coloured)
@@ -182,12 +176,17 @@ def _describe_area(
     if best:
         value = _plain_value(state, best)
         size = value - 1 if value < 5 else min(6, 2 + value // 2)
-        held = (best & cathedral.builders[seat] != 0) + 2 * (
-            best & cathedral.builders[1 - seat] != 0
-        )
+        held = _whose_builders(state, seat, best)
         fits = singles > 0 or (doubles > 0 and best_cell & crowded == 0)
         add(inputs, IN.bridge + (4 * size + held) * 2 + fits)
     return leader
+
+
+@inline_kernel
+def _whose_builders(state: State, seat: int, cells: int) -> int:
+    """Who has builders on these cells: 0 nobody, 1 the seat, 2 its opponent, 3 both."""
+    builders = state.cathedral.builders
+    return (cells & builders[seat] != 0) + 2 * (cells & builders[1 - seat] != 0)
 
 
 @inline_kernel
@@ -216,11 +215,12 @@ def _describe_tactics(
         tactics |= (unranked_builders(cathedral, who) & area != 0) << 3
         if tactics:
             add(inputs, IN.tactics + 16 * side + tactics)
-            first = IN.threats + (10 * side + leader) * 16
+            by_order = IN.threats + (10 * side + leader) * 16
+            by_paid_order = by_order + 5 * 16
             if tactics & _as_tactics(orders):
-                add(inputs, first + (tactics & _as_tactics(orders)))
+                add(inputs, by_order + (tactics & _as_tactics(orders)))
             if tactics & _as_tactics(paid) and state.coins[who] > 0:
-                add(inputs, first + 80 + (tactics & _as_tactics(paid)))
+                add(inputs, by_paid_order + (tactics & _as_tactics(paid)))
     if (orders | paid) >> pieces.GLASS & 1 and area & ~(cathedral.two_coloured | cathedral.windows):
         add(inputs, IN.glass + 5 * (orders >> pieces.GLASS & 1) + leader)
     if orders >> pieces.DESTROY & 1:

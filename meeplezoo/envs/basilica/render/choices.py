@@ -92,5 +92,5 @@ def _weighed(
     if not own and not rivals:
         return Choice(words, spots, detail=sentences(cost, "It changes no score for now."))
     detail = sentences(cost, f"If scored now: {own:+d} for you, {rivals:+d} for your opponent.")
-    warning = "For now it helps your opponent more than you." * (rivals > own)
+    warning = "For now it helps your opponent more than you." if rivals > own else ""
     return Choice(words, spots, detail=detail, warning=warning)

@@ -85,7 +85,7 @@ def scenes(before: State, action: int, after: State, viewer: int | None) -> list
         )
     if sheet.left_out:
         show("in no area", sheet.left_out.words, sheet.left_out.cells, {}, _SECONDS_FOR_AREA)
-    clearing = f" Next: {rulebook.CLEARING.lower()}" * bool(after.status == RUNNING)
+    clearing = f" Next: {rulebook.CLEARING.lower()}" if after.status == RUNNING else ""
     show("the total", sheet.total + clearing, scored, sums, _SECONDS_FOR_TOTAL)
     return shown
 

@@ -21,9 +21,9 @@ def asked(state: State) -> str:
     general = ORDER_WORDS[order_of(state, do.PAY)].in_general
     if state.phase == OFFER:
         return f"may pay to {general}"
-    return {RANK: "chooses a rank", DESTINATION: "chooses where to"}.get(
-        int(state.phase), f"is to {general}"
-    )
+    if state.phase == RANK:
+        return "chooses a rank"
+    return "chooses where to" if state.phase == DESTINATION else f"is to {general}"
 
 
 def last_move(state: State) -> str:
@@ -56,11 +56,11 @@ def announcement(state: State) -> str:
     if state.reshuffled and state.deck_size < _FEW_TILES:
         return "The deck is nearly out for the second time, which ends the game."
     is_last = state.king >= LAST_STEP - pieces.STEPS_PER_SCORING
-    return f"The last round: the scoring at {LAST_STEP} ends the game." * bool(is_last)
+    return f"The last round: the scoring at {LAST_STEP} ends the game." if is_last else ""
 
 
 def consequences(before: State, action: int, after: State) -> list[str]:
-    lines = [f"The coin goes to seat {before.turn_owner}."] * (action == do.PAY)
+    lines = [f"The coin goes to seat {before.turn_owner}."] if action == do.PAY else []
     if after.last_order != NONE and action != do.DECLINE:
         lines += _made_by_the_engine(before, action, after)
     if after.reshuffled and not before.reshuffled:
@@ -70,7 +70,8 @@ def consequences(before: State, action: int, after: State) -> list[str]:
         if sheet.left_out:
             areas.append(sheet.left_out.words)
         lines += [f"{sheet.occasion}, so every area is scored.", *areas, sheet.total]
-        lines += [CLEARING] * bool(after.status == RUNNING)
+        if after.status == RUNNING:
+            lines.append(CLEARING)
     return lines
 
 

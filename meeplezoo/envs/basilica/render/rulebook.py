@@ -15,36 +15,52 @@ class Order(NamedTuple):
 #: In the order of `pieces.ORDERS`.
 ORDER_WORDS = (
     Order(
-        *("recruit a builder", "Recruit a builder on {}", "recruited a builder on {}"),
+        "recruit a builder",
+        "Recruit a builder on {}",
+        "recruited a builder on {}",
         "Put a builder from your hand on a free vault beside one of your builders.",
     ),
     Order(
-        *("move a builder", "Move the builder on {}", "moved a builder to {}"),
+        "move a builder",
+        "Move the builder on {}",
+        "moved a builder to {}",
         "One of your builders steps to a free vault beside it, and keeps its rank.",
     ),
     Order(
-        *("confuse a rival builder", "Confuse the builder on {}", "confused a builder ({})"),
+        "confuse a rival builder",
+        "Confuse the builder on {}",
+        "confused a builder ({})",
         "Step a rival builder to a free vault beside it. If there is none, it goes home.",
     ),
     Order(
-        *("recall a builder", "Recall the builder on {}", "recalled the builder on {}"),
+        "recall a builder",
+        "Recall the builder on {}",
+        "recalled the builder on {}",
         "Take one of your builders back into your hand, with its token.",
     ),
     Order(
-        *("promote a builder", "Promote the builder on {}", "promoted the builder on {}"),
+        "promote a builder",
+        "Promote the builder on {}",
+        "promoted the builder on {}",
         "Give one of your builders that has no rank a token from your hand.",
     ),
     Order(
-        *("add a window", "Add a window on {}", "added a window on {}"),
+        "add a window",
+        "Add a window on {}",
+        "added a window on {}",
         "Put a window on a one-colour vault that has none. "
         f"Its area is then worth {WINDOW_POINTS} more.",
     ),
     Order(
-        *("put up a scaffold", "Put a scaffold on {}", "put a scaffold on {}"),
+        "put up a scaffold",
+        "Put a scaffold on {}",
+        "put a scaffold on {}",
         "Block a cell where a vault could go, until the next scoring.",
     ),
     Order(
-        *("destroy a vault", "Destroy the vault on {}", "destroyed the vault on {}"),
+        "destroy a vault",
+        "Destroy the vault on {}",
+        "destroyed the vault on {}",
         "Discard a vault that has no builder or window, and lies beside an empty cell.",
     ),
 )

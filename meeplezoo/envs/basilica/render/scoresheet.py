@@ -89,14 +89,17 @@ def _left_out(cathedral: Cathedral) -> Area | None:
 def _explained(cathedral: Cathedral, colour: str, area: int, points: tuple[int, int]) -> str:
     strengths = [scoring.strength(cathedral, area, seat) for seat in range(SEATS)]
     words = f"{colour.capitalize()} area: builders {strengths[0]} to {strengths[1]}"
-    words += ", a mason as two" * bool(area & cathedral.ranks[pieces.MASON])
+    if area & cathedral.ranks[pieces.MASON]:
+        words += ", a mason as two"
     if (winner := scoring.stronger_seat(cathedral, area)) == NONE:
         return f"{words}. A tie, so nobody scores."
-    words += ", and the carpenter wins the tie" * (strengths[0] == strengths[1])
+    if strengths[0] == strengths[1]:
+        words += ", and the carpenter wins the tie"
     total = counted(bits.count(area), "vault")
     if windows := bits.count(area & cathedral.windows):
         total += f" + {pieces.WINDOW_POINTS * windows} for {counted(windows, 'window')}"
-    total += ", doubled by an architect" * bool(area & cathedral.ranks[pieces.ARCHITECT])
+    if area & cathedral.ranks[pieces.ARCHITECT]:
+        total += ", doubled by an architect"
     if area & cathedral.builders[winner] & cathedral.ranks[pieces.SQUIRE]:
         total += f", + {pieces.SQUIRE_POINTS} for the squire"
     words += f". Seat {winner} scores {points[winner]} ({total})."

@@ -23,7 +23,8 @@ def of_cell(state: State, cell: int, areas: list[Area]) -> str:
             return f"{name}: empty, and open to a one-colour vault, as it touches a two-colour one."
         return f"{name}: empty, and open to any vault."
     lines = [f"{name}: a {colour_text(state.tiles[state.tile_at[cell]]['colours'])} vault."]
-    lines += [rulebook.WINDOW] * int(cathedral.windows >> cell & 1)
+    if cathedral.windows >> cell & 1:
+        lines.append(rulebook.WINDOW)
     lines += [
         f"Seat {s}'s builder is here." for s in range(SEATS) if cathedral.builders[s] >> cell & 1
     ]
@@ -44,8 +45,8 @@ def of_vault(state: State, number: int) -> str:
     two_coloured = f"{rulebook.TWO_COLOURS} It may not touch another two-colour vault."
     return sentences(
         f"A {colour_text(tile['colours'])} vault, which one action places.",
-        two_coloured * (bits.count(tile["colours"]) == 2),
-        rulebook.CROWN * int(tile["crown"]),
+        two_coloured if bits.count(tile["colours"]) == 2 else "",
+        rulebook.CROWN if tile["crown"] else "",
         "The order above then flips down to replace it.",
     )
 
@@ -58,5 +59,5 @@ def of_order(state: State, number: int) -> str:
     if (paid := tile["paid"]) != NONE:
         rule = ORDER_WORDS[paid].rule
         lines.append(f"If able, the opponent may then pay a coin for {ORDERS[paid]}: {rule}")
-    crown = " with a crown" * int(tile["crown"])
+    crown = " with a crown" if tile["crown"] else ""
     return "\n".join([*lines, f"Its other side is a {colour_text(tile['colours'])} vault{crown}."])
