@@ -28,6 +28,7 @@ from meeplezoo.cli import (
 from meeplezoo.cli.flags import INTERRUPTED
 from meeplezoo.core.errors import DivergedError, InputError, MissingExtraError, unknown
 from meeplezoo.core.system.terminal import remark, silence
+from meeplezoo.core.system.waits import announce_for_command
 from meeplezoo.train.settings import USUAL_NAMES
 from meeplezoo.train.signals import as_interrupts
 
@@ -124,7 +125,10 @@ def main(words: Sequence[str] | None = None) -> int:
     try:
         # So that a scheduler's time limit keeps the results so far, and leaves no drafts.
         with as_interrupts():
-            arguments = _parse(sys.argv[1:] if words is None else words)
+            if words is None:
+                words = sys.argv[1:]
+                announce_for_command(is_quiet="--quiet" in words)
+            arguments = _parse(words)
             return arguments.run(arguments) or 0
     except (InputError, MissingExtraError) as error:
         remark(f"meeplezoo: {error}")

@@ -21,6 +21,8 @@ from numba.core.registry import CPUDispatcher
 
 from meeplezoo.core.jit.cache import KernelCache
 from meeplezoo.core.jit.compile_errors import explained, located
+from meeplezoo.core.jit.pipeline import EntryCompiler, KernelCompiler
+from meeplezoo.core.system.waits import collector_paused
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -40,12 +42,16 @@ class _WideningDispatcher(CPUDispatcher):
         with located(self.py_func):
             return super().compile(signature)
 
+    def add_overload(self, compiled: Any) -> None:
+        """Without the table for calls from Python, since a kernel has no machine code."""
+        self.overloads[tuple(compiled.signature.args)] = compiled
+
 
 class _EntryDispatcher(CPUDispatcher):
     """Where a failure to compile any kernel comes back to Python."""
 
     def _compile_for_args(self, *args: Any, **kws: Any) -> Any:
-        with explained():
+        with explained(), collector_paused():
             return super()._compile_for_args(*args, **kws)
 
 
@@ -96,7 +102,8 @@ class Kernel:
     @functools.cached_property
     def _dispatcher(self) -> Any:
         options = {**_OPTIONS, "no_cpython_wrapper": True, "forceinline": self.inline}
-        return _WideningDispatcher(_uniquely_named(self.py_func), targetoptions=options)
+        function = _uniquely_named(self.py_func)
+        return _WideningDispatcher(function, targetoptions=options, pipeline_class=KernelCompiler)
 
     @property
     def _numba_type_(self) -> Any:
@@ -114,6 +121,8 @@ def inline_kernel(function: Function) -> Function:
 
 def entry(function: Function) -> Function:
     options = {**_OPTIONS, "nogil": True}
-    dispatcher = _EntryDispatcher(_uniquely_named(function), targetoptions=options)
+    dispatcher = _EntryDispatcher(
+        _uniquely_named(function), targetoptions=options, pipeline_class=EntryCompiler
+    )
     dispatcher._cache = KernelCache(function, __name__)
     return cast(Function, dispatcher)

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import choix
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import optimize, special
@@ -42,6 +41,8 @@ def fit_ratings(
     as in the Plackett-Luce model. So a loss there counts 1 / (n - 1) of a win. A draw or a
     truncation counts as an equal player's result.
     """
+    import choix  # Here, because it takes a second to load and training never needs it.
+
     random = np.random.default_rng(0)
     deals = max(len(match.outcomes) for _, _, match in matches)
     credits = [_credits(match) for _, _, match in matches]

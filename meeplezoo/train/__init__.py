@@ -3,6 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from meeplezoo.core.system.waits import collector_paused
 from meeplezoo.train.alphazero_settings import AlphaZeroSettings
 from meeplezoo.train.fields import setting
 from meeplezoo.train.lookahead.settings import LookaheadSettings
@@ -51,4 +52,5 @@ def __getattr__(name: str) -> Any:
     # On first use, so that the command line can read the settings without loading torch.
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)
+    with collector_paused():
+        return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)

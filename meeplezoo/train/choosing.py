@@ -9,7 +9,7 @@ from typing import Any
 
 from meeplezoo.core.contract import Rules, Setup
 from meeplezoo.core.errors import InputError, shown
-from meeplezoo.core.registry import find_game, is_bare
+from meeplezoo.core.registry import find_game, version_to_continue
 from meeplezoo.core.starts import Starts
 from meeplezoo.models.checkpoint import Checkpoint
 from meeplezoo.train import effects
@@ -90,9 +90,8 @@ def settings_to_resume(
     game: str | Rules, folder: RunFolder, asked: Layers
 ) -> tuple[Rules, Settings, Settings]:
     """The run's settings, and the same with the files as this launch names them."""
-    rules, (name, stored) = find_game(game), folder.read_settings()
-    if is_bare(game) and rules.is_version_of(name):
-        rules = find_game(name)
+    name, stored = folder.read_settings()
+    rules = version_to_continue(game, name)
     if name != rules.name:
         raise InputError(f"the run at {folder.path} is of {shown(name)}, not {rules.name}")
     begun = Settings.layered(stored)

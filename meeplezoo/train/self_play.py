@@ -11,6 +11,7 @@ from meeplezoo.agents.seating import CALLER, Seating
 from meeplezoo.core.batch import Batch, Indices, batch_of_one
 from meeplezoo.core.contract import Setup
 from meeplezoo.core.documents import Document
+from meeplezoo.core.forms import FLAT, WITH_HINTS
 from meeplezoo.core.game import Game
 from meeplezoo.core.jit.batch_kernels import batch_kernels_of
 from meeplezoo.core.positions import read_position
@@ -78,7 +79,8 @@ class Table:
         return self._seating.seats == CALLER
 
     def observe(self, hints: bool, observations: NDArray[np.int8], masks: NDArray[np.int8]) -> None:
-        batch, observe = self.batch, batch_kernels_of(self.batch.rules).observe[hints, False]
+        form = WITH_HINTS if hints else FLAT
+        batch, observe = self.batch, batch_kernels_of(self.batch.rules).observe[form]
         observe(
             batch.threads,
             len(batch),

@@ -87,7 +87,7 @@ def test_a_terminal_is_told_of_compiling(project):
         check=True,
         timeout=PATIENCE,
     )
-    assert b"compiling" in os.read(screen, 200)
+    assert b"Compiling" in os.read(screen, 200)
 
 
 def test_a_module_that_cannot_be_hashed_is_an_error():

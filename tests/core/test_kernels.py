@@ -1,6 +1,7 @@
 import enum
 import inspect
 
+import numba
 import numpy as np
 import pytest
 
@@ -95,3 +96,29 @@ def test_a_compile_error_leads_with_the_users_line(mistake, cause):
     lead, *rest = str(caught.value).splitlines()
     assert lead.endswith(f"test_kernels.py, line {first_line + 1}: {source[1].strip()}")
     assert len(rest) == 2
+
+
+@kernel
+def is_even(number):
+    if number == 0:
+        return True
+    return is_odd(number - 1)
+
+
+@kernel
+def is_odd(number):
+    if number == 0:
+        return False
+    return is_even(number - 1)
+
+
+@kernel
+def tell(number):
+    print("even:", is_even(number))
+
+
+@pytest.mark.parametrize("compiled", [entry, numba.njit])
+def test_kernels_may_print_and_call_each_other_in_a_ring(compiled, capsys):
+    compiled(lambda number: tell(number))(6)
+    assert capsys.readouterr().out == "even: True\n"
+    assert compiled(lambda number: is_even(number))(5) is False

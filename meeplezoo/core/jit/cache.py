@@ -5,7 +5,6 @@ flag, and shares an index file between processes. This one keeps one file for ea
 """
 
 import contextlib
-import functools
 import hashlib
 import os
 import pickle
@@ -22,9 +21,10 @@ from numba.core import compiler, serialize
 from numba.core.caching import NullCache
 from numba.core.runtime import rtsys
 
+from meeplezoo.core.jit import pipeline
 from meeplezoo.core.jit.fingerprint import fingerprint, source_hash
 from meeplezoo.core.system.files import write_whole
-from meeplezoo.core.system.terminal import remark
+from meeplezoo.core.system.waits import COMPILING, announce
 
 _SECONDS_KEPT_UNUSED = 30 * 24 * 3600
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
@@ -50,7 +50,7 @@ class KernelCache(NullCache):
             stored = b""
         checksum, code = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
         if hashlib.sha256(code).digest() != checksum:
-            _announce_compiling()
+            announce(COMPILING)
             return None
         with contextlib.suppress(OSError):
             path.touch()
@@ -77,7 +77,7 @@ class KernelCache(NullCache):
     def _path(self, signature: Any, codegen: Any) -> Path:
         inputs = (
             fingerprint(self._function),
-            [source_hash(module) for module in (self._compiled_by, __name__)],
+            [source_hash(module) for module in (self._compiled_by, pipeline.__name__, __name__)],
             str(signature),
             codegen.magic_tuple(),
             (sys.version, np.__version__, numba.__version__, llvmlite.__version__),
@@ -85,9 +85,3 @@ class KernelCache(NullCache):
         )
         key = hashlib.sha256(repr(inputs).encode()).hexdigest()[:32]
         return cache_folder() / f"{self._function.__name__}-{key}.kernel"
-
-
-@functools.cache
-def _announce_compiling() -> None:
-    if sys.stderr is not None and sys.stderr.isatty():
-        remark("meeplezoo: compiling; later runs start at once")

@@ -11,6 +11,7 @@ import numpy as np
 
 from meeplezoo.core.compiling import entry, inline_kernel, kernel
 from meeplezoo.core.contract import Rules
+from meeplezoo.core.forms import AS_PLANES, FLAT, WITH_HINTS
 from meeplezoo.core.jit.tiles import TILE
 from meeplezoo.core.memory import as_record, clear, copy_into, spare_array
 from meeplezoo.core.rewiring import by_own_rules
@@ -80,11 +81,10 @@ class Transitions:
             write_planes(flat, out)  # type: ignore[misc]
 
         self.deal, self.decide, self.resample = deal, decide, resample
-        #: By whether it has hints, and whether it is planes.
         self.observe = {
-            (False, False): write_observation,
-            (True, False): write_with_hints if write_hints else write_observation,
-            (False, True): write_as_planes,
+            FLAT: write_observation,
+            WITH_HINTS: write_with_hints if write_hints else write_observation,
+            AS_PLANES: write_as_planes,
         }
 
 

@@ -32,6 +32,11 @@ def printable(text: str) -> str:
     return "".join(character if character.isprintable() else "?" for character in text)
 
 
+def is_watched() -> bool:
+    """Whether remarks go to a terminal or a notebook, and not to a log."""
+    return sys.stderr is not None and (sys.stderr.isatty() or "ipykernel" in sys.modules)
+
+
 def aligned(rows: Sequence[Sequence[str]], names: int = 1) -> str:
     """The first `names` columns go left and the rest right. No cell can steer the terminal."""
     cells = [[printable(cell) for cell in row] for row in rows]
@@ -61,7 +66,7 @@ class ProgressBar:
 
     def __init__(self, title: str, total: int, shown: bool, done: int = 0) -> None:
         self.done, self._title, self._total = done, title, total
-        live = sys.stderr is not None and (sys.stderr.isatty() or "ipykernel" in sys.modules)
+        live = is_watched()
         self._logs = shown and not live
         self._logged, self._logged_at = done, time.monotonic()
         self._bar = tqdm(
