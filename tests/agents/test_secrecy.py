@@ -15,6 +15,7 @@ from meeplezoo.agents.seating import CALLER, Seating
 from meeplezoo.core import streams
 from meeplezoo.core.batch import Batch
 from meeplezoo.core.game import Game
+from meeplezoo.core.jit.buffer_pool import BufferPool
 from meeplezoo.evaluate import evaluate
 from meeplezoo.evaluate.datasets import DatasetGames
 from meeplezoo.evaluate.matches import deal_seeds
@@ -286,6 +287,12 @@ def test_nothing_that_it_is_handed_leads_back_to_the_real_games(setup):
     for array in (thing for thing in theirs if isinstance(thing, np.ndarray)):
         assert not any(np.shares_memory(array, own) for own in real)
         assert not any(seed.tobytes() in array.tobytes() for seed in batch.read("seed"))
+
+
+def test_a_new_buffer_holds_nothing_that_was_in_memory_before():
+    for size in (64, 800, 4000):
+        np.full(size, 77, np.int8)  # Freed at once, so the next array of this size takes its place.
+        assert not BufferPool((size,)).take().any()
 
 
 def test_a_subclass_needs_only_act():

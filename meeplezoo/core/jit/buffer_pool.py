@@ -18,7 +18,8 @@ class BufferPool:
 
     def __init__(self, shape: tuple[int, ...]) -> None:
         self._shape = shape
-        self._kept: list[NDArray[np.int8]] = [np.empty(shape, np.int8)]
+        # Zeros, since an agent's copy of a batch must not show what other games left in memory.
+        self._kept: list[NDArray[np.int8]] = [np.zeros(shape, np.int8)]
         self._references_when_free = self._references(0)
 
     def __reduce__(self) -> tuple[Any, ...]:
