@@ -30,6 +30,12 @@ class Search(NamedTuple):
     nodes: int = 8
     #: Without a `force`: guesses at the hidden parts, shared among the moves at the root.
     samples: int = 256
+    #: The expansions are shared among `spread * sqrt(expansions)` trees, and at least one. Each
+    #: tree has its own determinization, and their values are averaged.
+    spread: float = 0.0
+    #: What a position gains on average just by being searched, since the best of many noisy values
+    #: is too high. It is taken off again, or the line that is searched first would keep its lead.
+    optimism: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)

@@ -154,3 +154,35 @@ def test_the_agent_from_the_rules_alone_beats_greedy(rules):
     assert load_checkpoint("pretrained:zero", rules).network.kind == "general"
     match = evaluate(rules, "pretrained:zero+search:8", "greedy", games=30).results[0]
     assert match.interval[0] > 0.5
+
+
+@pytest.fixture(scope="module")
+def midgames():
+    batch = Batch(find_game("istanbul").setup(num_players=2), 240, 3)
+    player = make_agent("master+search:1", "istanbul")
+    for step in range(70):
+        batch.step(player.actions(batch, step))
+    return batch, np.flatnonzero(batch.player != batch.read("last_player"))
+
+
+def searched(midgames, seed=0, **changes):
+    (batch, games), master = midgames, make_agent("master", "istanbul")
+    master.search = master.search._replace(certainty=1e9, **changes)
+    return master.action_values(batch, games, (games + 1000 * seed).astype(np.uint64))
+
+
+def test_several_trees_depend_less_on_one_guess_than_a_single_tree(midgames):
+    def disagreement(**changes):
+        first, second = (searched(midgames, seed, **changes)[0] for seed in (0, 1))
+        best = np.arange(len(first)), first.argmax(axis=1)
+        return np.abs(first[best] - second[best]).mean()
+
+    assert disagreement() < 0.8 * disagreement(spread=0.0)
+
+
+def test_allowing_for_optimism_leaves_more_thinking_for_other_moves(midgames):
+    def share_of_favourite(**changes):
+        visits = searched(midgames, spread=0.0, **changes)[1]
+        return (visits.max(axis=1) / visits.sum(axis=1)).mean()
+
+    assert share_of_favourite() < share_of_favourite(optimism=0.0) - 0.02

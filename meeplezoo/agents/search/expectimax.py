@@ -5,6 +5,9 @@ outcomes, and has the network value where it ends. The next expansion is at the 
 promising line, with a bonus for lines that have been tried less. All values are the searching
 seat's.
 
+A tree is grown in one determinization: one guess at the hidden cards and at the dice to come. A
+deep tree learns to count on that guess's luck, so a long search averages several smaller trees.
+
 Where a game has no `force` of its own, a move's value is also a mean over several guesses at the
 hidden parts. The tree goes on in one guess, and only what it adds to that guess's value counts.
 """
@@ -37,6 +40,7 @@ _ROUNDING = 1e-4
 _EDGES_PER_ACTION = 37
 _MOST_OUTCOMES = 1_000_000
 _MOST_GUESSES = 64
+_NEXT_TREE_LABEL = 1
 _SAMPLES_AT_ROOT_FOR_ONE_BELOW = 16
 _SPARE_NODES, _EDGES_PER_NODE = 256, 16
 
@@ -273,12 +277,32 @@ def kernels_of(rules: Rules, evaluator: Evaluator) -> Kernels:
             # luck of a guess, and the mistakes of the others' quick moves, cancel.
             expected = value(state, seat, weights, as_record(tree.memory, memory_dtype))
         narrow(state, False)
-        _link(tree, index, chosen, settings.trust, edge.value - settings.trust * expected)
+        optimism = settings.optimism if state.player == seat else -settings.optimism
+        offset = edge.value - settings.trust * expected - optimism
+        _link(tree, index, chosen, settings.trust, offset)
         index = edge.child
         expand(tree, index, seat, weights, settings.samples // _SAMPLES_AT_ROOT_FOR_ONE_BELOW)
         while index > 0:
             _back_up(tree, index)
             index = tree.nodes[index].parent
+
+    @kernel
+    def grow_tree(
+        root: State, noise: Any, weights: Weights, settings: Search, tree: Tree, expansions: int
+    ) -> None:
+        """In one determinization, which `noise` picks."""
+        nodes, edges, used = tree.nodes, tree.edges, tree.used
+        state = as_record(tree.states[0], dtype)
+        copy_into(state, root)
+        resample(state, root.player, noise)
+        narrow(state, True)
+        used[0], used[1] = 1, 0
+        expand(tree, 0, root.player, weights, settings.samples)
+        for _ in range(1, expansions):
+            is_full = used[0] + 2 > len(nodes) or used[1] + most_edges >= len(edges)
+            if is_full or _is_decided(tree, settings):
+                break
+            deepen(tree, root.player, weights, settings)
 
     @kernel
     def search(
@@ -290,27 +314,46 @@ def kernels_of(rules: Rules, evaluator: Evaluator) -> Kernels:
         values: Any,
         visits: Any,
     ) -> None:
-        nodes, edges, used = tree.nodes, tree.edges, tree.used
         for action in range(len(values)):
             values[action], visits[action] = -np.inf, 0
-        state = as_record(tree.states[0], dtype)
-        copy_into(state, root)
-        resample(state, root.player, noise)
-        narrow(state, True)
         forget(as_record(tree.memory, memory_dtype))
-        used[0], used[1] = 1, 0
-        expand(tree, 0, root.player, weights, settings.samples)
-        for _ in range(1, settings.expansions):
-            is_full = used[0] + 2 > len(nodes) or used[1] + most_edges >= len(edges)
-            if is_full or _is_decided(tree, settings):
+        count = _number_of_trees(settings)
+        for number in range(count):
+            expansions = (settings.expansions + number) // count
+            grow_tree(root, noise, weights, settings, tree, expansions)
+            _add_to_means(tree, number + 1, values, visits)
+            if _lead_of_best(values) > settings.certainty * settings.exploration / (number + 1):
                 break
-            deepen(tree, root.player, weights, settings)
-        start = 0
-        while start < nodes[0].last_edge:
-            action = edges[start].action
-            start, values[action], visits[action] = _action_at(edges, start, nodes[0].last_edge)
+            noise = derive(noise, _NEXT_TREE_LABEL)
 
     return Kernels(value, search)
+
+
+@inline_kernel
+def _number_of_trees(settings: Search) -> int:
+    return max(1, min(settings.expansions, int(settings.spread * math.sqrt(settings.expansions))))
+
+
+@kernel
+def _add_to_means(tree: Tree, trees_so_far: int, values: Any, visits: Any) -> None:
+    start, stop = 0, tree.nodes[0].last_edge
+    while start < stop:
+        action = tree.edges[start].action
+        start, value, new_visits = _action_at(tree.edges, start, stop)
+        visits[action] += new_visits
+        if values[action] == -np.inf:
+            values[action] = value
+        else:
+            values[action] += (value - values[action]) / trees_so_far
+
+
+@kernel
+def _lead_of_best(values: Any) -> float:
+    best = second = _WORST
+    for action in range(len(values)):
+        second = max(second, min(best, values[action]))
+        best = max(best, values[action])
+    return best - second
 
 
 @inline_kernel

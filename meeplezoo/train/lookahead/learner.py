@@ -91,7 +91,7 @@ class LookaheadTD:
 
     def collect(self, clock: Clock, on_step: OnStep) -> bool:
         random, settings = clock.random(ACTING), self.settings
-        player = LookaheadAgent(self.network, "learner", 1)  # Deeper targets teach no more.
+        player = LookaheadAgent(self.network, "learner", 1)
         player.search = player.search._replace(samples=1)  # Many games average the guesses.
         exploration = settings.exploration * (1 - clock.annealed)
         for array in (self._values, self._finals, self._found):

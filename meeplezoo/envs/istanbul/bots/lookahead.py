@@ -20,15 +20,16 @@ from meeplezoo.envs.istanbul.defaults import LOOKAHEAD_TRAINING
 from meeplezoo.envs.istanbul.features import value_inputs
 from meeplezoo.envs.istanbul.rules import pieces
 from meeplezoo.envs.istanbul.rules import state as phases
+from meeplezoo.envs.istanbul.rules.bazaar import rubies_to_go
 from meeplezoo.envs.istanbul.rules.pieces import MAX_PLAYERS
 from meeplezoo.envs.istanbul.rules.turns import play
 
 _LIRA_PER_VALUE = 100.0
-# In lira, of the soft maximum over the rivals. It trains better than the best rival alone.
+# In lira, of the soft maximum over the rivals.
 _SOFTNESS = 30.0
 # Without it, seats learn to put off the end for ever.
 _TURN_COST = 0.02
-# A larger one makes the targets noisy, and wins less.
+# Small, because the result is a much noisier target than the lead.
 _WIN_BONUS = 0.05
 # The expert's table leaps at the last ruby. A smaller leap makes quieter targets.
 _LEAP_REMOVED = 28.0
@@ -40,7 +41,7 @@ _LIRA_CARD_EXTRA, _MEETING = 2.0, 2.0
 def _standing(state: State, seat: int, worths: Any, turns: int) -> float:
     rivals = 0.0
     for other in range(state.num_players):
-        has_finished = value_inputs.to_go(state, state.players[other]) == 0
+        has_finished = rubies_to_go(state, state.players[other]) == 0
         worths[other] = worth(state, other, EXPERT) - _LEAP_REMOVED * has_finished
         rivals += 0.0 if other == seat else math.exp(worths[other] / _SOFTNESS)
     lead = worths[seat] - _SOFTNESS * math.log(rivals / (state.num_players - 1))
@@ -85,7 +86,15 @@ LOOKAHEAD = Lookahead(
     narrow=narrow,
     force=force,
     skip_others=skip_others,
-    search=Search(expansions=64, exploration=0.03, trust=0.7, certainty=2.0, nodes=16),
+    search=Search(
+        expansions=96,
+        exploration=0.03,
+        trust=0.7,
+        certainty=2.0,
+        nodes=16,
+        spread=0.32,
+        optimism=0.012,
+    ),
     training=LOOKAHEAD_TRAINING,
     win_chance=win_chance,
 )

@@ -70,7 +70,6 @@ PART = Layout(
 INPUTS = inputs_dtype(84 + 32 * (MAX_PLAYERS - 1), MAX_PLAYERS - 1)
 AT, IN = WHOLE.starts(), PART.starts()
 _SOURCES = (pieces.WAINWRIGHT, *range(pieces.SULTANS_PALACE, PLACES + 1))
-to_go = rubies_to_go
 
 
 @inline_kernel
