@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from meeplezoo.agents.base import Agent
@@ -14,7 +14,7 @@ from meeplezoo.core.jit.threads import checked_threads
 from meeplezoo.core.streams import checked_seed
 from meeplezoo.core.system.files import PathLike
 from meeplezoo.core.system.terminal import ProgressBar, remark
-from meeplezoo.evaluate.fingerprints import digest, play_digest, weights_digest
+from meeplezoo.evaluate.fingerprints import digest, play_digest, weights_digest, weights_played
 from meeplezoo.evaluate.matches import play_match
 from meeplezoo.evaluate.recording import RecordFolder, check_folder
 from meeplezoo.evaluate.results import Match, blank_columns
@@ -74,7 +74,7 @@ class Arena:
         self, number: int, agent: Agent, opponent: Agent, games: int, first_deal: int = 0
     ) -> Match:
         """`number` names the records. After Ctrl-C the match is partial."""
-        return play_match(
+        match = play_match(
             self._setup,
             agent,
             opponent,
@@ -87,6 +87,7 @@ class Arena:
             save=functools.partial(self._folder.save, number) if self._folder else None,
             on_games=self._bar.advance,
         )
+        return replace(match, weights=(weights_played(agent), weights_played(opponent)))
 
     def play_whole(
         self, number: int, agent: Agent, opponent: Agent, games: int, first_deal: int

@@ -70,6 +70,15 @@ class Evaluation:
                 totals.setdefault(agent, Counter()).update(counts)
         return {agent: dict(counts) for agent, counts in totals.items()}
 
+    def _weights(self) -> dict[str, str]:
+        """By agent, for those that have a network."""
+        found = {}
+        for match in self.results:
+            for agent, digest in zip((match.agent, match.opponent), match.weights, strict=True):
+                if digest:
+                    found[agent] = digest
+        return found
+
     def to_json(self) -> dict[str, Any]:
         from meeplezoo.evaluate.caveats import caveats
 
@@ -85,6 +94,8 @@ class Evaluation:
             "illegal": self.illegal,
             "answers": self.answers(),
         }
+        if weights := self._weights():
+            document["weights"] = weights
         if notes := caveats(self):
             document["notes"] = notes
         return document

@@ -43,6 +43,12 @@ def weights_digest(agent: Agent) -> str:
     return hashed.hexdigest()[:_LENGTH]
 
 
+def weights_played(agent: Agent) -> str | None:
+    """As results record it. None for an agent without a network."""
+    found = weights_digest(agent)
+    return None if found == hashlib.sha256().hexdigest()[:_LENGTH] else found
+
+
 def _held(holder: Any, kind: type, depth: int, seen: set[int]) -> Iterator[Any]:
     if id(holder) in seen or isinstance(holder, type | type(sys)):
         return

@@ -1,7 +1,7 @@
 """The games between an agent and an opponent, and what they add up to."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -41,6 +41,8 @@ class Match:
     winners: NDArray[np.int64] | None = field(default=None, kw_only=True)
     #: (deals, seats, 2, 3): decisions asked, illegal answers and forfeits, for the same two sides.
     answers: NDArray[np.int64] | None = field(default=None, kw_only=True)
+    #: Digests of the weights that the agent and the opponent played with. None without a network.
+    weights: tuple[str | None, str | None] = field(default=(None, None), kw_only=True)
 
     def __repr__(self) -> str:
         counts = ", ".join(
@@ -99,7 +101,7 @@ def joined(matches: Sequence[Match]) -> Match:
     """Matches of one pair, on different deals, as one."""
     fields = ("outcomes", "margins", "lengths", "habits", "winners", "answers")
     arrays = {name: np.concatenate([getattr(m, name) for m in matches]) for name in fields}
-    return Match(matches[0].agent, matches[0].opponent, **arrays, partial=matches[-1].partial)
+    return replace(matches[0], **arrays, partial=matches[-1].partial)
 
 
 def count_of(matches: Sequence[Match], outcome: int) -> int:

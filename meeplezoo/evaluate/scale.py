@@ -60,7 +60,10 @@ class ScaleRating(Evaluation):
 
     def to_json(self) -> dict[str, Any]:
         """Without the agent's name, which is often a path, so that it is the same for everyone."""
-        unnamed = [dataclasses.replace(match, agent="agent") for match in self.results]
+        unnamed = [
+            dataclasses.replace(match, agent="agent", weights=(None, None))
+            for match in self.results
+        ]
         played = Evaluation(self.setup, self.seed, unnamed, self.partial, illegal=self.illegal)
         document = {
             **played.to_json(),
@@ -191,7 +194,7 @@ def _scale_for(
         return _loaded(scale, game, options, settings)
 
     rules = find_game(game)
-    if ladders := _ladders_of_scale_one(rules):
+    if ladders := ladders_of_scale_one(rules):
         # Scale 1 has the default options, whatever the agent was trained with.
         setup = rules.setup(
             **_with_seats(rules, {}, player.trained_with.get("num_players")) | options
@@ -215,7 +218,7 @@ def _scale_for(
     return found
 
 
-def _ladders_of_scale_one(rules: Rules) -> dict[str, Ladder]:
+def ladders_of_scale_one(rules: Rules) -> dict[str, Ladder]:
     """By the number of seats. There are none for another game."""
     ladders = read_json(SCALE_FILE, "scale")["ladders"]
     if rules.name not in ladders:

@@ -167,5 +167,6 @@ def as_csv(evaluation: Evaluation) -> str:
         row |= {"partial": evaluation.partial, "game": evaluation.setup.rules.name}
         for name, (own, theirs) in answers_of(played).items():
             row[name], row[f"opponent_{name}"] = int(own), int(theirs)
+        row["agent_weights"], row["opponent_weights"] = played.weights
         rows.append(row)
     return csv_text(rows[0] if rows else _CSV_COLUMNS, rows)

@@ -82,7 +82,8 @@ def tournament(
     if every_checkpoint or len(entrants) == 1:
         entrants = [each for entrant in entrants for each in _checkpoints_of(entrant)]
     anchor = rules.baseline
-    entrants += [anchor] * (anchor not in entrants)
+    if anchor not in entrants:
+        entrants.append(anchor)
     if not 2 <= len(entrants) <= MAX_AGENTS:
         raise InputError(f"a tournament needs 2 to {MAX_AGENTS} agents, {anchor} included")
     field = _told_apart(make_agents(entrants, rules, best_move, device))

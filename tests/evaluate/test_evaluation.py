@@ -137,3 +137,12 @@ def test_a_dataset_on_a_full_disk_fails_in_one_line_and_leaves_nothing(tmp_path,
         resource.setrlimit(resource.RLIMIT_FSIZE, before)
     assert (code, list(tmp_path.iterdir())) == (1, [])
     assert capfd.readouterr().err == f"meeplezoo: {tmp_path}/new/aa/bb/c-v0: File too large\n"
+
+
+def test_results_say_which_weights_played():
+    played = evaluate("basilica", "pretrained:2", ["pretrained", "greedy"], games=2)
+    weights = played.to_json()["weights"]
+    assert weights.keys() == {"pretrained:2", "pretrained"}
+    assert weights["pretrained:2"] != weights["pretrained"]
+    rows = csv.DictReader(io.StringIO(as_csv(played)))
+    assert [row["opponent_weights"] for row in rows] == [weights["pretrained"], ""]
