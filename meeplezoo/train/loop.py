@@ -59,6 +59,8 @@ class Loop:
                 self._update()
             if evaluates := clock.owes_evaluation:
                 self._evaluate()
+            elif self.monitor.is_rating_due:
+                self.monitor.rate(self.learner.agent(), self.stop)
             stops = self._is_asked_to_stop()
             is_save_due = clock.seconds - checkpointer.saved_at >= clock.settings.save_seconds
             if evaluates or stops or is_save_due:

@@ -1,15 +1,18 @@
 """What a run reports as it goes: its logs, the progress bar, and evaluations."""
 
+import contextlib
 import statistics
+import time
 from typing import Any
 
 from stable_baselines3.common.logger import Logger, configure
 
 from meeplezoo.agents.base import Agent
+from meeplezoo.core.batch import Batch
 from meeplezoo.core.system.terminal import ProgressBar
 from meeplezoo.evaluate.matches import play_match
 from meeplezoo.evaluate.results import UNFINISHED, Match
-from meeplezoo.train import distributed
+from meeplezoo.train import distributed, rough_rating
 from meeplezoo.train.clock import EVALUATING, Clock, EvaluationRecord
 from meeplezoo.train.folder import RunFolder
 from meeplezoo.train.metrics import Metrics, win_rate_column
@@ -17,6 +20,10 @@ from meeplezoo.train.self_play import SelfPlay
 from meeplezoo.train.signals import StopRequests
 
 _BAR_STEPS = 1000
+_SECONDS_BETWEEN_RATINGS = 45.0
+#: Ratings between checkpoints take at most this share of a run's time.
+_RATINGS_SHARE = 0.02
+_EVALUATION_GAMES_PER_RATING_GAME = 4
 
 
 class _CutShort(Exception):
@@ -42,6 +49,10 @@ class Monitor:
         )
         self.logger.output_formats += [metrics] * self._leads
         self._bar = ProgressBar("training", _BAR_STEPS, progress_bar and self._leads, self._done())
+        self._scale = rough_rating.RoughScale.of(games.tables[0].batch.setup)
+        self._rates = self._leads and clock.settings.evaluation_games >= rough_rating.FEWEST_GAMES
+        self._rating: float | None = None
+        self._next_rating_at = clock.seconds + _SECONDS_BETWEEN_RATINGS
 
     def __enter__(self) -> "Monitor":
         return self
@@ -68,6 +79,8 @@ class Monitor:
         note = f"{clock.steps / 1e6:.1f}M decisions"
         if clock.evaluations and clock.settings.evaluation_games:
             note += f", {clock.evaluations[-1].win_rate:.0%} against {next(iter(self._opponents))}"
+        if self._rating is not None:
+            note += f", {self._rating:,.0f} Elo"
         self._bar.advance(self._done() - self._bar.done, note)
 
     def evaluate(self, agent: Agent, stop: StopRequests) -> EvaluationRecord | None:
@@ -81,12 +94,37 @@ class Monitor:
                     name: self._play(agent, opponent, stop)
                     for name, opponent in self._opponents.items()
                 }
+                if self._rates:
+                    self._rate(agent, {name: each[0] for name, each in played.items()}, stop)
                 rates = self._log_matches(played)
             except _CutShort:
                 rates = None
         if (rates := distributed.gathered(rates)[0]) is None:
             return None
         return EvaluationRecord(clock.steps, clock.seconds, next(iter(rates.values()), 0.0), rates)
+
+    @property
+    def is_rating_due(self) -> bool:
+        """The checkpoints of a long run are too far apart to show that it learns."""
+        return self._rates and self._clock.seconds >= self._next_rating_at
+
+    def rate(self, agent: Agent, stop: StopRequests) -> None:
+        self._clock.seed_globals(EVALUATING)
+        with contextlib.suppress(_CutShort):
+            self._rate(agent, {}, stop)
+            self.logger.dump(self._clock.steps)
+
+    def _rate(self, agent: Agent, played: dict[str, Match], stop: StopRequests) -> None:
+        batch, started = self._games.tables[0].batch, time.monotonic()
+        games = self._clock.settings.evaluation_games // _EVALUATION_GAMES_PER_RATING_GAME
+
+        def play(rung: Agent) -> Match:
+            return self._match(batch, agent, rung, games, stop)
+
+        self._rating = self._scale.rate(play, played)
+        self.logger.record(rough_rating.COLUMN, self._rating)
+        pause = max(_SECONDS_BETWEEN_RATINGS, (time.monotonic() - started) / _RATINGS_SHARE)
+        self._next_rating_at = self._clock.seconds + pause
 
     def _log_matches(self, played: dict[str, list[Match]]) -> dict[str, float]:
         record, rates = self.logger.record, {}
@@ -103,22 +141,24 @@ class Monitor:
         return rates
 
     def _play(self, agent: Agent, opponent: Agent, stop: StopRequests) -> list[Match]:
+        batches = [table.batch for table in self._games.tables]
+        games = self._clock.settings.evaluation_games // len(batches)
+        return [self._match(batch, agent, opponent, games, stop) for batch in batches]
+
+    def _match(
+        self, batch: Batch, agent: Agent, opponent: Agent, games: int, stop: StopRequests
+    ) -> Match:
         def check_for_stop(_: int) -> None:
             if stop.is_overdue:
                 raise _CutShort
 
-        settings, batches = self._clock.settings, [table.batch for table in self._games.tables]
-        games = max(1, settings.evaluation_games // len(batches))
-        return [
-            play_match(
-                batch.setup,
-                agent,
-                opponent,
-                games,
-                settings.seed,
-                threads=batch.threads,
-                held_out=False,
-                on_games=check_for_stop,
-            )
-            for batch in batches
-        ]
+        return play_match(
+            batch.setup,
+            agent,
+            opponent,
+            max(1, games),
+            self._clock.settings.seed,
+            threads=batch.threads,
+            held_out=False,
+            on_games=check_for_stop,
+        )

@@ -11,6 +11,7 @@ from typing import Any
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.errors import InputError, shown
 from meeplezoo.core.system.files import PathLike
+from meeplezoo.core.system.waits import collector_paused
 from meeplezoo.models.devices import checked_device, torch_threads
 from meeplezoo.models.export import NetworkModel
 from meeplezoo.models.shipped import runs_of_seeds
@@ -18,10 +19,12 @@ from meeplezoo.train import assembly, choosing, distributed
 from meeplezoo.train.callbacks import Callbacks, checked_callbacks
 from meeplezoo.train.checkpointing import Checkpointer
 from meeplezoo.train.clock import Clock, EvaluationRecord, callers_generators_kept
+from meeplezoo.train.diagnosis import diagnosis
 from meeplezoo.train.folder import RunFolder
 from meeplezoo.train.loop import Loop
 from meeplezoo.train.monitor import Monitor
 from meeplezoo.train.provenance import add_launch
+from meeplezoo.train.rough_rating import RoughScale
 from meeplezoo.train.settings import Settings, read_config
 from meeplezoo.train.signals import StopRequests, stop_requests
 
@@ -48,6 +51,8 @@ class Run:
     settings: Settings
     #: The decisions that it had been trained on before this call.
     resumed_at: int
+    #: Empty, or a sentence that says why a finished run seems to have failed, and what to try.
+    diagnosis: str = ""
 
     def __fspath__(self) -> str:
         return os.fspath(self.folder)
@@ -59,9 +64,9 @@ class Run:
         text = f"{self.folder}: {outcome} after {self.steps:,} decisions in {self.seconds:.0f} s"
         if self.milestones and (rates := self.milestones[-1].win_rates):
             wins = (f"{rate:.0%} of its games against {name}" for name, rate in rates.items())
-            how = ", without its search," * (self.settings.algorithm == "lookahead")
+            how = ", without its search," if self.settings.algorithm == "lookahead" else ""
             text += f"\nIts last checkpoint{how} won {', and '.join(wins)}."
-        return text
+        return f"{text}\n{self.diagnosis}" if self.diagnosis else text
 
 
 @dataclass(frozen=True)
@@ -153,9 +158,10 @@ def _carry_out(launch: Launch, plan: choosing.Plan, theirs: list[Any], stop: Sto
         examiners = plan.agents.evaluation_opponents(str(device))
         opponents, teacher = plan.agents.opponents(str(device)), plan.agents.teacher()
         held.enter_context(distributed.joined(device))
-        learner, games = assembly.assemble(
-            rules, settings, plan.start, device, threads, plan.starts, opponents, teacher
-        )
+        with collector_paused():
+            learner, games = assembly.assemble(
+                rules, settings, plan.start, device, threads, plan.starts, opponents, teacher
+            )
         clock = Clock(settings)
         checkpointer = Checkpointer(folder, learner, games, clock)
         # This also shows that every rank has seen the folder before the first writes to it.
@@ -184,6 +190,7 @@ def _carry_out(launch: Launch, plan: choosing.Plan, theirs: list[Any], stop: Sto
             callbacks = Callbacks(theirs, model, games)
             Loop(learner, games, clock, callbacks, monitor, checkpointer, stop).run()
     learner.network.eval()
+    ladder = RoughScale.of(games.tables[0].batch.setup).ladder
     return Run(
         folder=folder.path,
         finished=clock.is_spent,
@@ -194,6 +201,7 @@ def _carry_out(launch: Launch, plan: choosing.Plan, theirs: list[Any], stop: Sto
         game=rules.name,
         settings=settings,
         resumed_at=resumed_at,
+        diagnosis=diagnosis(checkpointer.metrics.rows, ladder, settings) if clock.is_spent else "",
     )
 
 
