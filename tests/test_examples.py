@@ -26,6 +26,7 @@ EXAMPLES = Path(__file__).parents[1] / "examples"
         ("torchrl_reinforce", "torchrl", 3_000),
     ],
 )
+@pytest.mark.learns
 def test_a_client_learns(example, library, steps):
     pytest.importorskip(library, reason=f"{library} comes with the extra 'clients'")
     assert importlib.import_module(example).main(steps) > 0.65
@@ -51,11 +52,13 @@ def test_it_gets_search_and_records(tmp_path):
     assert Record.load(next(tmp_path.iterdir())).final().is_over
 
 
-def test_it_gets_training_and_evaluation_from_the_command_line(tmp_path):
+@pytest.mark.learns
+def test_it_gets_training_and_evaluation_from_the_command_line(tmp_path, learning_rate):
     def meeplezoo(command, *words):
         return python("-m", "meeplezoo", command, "pig", *words, "--load", "pig", cwd=EXAMPLES)
 
-    briefly = "--steps", 200_000, "--games", 64, "--minibatch", 256, "--learning-rate", 0.003
+    briefly = "--steps", 200_000, "--games", 64, "--minibatch", 256
+    briefly += "--learning-rate", learning_rate(0.003)
     assert meeplezoo("train", "--out", tmp_path, *briefly).returncode == 0
-    printed = meeplezoo("evaluate", tmp_path, "--against", "random", "--json").stdout
-    assert json.loads(printed)["results"][0]["win_rate"] > 0.75
+    printed = meeplezoo("evaluate", tmp_path, "--against", "greedy", "--json").stdout
+    assert json.loads(printed)["results"][0]["win_rate"] > 0.35

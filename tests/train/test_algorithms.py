@@ -57,6 +57,7 @@ def against_holding_at_twenty(run):
     ],
     ids=["klent", "alphazero"],
 )
+@pytest.mark.learns
 def test_it_learns_pig(tmp_path, settings, steps):
     untrained = train(PIG, tmp_path / "a", steps=1, learning_rate=1e-8, **BRIEF | settings)
     trained = train(PIG, tmp_path / "b", steps=steps, learning_rate=0.01, **BRIEF | settings)

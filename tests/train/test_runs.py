@@ -45,6 +45,7 @@ def run(tmp_path_factory):
     return train("basilica", tmp_path_factory.mktemp("run"), **SMALL)
 
 
+@pytest.mark.learns
 def test_a_run_learns_and_fills_its_folder(run):
     assert run.finished
     assert win_rate("basilica", run.folder) > 0.9
@@ -146,6 +147,7 @@ def test_every_checkpoint_of_a_run_can_be_rated(run):
     assert "Strength over training" in as_html(result)
 
 
+@pytest.mark.learns
 def test_one_network_learns_several_player_counts(tmp_path):
     variants = [{"num_players": 2}, {"num_players": 5, "max_rounds": 30}]
     train(
@@ -191,7 +193,10 @@ def test_interrupted_three_ways_a_run_ends_with_the_same_weights(run, tmp_path):
     assert torch.equal(weights(tmp_path), weights(run.folder))
 
 
-def test_two_ranks_stay_equal_learn_and_resume_after_one_is_killed(tmp_path, monkeypatch):
+@pytest.mark.learns
+def test_two_ranks_stay_equal_learn_and_resume_after_one_is_killed(
+    tmp_path, monkeypatch, learning_rate
+):
     monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo0" if sys.platform == "darwin" else "lo")
     torchrun = ("-m", "torch.distributed.run", "--nproc-per-node=2", "--local-addr=127.0.0.1")
     torchrun += (
@@ -199,7 +204,7 @@ def test_two_ranks_stay_equal_learn_and_resume_after_one_is_killed(tmp_path, mon
         "--rdzv-endpoint=127.0.0.1:0",
         Path(__file__).with_name("ranked.py"),
     )
-    settings = json.dumps(SMALL | {"steps": 100_000})
+    settings = json.dumps(SMALL | {"steps": 100_000, "learning_rate": learning_rate(4e-3)})
     assert python(*torchrun, tmp_path / "run", "crash", settings, timeout=300).returncode != 0
     assert 0 < load_checkpoint(tmp_path / "run").steps < 100_000
     resumed = python(*torchrun, tmp_path / "run", "resume", settings, timeout=300)
@@ -316,6 +321,8 @@ def test_the_league_favours_hard_members():
     assert league.chances()[1] > 0.9
 
 
+@pytest.mark.learns
 def test_a_best_response_exploits_a_weak_agent(tmp_path):
-    (match,) = exploit("basilica", "random", tmp_path, test_games=100, **SMALL).results
-    assert (match.opponent, match.win_rate > 0.9) == ("random", True)
+    (match,) = exploit("basilica", "greedy+noise:0.6", tmp_path, test_games=100, **SMALL).results
+    assert match.opponent == "greedy+noise:0.6"
+    assert match.win_rate > 0.6
