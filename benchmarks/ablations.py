@@ -2,11 +2,11 @@
 
     python benchmarks/ablations.py basilica --out runs/ablations
 
-Each run gets one thread. Equal minutes would measure the machine's other load too.
+Each run gets one thread. Equal minutes would measure the machine's other load too. Runs that are
+already in the folder are not trained again.
 """
 
 import argparse
-import time
 from pathlib import Path
 from typing import Any
 
@@ -20,15 +20,19 @@ from meeplezoo.train import train
 def changes(game: str) -> dict[str, dict[str, Any]]:
     network = find_game(game).training["network_options"]
     return {
-        "defaults": {},
-        "another seed": {"seed": 2},
-        "mlp": {"network": "mlp"},
+        "no league": {"league": 0},
         "adam": {"optimizer": "adam", "learning_rate": 1.5e-3, "minibatch": 1024},
         "no query": {"network_options": network | {"query": False}},
         "no layer norm": {"network_options": network | {"normalised": False}},
         "no shaping": {"shaping": 0},
-        "no league": {"league": 0},
     }
+
+
+def trained(game: str, folder: Path, **settings: Any) -> Path:
+    shared = {"threads": 1, "options": two_players(game), "evaluation_games": 0}
+    if not train(game, folder, resume="auto", progress_bar=False, **shared, **settings).finished:
+        raise SystemExit("stopped")
+    return folder
 
 
 def main() -> None:
@@ -36,20 +40,18 @@ def main() -> None:
     parser.add_argument("game")
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--steps", type=int, default=1_000_000)
+    parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3])
     arguments = parser.parse_args()
-    game = arguments.game
-    shared = {"seed": 1, "threads": 1, "options": two_players(game), "evaluation_games": 0}
+    game, out = arguments.game, arguments.out
     for name, change in changes(game).items():
-        folder, started = arguments.out / name, time.process_time()
-        run = train(game, folder, steps=arguments.steps, progress_bar=False, **shared | change)
-        seconds = time.process_time() - started
-        if not run.finished:
-            raise SystemExit("stopped")
-        rival = "greedy" if name == "defaults" else arguments.out / "defaults"
-        (match,) = evaluate(game, folder, rival, seed=REPORTING_SEED, threads=1).results
-        low, high = match.interval
-        result = f"{match.win_rate:.1%} ({low:.1%} to {high:.1%}) against {Path(rival).name}"
-        print(f"{name}: {seconds:.0f} processor seconds, {result}", flush=True)
+        win_rates = []
+        for seed in arguments.seeds:
+            budget = {"steps": arguments.steps, "seed": seed}
+            defaults = trained(game, out / "defaults" / str(seed), **budget)
+            changed = trained(game, out / name / str(seed), **budget, **change)
+            (match,) = evaluate(game, changed, defaults, seed=REPORTING_SEED, threads=1).results
+            win_rates.append(f"{match.win_rate:.1%}")
+        print(f"{name}: {', '.join(win_rates)} against the defaults", flush=True)
 
 
 if __name__ == "__main__":
