@@ -95,7 +95,7 @@ def play_match(
     except KeyboardInterrupt:
         if not held_out:
             raise
-    by_deal = {
+    by_deal: dict[str, Any] = {
         name: column.reshape(deal_count, seats, *column.shape[1:])[:done]
         for name, column in columns.items()
     }

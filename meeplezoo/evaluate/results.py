@@ -100,7 +100,9 @@ def blank_columns(rules: Rules, games: tuple[int, ...]) -> Columns:
 def joined(matches: Sequence[Match]) -> Match:
     """Matches of one pair, on different deals, as one."""
     fields = ("outcomes", "margins", "lengths", "habits", "winners", "answers")
-    arrays = {name: np.concatenate([getattr(m, name) for m in matches]) for name in fields}
+    arrays: dict[str, Any] = {
+        name: np.concatenate([getattr(m, name) for m in matches]) for name in fields
+    }
     return replace(matches[0], **arrays, partial=matches[-1].partial)
 
 

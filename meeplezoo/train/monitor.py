@@ -47,7 +47,8 @@ class Monitor:
         self.logger = (
             configure(str(folder.logs), ["tensorboard"]) if self._leads else Logger(None, [])
         )
-        self.logger.output_formats += [metrics] * self._leads
+        if self._leads:
+            self.logger.output_formats.append(metrics)
         self._bar = ProgressBar("training", _BAR_STEPS, progress_bar and self._leads, self._done())
         self._scale = rough_rating.RoughScale.of(games.tables[0].batch.setup)
         self._rates = self._leads and clock.settings.evaluation_games >= rough_rating.FEWEST_GAMES

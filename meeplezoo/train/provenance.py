@@ -20,8 +20,14 @@ from meeplezoo.train import distributed
 
 PROVENANCE_FORMAT = 1
 _LIBRARIES = (
-    *("torch", "numpy", "numba", "gymnasium", "pettingzoo"),
-    *("stable-baselines3", "sb3-contrib", "pytorch-optimizer"),
+    "torch",
+    "numpy",
+    "numba",
+    "gymnasium",
+    "pettingzoo",
+    "stable-baselines3",
+    "sb3-contrib",
+    "pytorch-optimizer",
 )
 _MOST_LAUNCHES, _MAX_BYTES = 100_000, 256 << 20
 

@@ -12,9 +12,27 @@ from meeplezoo.train.settings import ALGORITHMS, Settings, is_free_name
 
 # The arguments and flags that `train` and `exploit` have beside the settings.
 _TAKEN_NAMES = {
-    *("game", "out", "config", "resume", "auto_resume", "callback", "progress_bar", "quiet"),
-    *("seeds", "agent", "test_games", "json", "csv", "report", "load", "help", "command", "run"),
-    *("option", "players", "num_players"),
+    "game",
+    "out",
+    "config",
+    "resume",
+    "auto_resume",
+    "callback",
+    "progress_bar",
+    "quiet",
+    "seeds",
+    "agent",
+    "test_games",
+    "json",
+    "csv",
+    "report",
+    "load",
+    "help",
+    "command",
+    "run",
+    "option",
+    "players",
+    "num_players",
     *(flag.option for defaults in DEFAULTS.values() for flag in defaults.FLAGS),
 }
 _CLASSES: dict[str, type | str] = {}

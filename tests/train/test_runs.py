@@ -25,8 +25,14 @@ from meeplezoo.train.league import League
 from tests.playing import child, python, sample
 
 SMALL = {
-    **{"steps": 60_000, "games": 64, "minibatch": 256, "threads": 1, "league": 0.3},
-    **{"checkpoints": 3, "evaluation_games": 8, "save_seconds": 0},
+    "steps": 60_000,
+    "games": 64,
+    "minibatch": 256,
+    "threads": 1,
+    "league": 0.3,
+    "checkpoints": 3,
+    "evaluation_games": 8,
+    "save_seconds": 0,
     "network_options": {"widths": [16], "action_width": 8},
 }
 TINY = SMALL | {"steps": 256, "games": 4, "rollout": 8, "checkpoints": 4, "evaluation_games": 0}

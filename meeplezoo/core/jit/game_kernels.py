@@ -145,7 +145,8 @@ class GameKernels:
         self.deal, self.play, self.forfeit = deal_one, play_one, forfeit_one
         self.relist, self.resample, self.reveal = relist_one, resample_one, reveal_one
         self.reward, self.potential = reward_one, potential_one
-        self.observe = {
+        #: By `Form`, or by the plain pair that equals it and is quicker to make.
+        self.observe: dict[tuple[bool, bool], Callable[..., None]] = {
             form: _observer(dtype, write_observation)
             for form, write_observation in transitions.observe.items()
         }

@@ -41,7 +41,7 @@ class _KernelLibrary(JITCodeLibrary):
 class _EntryLibrary(JITCodeLibrary):
     def finalize(self) -> None:
         _link_callees(self, self._final_module)
-        self._linking_libraries = []
+        self._linking_libraries.clear()
         super().finalize()
 
     def _optimize_final_module(self) -> None:

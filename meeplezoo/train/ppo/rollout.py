@@ -60,8 +60,12 @@ class Rollout:
         final_values = np.zeros_like(self.rewards)
         final_values[self.statuses == TRUNCATED] = np.nan
         advantages = turn_aware_advantages(
-            *(self.rewards, self.values[:-1], self.players[:-1], self.statuses != RUNNING),
-            *(last_values, final_values),
+            rewards=self.rewards,
+            values=self.values[:-1],
+            players=self.players[:-1],
+            ended=self.statuses != RUNNING,
+            last_values=last_values,
+            final_values=final_values,
             gamma=gamma,
             gae_lambda=gae_lambda,
         )

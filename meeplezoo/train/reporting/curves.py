@@ -22,8 +22,16 @@ from meeplezoo.train.reporting.groups import Rows, StoredRun, grouped, open_runs
 
 CURVES_FORMAT = 1
 CSV_COLUMNS = (
-    *("format", "game", "group", "opponent", "by", "at"),
-    *("seeds", "win_rate", "interval_low", "interval_high"),
+    "format",
+    "game",
+    "group",
+    "opponent",
+    "by",
+    "at",
+    "seeds",
+    "win_rate",
+    "interval_low",
+    "interval_high",
 )
 _AXES = {"steps": ("millions of decisions", 1e6), "seconds": ("minutes", 60)}
 
