@@ -16,20 +16,20 @@ EXAMPLES = Path(__file__).parents[1] / "examples"
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(
-    ("example", "library", "steps"),
+    ("example", "library", "steps", "bar"),
     [
-        ("sb3_maskable_ppo", "sb3_contrib", 6_000),
-        ("torch_ppo", "torch", 30_000),
-        ("torch_recurrent", "torch", 10_000),
-        ("sb3_self_play", "sb3_contrib", 16_000),
-        ("tianshou_dqn", "tianshou", 6_000),
-        ("torchrl_reinforce", "torchrl", 3_000),
+        ("sb3_maskable_ppo", "sb3_contrib", 6_000, 0.9),
+        ("torch_ppo", "torch", 30_000, 0.65),
+        ("torch_recurrent", "torch", 10_000, 0.65),
+        ("sb3_self_play", "sb3_contrib", 16_000, 0.9),
+        ("tianshou_dqn", "tianshou", 6_000, 0.65),
+        ("torchrl_reinforce", "torchrl", 3_000, 0.65),
     ],
 )
 @pytest.mark.learns
-def test_a_client_learns(example, library, steps):
+def test_a_client_learns(example, library, steps, bar):
     pytest.importorskip(library, reason=f"{library} comes with the extra 'clients'")
-    assert importlib.import_module(example).main(steps) > 0.65
+    assert importlib.import_module(example).main(steps) > bar
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning:pettingzoo")

@@ -22,7 +22,9 @@ _EPISODES_REMEMBERED = 100
 
 
 def checked_callbacks(given: Any) -> list[BaseCallback]:
-    listed = list(given) if isinstance(given, list | tuple) else ([] if given is None else [given])
+    if given is None:
+        return []
+    listed = list(given) if isinstance(given, list | tuple) else [given]
     for callback in listed:
         if not isinstance(callback, BaseCallback) and not callable(callback):
             raise InputError(f"a callback is a BaseCallback or a function, not {shown(callback)}")
