@@ -14,7 +14,7 @@ from meeplezoo.core.jit.threads import checked_threads
 from meeplezoo.core.streams import checked_seed
 from meeplezoo.core.system.files import PathLike
 from meeplezoo.core.system.terminal import ProgressBar, remark
-from meeplezoo.evaluate.fingerprints import digest, play_digest, weights_digest, weights_played
+from meeplezoo.evaluate.fingerprints import NO_WEIGHTS, digest, play_digest, weights_digest
 from meeplezoo.evaluate.matches import play_match
 from meeplezoo.evaluate.recording import RecordFolder, check_folder
 from meeplezoo.evaluate.results import Match, blank_columns
@@ -55,8 +55,10 @@ class Arena:
     ) -> None:
         self.partial = False
         self._setup, self._settings, self._folder = setup, settings, None
+        #: By the agent's `id`, and made once, since a large model takes long to hash.
+        self._weights = {id(agent): weights_digest(agent) for agent in agents}
         if settings.record is not None:
-            request = request | _shared_request(setup, agents, settings)
+            request = request | self._shared_request(agents)
             self._folder = RecordFolder(settings.record, request, blank_columns(setup.rules, ()))
         self._bar = ProgressBar("playing", games, settings.progress_bar)
 
@@ -87,7 +89,7 @@ class Arena:
             save=functools.partial(self._folder.save, number) if self._folder else None,
             on_games=self._bar.advance,
         )
-        return replace(match, weights=(weights_played(agent), weights_played(opponent)))
+        return replace(match, weights=(self._weights_of(agent), self._weights_of(opponent)))
 
     def play_whole(
         self, number: int, agent: Agent, opponent: Agent, games: int, first_deal: int
@@ -97,17 +99,18 @@ class Arena:
             raise KeyboardInterrupt
         return match
 
+    def _weights_of(self, agent: Agent) -> str | None:
+        return self._weights[id(agent)] if id(agent) in self._weights else weights_digest(agent)
 
-def _shared_request(
-    setup: Setup, agents: Sequence[Agent], settings: MatchSettings
-) -> dict[str, Any]:
-    return {
-        "game": setup.rules.name,
-        "options": digest(setup.options),
-        "rules": play_digest(setup, [CompiledAgent(RANDOM)], settings.threads),
-        "agents": digest([agent.name for agent in agents]),
-        "weights": digest([weights_digest(agent) for agent in agents]),
-        "seed": settings.seed,
-        "best_move": settings.best_move,
-        "illegal": settings.illegal,
-    }
+    def _shared_request(self, agents: Sequence[Agent]) -> dict[str, Any]:
+        setup, settings = self._setup, self._settings
+        return {
+            "game": setup.rules.name,
+            "options": digest(setup.options),
+            "rules": play_digest(setup, [CompiledAgent(RANDOM)], settings.threads),
+            "agents": digest([agent.name for agent in agents]),
+            "weights": digest([self._weights_of(agent) or NO_WEIGHTS for agent in agents]),
+            "seed": settings.seed,
+            "best_move": settings.best_move,
+            "illegal": settings.illegal,
+        }

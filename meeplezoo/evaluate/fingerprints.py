@@ -12,6 +12,8 @@ from meeplezoo.core.contract import Setup
 from meeplezoo.evaluate.matches import play_match
 
 _LENGTH = 16
+#: What a folder of records has stored for an agent without a network.
+NO_WEIGHTS = hashlib.sha256().hexdigest()[:_LENGTH]
 _DEALS = 8
 _DEEPEST = 4  # Noise around a user's agent around a player with a network.
 
@@ -32,21 +34,17 @@ def play_digest(setup: Setup, agents: Iterable[Agent], threads: int | None) -> s
     return digest(seen)
 
 
-def weights_digest(agent: Agent) -> str:
-    """Of the torch modules among an agent's attributes, and among theirs."""
+def weights_digest(agent: Agent) -> str | None:
+    """Of the torch modules among an agent's attributes, and among theirs. None without any."""
+    torch = sys.modules.get("torch")
+    if not torch or not (modules := list(_held(agent, torch.nn.Module, _DEEPEST, set()))):
+        return None
     hashed = hashlib.sha256()
-    if torch := sys.modules.get("torch"):
-        for module in _held(agent, torch.nn.Module, _DEEPEST, set()):
-            for tensor in module.state_dict().values():
-                if isinstance(tensor, torch.Tensor) and not tensor.is_meta:
-                    hashed.update(tensor.cpu().contiguous().reshape(-1).view(torch.uint8).numpy())
+    for module in modules:
+        for tensor in module.state_dict().values():
+            if isinstance(tensor, torch.Tensor) and not tensor.is_meta:
+                hashed.update(tensor.cpu().contiguous().reshape(-1).view(torch.uint8).numpy())
     return hashed.hexdigest()[:_LENGTH]
-
-
-def weights_played(agent: Agent) -> str | None:
-    """As results record it. None for an agent without a network."""
-    found = weights_digest(agent)
-    return None if found == hashlib.sha256().hexdigest()[:_LENGTH] else found
 
 
 def _held(holder: Any, kind: type, depth: int, seen: set[int]) -> Iterator[Any]:

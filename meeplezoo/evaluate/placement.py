@@ -53,6 +53,10 @@ def _rung_beside(elo: float, ladder: Ladder, above: bool) -> str:
     return list(ladder)[min(max(place, 0), len(ladder) - 1)]
 
 
+def nearest_rung(ladder: Ladder, elo: float) -> str:
+    return min(ladder, key=lambda name: abs(ladder[name] - elo))
+
+
 def within_budget(play: Play, ladder: Ladder, seats: int, deals: int) -> Iterator[Match]:
     """A game tells most where the agent should win half, so each round seeks that rung."""
     elos, matches, dealt = _grid(ladder, _SEARCHED_BEYOND), list[Match](), 0
@@ -60,9 +64,8 @@ def within_budget(play: Play, ladder: Ladder, seats: int, deals: int) -> Iterato
         fit = _log_likelihoods(matches, ladder, elos)
         median = elos[np.searchsorted(special.softmax(fit).cumsum(), 0.5)]
         even = median - ELO_PER_LOGIT * math.log(seats - 1)
-        rung = min(ladder, key=lambda name: abs(ladder[name] - even))
         count = min(max(1, dealt // 4), deals - dealt)
-        matches.append(play(rung, count, dealt))
+        matches.append(play(nearest_rung(ladder, even), count, dealt))
         yield matches[-1]
         dealt += count
 

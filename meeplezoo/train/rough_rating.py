@@ -7,7 +7,7 @@ from meeplezoo.agents.base import Agent
 from meeplezoo.agents.compiled import RANDOM
 from meeplezoo.agents.lookup import make_agent
 from meeplezoo.core.contract import Setup
-from meeplezoo.evaluate.placement import Ladder, fit_to_ladder
+from meeplezoo.evaluate.placement import Ladder, fit_to_ladder, nearest_rung
 from meeplezoo.evaluate.results import Match, deal_scores
 from meeplezoo.evaluate.scale import ladders_of_scale_one
 
@@ -37,7 +37,7 @@ class RoughScale:
             if any(_is_telling(match) for match in matches.values()):
                 break
             guess = self._fit(matches) if matches else self.ladder[RANDOM] / 2
-            rung = self._nearest(guess)
+            rung = nearest_rung(self.ladder, guess)
             if rung in matches:
                 break
             matches[rung] = play(make_agent(rung, self.setup.rules))
@@ -45,9 +45,6 @@ class RoughScale:
 
     def _fit(self, matches: Mapping[str, Match]) -> float:
         return fit_to_ladder(list(matches.values()), self.ladder)[0]
-
-    def _nearest(self, elo: float) -> str:
-        return min(self.ladder, key=lambda name: abs(self.ladder[name] - elo))
 
 
 def _is_telling(match: Match) -> bool:
