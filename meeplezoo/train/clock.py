@@ -102,8 +102,10 @@ class Clock:
 @contextlib.contextmanager
 def callers_generators_kept(device: torch.device) -> Iterator[None]:
     python_state, numpy_state = random.getstate(), np.random.get_state()
+    # Seeding torch seeds every GPU, even in a run on the CPU.
+    uses_cuda = device.type == "cuda" or torch.cuda.is_initialized()
     try:
-        with torch.random.fork_rng(devices=[device] if device.type == "cuda" else []):
+        with torch.random.fork_rng(devices=range(torch.cuda.device_count() if uses_cuda else 0)):
             yield
     finally:
         random.setstate(python_state)
