@@ -43,7 +43,7 @@ LOOKAHEAD = Lookahead(
     narrow=narrow,
     force=force,
     zero_sum=True,
-    search=Search(expansions=104, exploration=0.1, trust=0.7, optimism=0.02),
+    search=Search(expansions=104, exploration=0.1, trust=0.7, spread=0.2, optimism=0.02),
     training=LOOKAHEAD_TRAINING,
     win_chance=win_chance,
 )
