@@ -34,7 +34,7 @@ class Scene:
     narrow_picture: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Looks:
     #: SVG of a fixed size for each player count, as a seat sees it, or all of it for None.
     draw: Callable[[State, int | None], str]
@@ -42,8 +42,6 @@ class Looks:
     choice: Callable[[State, int], Choice]
     #: `consequences(before, action, after)`: what everyone saw follow, such as dice or a scoring.
     consequences: Callable[[State, int, State], list[str]]
-    #: The rules in a few paragraphs.
-    summary: tuple[str, ...]
     #: What a score counts, such as "points".
     score_unit: str
     #: As `draw`, for a phone: about 380 wide, with no text under 12.

@@ -16,7 +16,6 @@ def looks_of(rules: Rules) -> Looks:
         draw=lambda state, viewer: _as_picture(rules, state, viewer, _LEAST_WIDTH),
         choice=lambda state, action: Choice(rules.actions[action]),
         consequences=lambda before, action, after: [],
-        summary=tuple(rules.summary.splitlines()),
         score_unit="score",
         draw_narrow=lambda state, viewer: _as_picture(rules, state, viewer, svg.NARROW),
     )

@@ -63,7 +63,7 @@ def replay_page(record: Record, agent: Any = None, seat: int | None = None) -> s
         title=f"A game of {rules.name}",
         agents=record.agents,
         viewer=seat,
-        summary=looks_of(rules).summary,
+        summary=rules.summary,
         replay=replay,
     )
 

@@ -63,7 +63,7 @@ def make_app(session: Session) -> flask.Flask:
             "play.html",
             title=f"Play {session.setup.rules.name}",
             nonce=nonce,
-            summary=session.looks.summary,
+            summary=session.setup.rules.summary,
             agents=list(session.agents),
             seats=session.setup.num_players,
         )

@@ -151,7 +151,7 @@ class TextPlay:
 
     def _tell_rules(self) -> None:
         rules = self._session.setup.rules
-        paragraphs = rules.summary.splitlines() or self._session.looks.summary
+        paragraphs = rules.summary.splitlines()
         for paragraph in paragraphs or [f"{rules.name} has no summary of its rules."]:
             print(textwrap.fill(paragraph, _width()))
 

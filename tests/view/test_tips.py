@@ -25,7 +25,7 @@ def tips(game):
 def test_a_two_colour_vault_is_said_to_score_only_beside_its_colour():
     before = table("a1 blue/red 0, b1 red, e1 yellow/green 1", ["green crown", "blue/red"], king=9)
     shown = tips(before)
-    assert all(TWO_COLOURS in words for words in (shown["vault 2"], shown["a1"], " ".join(SUMMARY)))
+    assert all(TWO_COLOURS in words for words in (shown["vault 2"], shown["a1"], SUMMARY))
     assert "in no blue area.\nIf scored now: Red area" in shown["a1"]
     assert shown["e1"].endswith("in no yellow or green area.")
     after = play(before.clone(), "vault 1 b2")

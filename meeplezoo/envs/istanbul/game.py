@@ -40,20 +40,19 @@ ISTANBUL_V1 = Rules(
     habits=(tuple(f"{source} rubies" for source in turns.RUBY_SOURCES), turns.habit),
     symmetries=symmetries,
     looks=Looks(
-        drawing.draw,
-        choices.choice,
-        narration.consequences,
-        rulebook.SUMMARY,
-        "rubies",
-        drawing.draw_narrow,
-        drawing.scenes,
-        narration.announcement,
+        draw=drawing.draw,
+        draw_narrow=drawing.draw_narrow,
+        choice=choices.choice,
+        consequences=narration.consequences,
+        score_unit="rubies",
+        scenes=drawing.scenes,
+        announcement=narration.announcement,
         private_consequences=narration.cards_drawn,
     ),
     training=TRAINING,
     lookahead=LOOKAHEAD,
     planes=PLANES,
-    summary=rulebook.TEXT_SUMMARY,
+    summary=rulebook.SUMMARY,
 )
 
 ISTANBUL_V0 = dataclasses.replace(

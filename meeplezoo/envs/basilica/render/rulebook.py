@@ -130,6 +130,4 @@ _MOVES = (
     "of the deck and the discards say which tiles of the set lie there, in no order."
 )
 
-SUMMARY = (_TURN, *_SCORING, *_ORDERS, DECK, _END)
-#: For a player who reads the position as text, and writes its moves.
-TEXT_SUMMARY = "\n".join((*SUMMARY, _MOVES))
+SUMMARY = "\n".join((_TURN, *_SCORING, *_ORDERS, DECK, _END, _MOVES))

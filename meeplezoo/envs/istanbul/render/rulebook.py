@@ -130,12 +130,8 @@ _MOVES = (
     "number two dice show."
 )
 
-SUMMARY = (
-    *_COURSE,
-    *(f"Card “{name}”: {rule}" for name, rule in zip(CARD_NAMES, CARD_RULES, strict=True)),
-)
-#: For a player who reads the position as text, and writes its moves. Cards go by their names there.
-TEXT_SUMMARY = "\n".join(
+#: Cards go by the names that the moves give them.
+SUMMARY = "\n".join(
     (
         *_COURSE,
         *(f'Card "{name}": {rule}' for name, rule in zip(CARDS, CARD_RULES, strict=True)),
