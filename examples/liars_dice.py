@@ -69,6 +69,7 @@ LIARS_DICE = mz.Rules(
     ],
     hidden=[mz.Hidden("faces", seen_by="owner")],
     actions=(*(f"bid {1 + bid // FACES} x {1 + bid % FACES}" for bid in range(BIDS)), "liar"),
+    public_actions=True,  # Bids are made aloud.
     observation=OBSERVATION,
     start=start,
     play=play,

@@ -10,7 +10,7 @@ import numpy as np
 from meeplezoo.core import defaults
 from meeplezoo.core.compiling import Kernel, kernel
 from meeplezoo.core.defaults import is_default, marked
-from meeplezoo.core.errors import InputError, shown, whole_number
+from meeplezoo.core.errors import InputError, shown, unknown, whole_number
 from meeplezoo.core.fields import declared_fields, dtype_of
 from meeplezoo.core.hidden import check_hidden, redraw_of, secrets_of
 from meeplezoo.core.layout import Layout
@@ -54,6 +54,7 @@ def checked(parts: Parts) -> Parts:
     if not isinstance(parts["summary"], str):
         raise InputError(f"summary must be text, not {shown(parts['summary'])}")
     parts["actions"] = _checked_actions(parts["actions"])
+    _check_public_actions(parts["public_actions"], parts["actions"])
     if not isinstance(parts["observation"], Layout):
         parts["observation"] = Layout(parts["observation"])
     if not parts["observation"].size:
@@ -119,6 +120,17 @@ def _checked_actions(actions: Any) -> Any:
     if not is_list or not all(isinstance(text, str) for text in actions):
         raise InputError(f"actions must list the text of each action, not {shown(actions)}")
     return actions  # As it is, because a checkpoint holds a hash of its repr.
+
+
+def _check_public_actions(public: Any, actions: Any) -> None:
+    if isinstance(public, bool):
+        return
+    if not isinstance(public, tuple | list):
+        raise InputError(f"public_actions must be True or a list of actions, not {shown(public)}")
+    known = set(actions)
+    for text in public:
+        if not isinstance(text, str) or text not in known:
+            raise unknown("public action", text, actions)
 
 
 def _checked_state(state: Any, actions: int, players: Any) -> np.dtype[Any]:

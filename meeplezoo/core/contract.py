@@ -131,6 +131,9 @@ class Rules:
     hidden: Sequence[Hidden] = ()
     #: The rules as a short text, for a language model's prompt or a player in a terminal.
     summary: str = ""
+    #: The actions that every seat sees being made: their texts, or True for all. In a game that
+    #: hides anything, any other action is a secret of the seat that makes it.
+    public_actions: bool | Sequence[str] = ()
     #: The `play` and `list_legal` that the bots call. `dataclasses.replace` hands these on.
     _usual: Mapping[str, Any] | None = None
 
@@ -184,6 +187,14 @@ class Rules:
     @functools.cached_property
     def action_numbers(self) -> dict[str, int]:
         return {text: number for number, text in enumerate(self.actions)}
+
+    @functools.cached_property
+    def is_secret(self) -> NDArray[np.bool_]:
+        """For each action, whether only the seat that makes it may know that it was made."""
+        if self.public_actions is True or not (self.hidden or completing.given(self.redraw)):
+            return np.zeros(len(self.actions), np.bool_)
+        public = set(self.public_actions or ())
+        return np.array([text not in public for text in self.actions])
 
     @functools.cached_property
     def option_names(self) -> list[str]:

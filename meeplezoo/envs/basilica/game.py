@@ -19,6 +19,7 @@ BASILICA = Rules(
     name="basilica_v0",
     state=STATE,
     actions=ACTIONS,
+    public_actions=True,
     observation=observation.OBSERVATION,
     configure=positions.configure,
     start=turns.start,

@@ -20,6 +20,7 @@ ISTANBUL_V1 = Rules(
     name="istanbul_v1",
     state=STATE,
     actions=ACTIONS,
+    public_actions=True,
     observation=observation.OBSERVATION,
     configure=options.configure,
     start=turns.start_of(1),
