@@ -10,23 +10,30 @@ counts. `meeplezoo.core.memory` gives it scratch space on the stack.
 
 import functools
 import inspect
+import itertools
 import secrets
 import sys
 import types
+import weakref
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.registry import CPUDispatcher
 
+from meeplezoo.core.errors import InputError
 from meeplezoo.core.jit.cache import KernelCache
 from meeplezoo.core.jit.compile_errors import explained, located
+from meeplezoo.core.jit.fingerprint import local_fingerprint, source_hash
 from meeplezoo.core.jit.pipeline import EntryCompiler, KernelCompiler
 from meeplezoo.core.system.waits import collector_paused
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"nopython": True, "_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
+_SERIALS = itertools.count()
+#: The kernels that Numba has met, each with its `local_fingerprint` at that time.
+_MET: "weakref.WeakKeyDictionary[Kernel, str]" = weakref.WeakKeyDictionary()
 
 
 class _WideningDispatcher(CPUDispatcher):
@@ -51,6 +58,11 @@ class _EntryDispatcher(CPUDispatcher):
     """Where a failure to compile any kernel comes back to Python."""
 
     def _compile_for_args(self, *args: Any, **kws: Any) -> Any:
+        if numba.config.DISABLE_JIT:
+            raise InputError(
+                "meeplezoo cannot run with NUMBA_DISABLE_JIT set. To debug a kernel, call it from "
+                "Python, as in rules.play(game.clone().state, action): it then runs uncompiled"
+            )
         with explained(), collector_paused():
             return super()._compile_for_args(*args, **kws)
 
@@ -81,10 +93,13 @@ def _without_keyword_only(function: Any) -> inspect.Signature:
 
 
 class Kernel:
+    compiler: Any = KernelCompiler
+
     def __init__(self, function: Callable[..., Any], inline: bool = False) -> None:
-        functools.update_wrapper(self, function)
+        functools.update_wrapper(self, function, updated=())
         self.py_func = function
         self.inline = inline
+        self.serial = next(_SERIALS)
 
     def __call__(self, /, *args: Any, **keywords: Any) -> Any:
         return self.py_func(*args, **keywords)
@@ -99,15 +114,29 @@ class Kernel:
             return name
         return Kernel, (self.py_func, self.inline)
 
+    def compiled_as(self) -> str:
+        """What decides its machine code, besides its function."""
+        return f"{self.inline} {source_hash(self.compiler.__module__)}"
+
     @functools.cached_property
     def _dispatcher(self) -> Any:
         options = {**_OPTIONS, "no_cpython_wrapper": True, "forceinline": self.inline}
         function = _uniquely_named(self.py_func)
-        return _WideningDispatcher(function, targetoptions=options, pipeline_class=KernelCompiler)
+        _MET[self] = local_fingerprint(self.py_func)
+        return _WideningDispatcher(function, targetoptions=options, pipeline_class=self.compiler)
 
     @property
     def _numba_type_(self) -> Any:
         return self._dispatcher._numba_type_
+
+
+def _forget_stale_kernels() -> None:
+    """Numba keeps a kernel as it first compiled it, with the constants and callees of that time."""
+    met = dict(_MET)
+    if any(local_fingerprint(each.py_func) != then for each, then in met.items()):
+        _MET.clear()
+        for each in met:  # All of them, since any may call the one that changed.
+            vars(each).pop("_dispatcher", None)
 
 
 def kernel(function: Function) -> Function:
@@ -124,5 +153,5 @@ def entry(function: Function) -> Function:
     dispatcher = _EntryDispatcher(
         _uniquely_named(function), targetoptions=options, pipeline_class=EntryCompiler
     )
-    dispatcher._cache = KernelCache(function, __name__)
+    dispatcher._cache = KernelCache(function, __name__, _forget_stale_kernels)
     return cast(Function, dispatcher)
