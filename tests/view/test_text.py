@@ -72,6 +72,6 @@ def test_istanbuls_text_tells_the_turn_so_far():
     ("rulebook", "game"), [(basilica_rulebook, basilica_v0.new_game), (istanbul_rulebook, bazaar)]
 )
 def test_the_moves_that_a_summary_quotes_are_real(rulebook, game):
-    quoted = re.findall(r'"(.*?)"', rulebook.TEXT_SUMMARY.partition("Moves:")[2])
+    quoted = re.findall(r'"(.*?)"', rulebook.SUMMARY.partition("Moves:")[2])
     assert len(quoted) > 5
     assert set(quoted) <= set(game().rules.actions)
