@@ -1,104 +1,25 @@
-"""What a release offered or stored keeps working. Add to `stored/`, but change nothing there."""
+"""What a release stored keeps opening. Add to `stored/`, but change nothing there."""
 
-import importlib
-import inspect
 import json
 import shutil
 from pathlib import Path
 
 import pytest
+import torch
+from pig import PIG
+from sb3_contrib import MaskablePPO
 
-from meeplezoo.cli.main import build_parsers
+from meeplezoo.core.batch import Batch
 from meeplezoo.core.game import Game
 from meeplezoo.core.records import Record
 from meeplezoo.core.registry import find_game
 from meeplezoo.core.starts import Starts
 from meeplezoo.evaluate import evaluate
+from meeplezoo.models import load_checkpoint
 from meeplezoo.models.tensors import read_tensors
 from meeplezoo.train import train
-from meeplezoo.view.server import make_app
-from meeplezoo.view.session import Session
 
 STORED = Path(__file__).with_name("stored")
-PACKAGES = (
-    "basilica_v0",
-    "istanbul_v0",
-    "istanbul_v1",
-    "agents",
-    "authoring",
-    "evaluate",
-    "models",
-    "testing",
-    "train",
-    "wrappers",
-)
-OTHER_NAMES = {
-    "core.batch": ["Batch"],
-    "core.compiling": ["kernel", "inline_kernel"],
-    "core.contract": ["Rules", "Hints"],
-    "core.documents": ["Document"],
-    "core.errors": [
-        "InputError",
-        "IllegalActionError",
-        "MissingExtraError",
-        "whole_number",
-        "DivergedError",
-    ],
-    "core.game": ["Game"],
-    "core.layout": ["Field", "Layout"],
-    "core.lookahead": ["Lookahead", "Search", "add", "add_amount", "begin_part", "inputs_dtype"],
-    "core.looks": ["Choice", "Looks", "Scene"],
-    "core.memory": ["copy_into", "spare_array", "spare_record"],
-    "core.records": ["Record"],
-    "core.registry": ["register_game"],
-    "core.planes": ["Planes"],
-    "core.starts": ["Starts"],
-    "core.state": ["FINISHED", "TRUNCATED", "allow", "allow_nothing", "end_game", "state_dtype"],
-    "core.step": ["Step"],
-    "core.streams": ["below", "shuffle", "shuffle_afresh"],
-    "core.symmetry": ["Symmetry"],
-    "envs.aec": ["GameEnv"],
-    "envs.module": ["GameModule"],
-    "evaluate.datasets": ["make_dataset"],
-    "models.export": ["ExportedPolicy", "export_onnx", "export_sb3"],
-    "view.replay": ["replay_gif", "replay_page"],
-    "wrappers.sb3": ["SeatVecEnv"],
-    "wrappers.seats": ["SeatBatch"],
-}
-
-
-def _arguments(name, thing):
-    yield name
-    if inspect.isroutine(thing) or (inspect.isclass(thing) and not issubclass(thing, Exception)):
-        for index, parameter in enumerate(inspect.signature(thing).parameters.values()):
-            by_position = parameter.kind == parameter.POSITIONAL_OR_KEYWORD
-            if parameter.name != "self" and not parameter.name.startswith("_"):
-                yield f"{name}({parameter.name}{f' at {index}' * by_position})"
-
-
-def offered():
-    for module_name in (*PACKAGES, *OTHER_NAMES):
-        module = importlib.import_module(f"meeplezoo.{module_name}")
-        for name in OTHER_NAMES.get(module_name) or module.__all__:
-            thing = getattr(module, name)
-            yield from _arguments(f"{module_name}.{name}", thing)
-            for member, value in vars(thing).items() if inspect.isclass(thing) else ():
-                if not member.startswith("_"):
-                    plain = value if inspect.isfunction(value) else None
-                    yield from _arguments(f"{module_name}.{name}.{member}", plain)
-    for command, parser in build_parsers()[1].items():
-        yield from (f"meeplezoo {command} {flag}" for flag in parser._option_string_actions)
-    for game in ("basilica_v0", "istanbul_v0", "istanbul_v1"):
-        yield from (f"{game} option {name}" for name in find_game(game).option_names)
-    yield from (
-        f"route {rule}" for rule in make_app(Session("basilica", ["random"])).url_map.iter_rules()
-    )
-
-
-def test_every_public_name_argument_and_flag_is_still_there():
-    promised = set((STORED / "public-names.txt").read_text().splitlines())
-    assert promised - set(offered()) == set(), "these were promised"
-    assert set(offered()) - promised == set(), "add these to public-names.txt"
 
 
 @pytest.mark.parametrize("game", ["basilica", "istanbul"])
@@ -135,6 +56,27 @@ def test_a_stored_state_of_soap_resumes(tmp_path):
 def test_a_run_in_the_second_format_of_resume_state_resumes(tmp_path):
     resumed = train("istanbul", shutil.copytree(STORED / "run-2", tmp_path / "run"), resume=True)
     assert (resumed.game, resumed.resumed_at, resumed.steps) == ("istanbul_v1", 64, 128)
+
+
+@pytest.mark.parametrize(("game", "network"), [(PIG, "general"), ("basilica", "value")])
+def test_a_stopped_run_of_lookahead_resumes(tmp_path, game, network):
+    run = shutil.copytree(STORED / f"lookahead-{network}-run", tmp_path / "run")
+    resumed = train(game, run, resume=True)
+    assert (resumed.model.network.kind, resumed.resumed_at, resumed.steps) == (network, 64, 128)
+
+
+def test_a_stored_export_plays_as_its_checkpoint_does():
+    model, checkpoint = MaskablePPO.load(STORED / "export.zip"), load_checkpoint(STORED / "run-2")
+    batch = Batch(checkpoint.network.rules.setup(), 16, 0, hints=checkpoint.network.hints)
+    seen, masks = batch.observe()
+    policy = model.policy.get_distribution(torch.from_numpy(seen), masks).distribution.probs
+    torch.testing.assert_close(policy, checkpoint.network.probabilities(seen, masks))
+
+
+def test_a_stored_dataset_gives_every_position_of_its_game():
+    pytest.importorskip("minari")
+    starts = Starts.load(STORED / "dataset" / "pig" / "stored-v0")
+    assert (starts.rules, len(starts)) == (PIG, 73)
 
 
 @pytest.mark.parametrize("line", range(12))

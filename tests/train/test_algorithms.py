@@ -13,6 +13,8 @@ import pytest
 import torch
 from pig import PIG
 
+from meeplezoo import agents, models
+from meeplezoo import train as training
 from meeplezoo.cli.main import build_parsers, main
 from meeplezoo.core.errors import IllegalActionError, InputError
 from meeplezoo.evaluate import evaluate
@@ -27,7 +29,6 @@ from meeplezoo.train import (
     train_seeds,
 )
 from meeplezoo.train.settings import ALGORITHMS
-from tests.test_promises import offered
 from tests.train.test_runs import Interrupt, StopAt
 from tests.train.test_studies import STORED, rows, same_weights
 
@@ -89,7 +90,8 @@ def test_a_stored_run_with_a_replay_buffer_resumes(tmp_path):
 
 
 def test_alphazero_imports_only_what_a_user_may():
-    public = set(offered())
+    packages = {"agents": agents, "models": models, "train": training}
+    public = {f"{name}.{each}" for name, package in packages.items() for each in package.__all__}
     public.add("train.alphazero_settings.AlphaZeroSettings")
     for node in ast.walk(ast.parse(Path(alphazero.__file__).read_text())):
         if isinstance(node, ast.ImportFrom):
