@@ -137,3 +137,60 @@ LAST_STONE = mz.Rules(
     play=play_stones,
     observe=observe_stones,
 )
+
+DOORS = 4
+
+
+def configure_doors(state, hider=0, in_steps=False, halves=False, master_key=False):
+    """
+    :param hider: if it is seat 1, seat 0 begins with a move that changes nothing.
+    :param in_steps: the hider walks on by "door 1", and stops by any other action.
+    :param halves: every seat sees which half of the doors the last move was in, as a card's back
+        may show its suit.
+    :param master_key: opening door 1 always wins.
+    """
+    options = {"hider": hider, "in_steps": in_steps, "halves": halves, "master_key": master_key}
+    for name, value in options.items():
+        state[name] = value
+    return options
+
+
+@mz.kernel
+def start_doors(state):
+    mz.allow_each(state, 0, (1 << DOORS) - 1)
+
+
+@mz.kernel
+def play_doors(state, action):
+    """One seat hides a coin behind a door, and the other wins if it opens that door."""
+    if state.is_hidden:
+        is_found = action == state.coin or (state.master_key and action == 0)
+        mz.end_game(state, mz.FINISHED, 1 << (state.player if is_found else state.hider))
+    elif state.player != state.hider:
+        mz.pass_turn(state)
+    elif state.in_steps and action == 0 and state.coin < DOORS - 1:
+        state.coin += 1
+    else:
+        state.coin = state.coin if state.in_steps else action
+        state.is_hidden = 1
+        mz.pass_turn(state)
+
+
+@mz.kernel
+def observe_doors(state, seat, out):
+    out[0], out[1], out[2], out[3] = state.is_hidden, state.hider, state.in_steps, state.master_key
+    out[4] = state.halves * (1 + (state.last_action >> 1))
+
+
+_SEEN = [mz.Field(name) for name in ("is_hidden", "hider", "in_steps", "master_key")]
+HIDDEN_COIN = mz.Rules(
+    name="hidden_coin_v0",
+    state=[*_SEEN, mz.Field("halves"), mz.Field("coin", high=DOORS - 1)],
+    hidden=[mz.Hidden("coin")],
+    actions=tuple(f"door {1 + door}" for door in range(DOORS)),
+    observation=[*_SEEN, mz.Field("half", high=2)],
+    configure=configure_doors,
+    start=start_doors,
+    play=play_doors,
+    observe=observe_doors,
+)

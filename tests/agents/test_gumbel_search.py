@@ -9,7 +9,15 @@ from meeplezoo import istanbul_v1
 from meeplezoo.agents import gumbel_search
 from meeplezoo.core.errors import InputError
 from meeplezoo.models import build_network
-from tests.agents.small_games import BET, LAST_STONE, STONES, WAGER, true_chance, winner_of_stones
+from tests.agents.small_games import (
+    BET,
+    HIDDEN_COIN,
+    LAST_STONE,
+    STONES,
+    WAGER,
+    true_chance,
+    winner_of_stones,
+)
 
 
 def ignorant(observations, masks):
@@ -45,6 +53,31 @@ def test_it_finds_every_forced_win_though_seats_do_not_alternate(seats):
         assert not winning or (action in winning and value > 0.8)
         wins += bool(winning)
     assert wins >= 2
+
+
+def knowing_the_doors(observations, masks):
+    """The true policy and values: the seat that opens a door wins one game in four."""
+    return np.zeros(masks.shape), np.where(observations[:, 0], -0.5, 0.5)
+
+
+@pytest.mark.parametrize(("simulations", "error"), [(16, 0.08), (64, 0.05), (400, 0.02)])
+def test_a_coin_behind_one_of_four_doors_is_worth_a_half(simulations, error):
+    batch = mz.GameModule(HIDDEN_COIN).batch(128, 0)
+    found = gumbel_search(batch, knowing_the_doors, simulations, 0)
+    assert found.values.mean() == pytest.approx(0.5, abs=error)
+    assert found.values.std() < 1.2 / simulations**0.5
+    assert np.median(found.policy.max(axis=1)) < 0.5
+    assert set(found.actions.tolist()) == {0, 1, 2, 3}
+    assert (found.visits.sum(axis=1) == simulations).all()
+
+
+@pytest.mark.parametrize(
+    ("options", "worth"),
+    [({}, 0.5), ({"hider": 1}, -0.5), ({"halves": True}, 0), ({"master_key": True}, -1)],
+)
+def test_secret_moves_tend_to_their_worth_with_a_model_that_knows_nothing(options, worth):
+    found = gumbel_search(mz.GameModule(HIDDEN_COIN).batch(32, 0, **options), ignorant, 3000, 0)
+    assert found.values.mean() == pytest.approx(worth, abs=0.07)
 
 
 def test_each_seats_value_goes_to_that_seat():

@@ -1,8 +1,13 @@
 """The tree of Gumbel AlphaZero's search (Danihelka and others, 2022), as kernels.
 
 Each simulation redraws all that the searching seat cannot see, and walks down from the root. A node
-is what one seat knows: the actions since the root, and its own observations on the way. So luck
-branches the tree, no seat chooses by another's secrets, and seats may decide in any order.
+is what one seat knows: the public actions since the root, and its own actions and observations on
+the way. So luck branches the tree, no seat chooses by another's secrets, and seats may decide in
+any order.
+
+Where a seat must guess a secret move, any fixed choice by it or by the mover would be found out and
+exploited. There both nodes "mix": they draw their actions from a policy that leans only slowly from
+the prior to the better actions. This is smooth fictitious play, whose mean tends to an equilibrium.
 """
 
 import functools
@@ -27,12 +32,16 @@ from meeplezoo.core.state import (
     reward,
     write_mask,
 )
-from meeplezoo.core.streams import derive, derive_all
+from meeplezoo.core.streams import derive, derive_all, scaled
 
 #: The most actions that sequential halving begins with.
 MOST_CONSIDERED = 16
 # The paper's sigma: values from 0 to 1, times _VALUE_SCALE * (_FIRST_VISITS + the most visits).
 _VALUE_SCALE, _FIRST_VISITS = 0.1, 50
+# In a node that mixes, values count this times the logarithm of its visits. With more, an action
+# that was unlucky at first might never be tried again.
+_MIXING_SCALE = 0.5
+_MIXING_LABEL, _DRAW_STEPS = 1 << 32, 1 << 30
 _NOTHING = -1
 _LOWEST_LOGIT, _LOWEST_PRIOR = np.float32(-1e4), np.float32(1e-30)
 _MINUS_INFINITY = np.float32(-math.inf)
@@ -53,6 +62,8 @@ _NODE = np.dtype(
         # Sums over the edges that were tried: of their priors, and of priors times values.
         ("tried_prior", np.float64),
         ("tried_value", np.float64),
+        ("route", np.uint32),  # Of the walk that made it.
+        ("mixes", np.bool_),
     ],
     align=True,
 )
@@ -68,6 +79,7 @@ _EDGE = np.dtype(
 _WALK = np.dtype(
     [
         ("key", np.uint64),  # Of the node that the walk's end will be.
+        ("route", np.uint32),  # A hash of its secret actions.
         ("depth", np.int32),
         ("node_count", np.int32),
         ("edge_count", np.int32),
@@ -149,6 +161,7 @@ def kernels_of(rules: Rules, form: Form) -> Kernels:
     observe_flat, observe = transitions.observe[FLAT], transitions.observe[form]
     most_seats = rules.state["scores"].shape[0]
     factors = derive_all(0, np.arange(size)).astype(np.uint32)
+    is_secret, has_secrets = rules.is_secret, bool(rules.is_secret.any())
 
     @kernel
     def digest(state: State) -> Any:
@@ -162,31 +175,54 @@ def kernels_of(rules: Rules, form: Form) -> Kernels:
             word = derive(word, state.legal[index])
         return word
 
+    @kernel
+    def start_mixing(trees: Trees, game: int, node: int) -> None:
+        """For a node that its seat cannot tell the way to, and those that chose the way."""
+        guesser = trees.nodes[game, node]
+        guesser.mixes = True
+        for step in range(trees.walks[game].depth):
+            mover = trees.nodes[game, trees.paths[game, step, 0]]
+            action = trees.edges[game, trees.paths[game, step, 1]].action
+            mover.mixes |= mover.player != guesser.player and is_secret[action]
+
     @inline_kernel
     def walk_down(roots: Roots, trees: Trees, game: int, simulation: int) -> None:
         root, leaf = as_record(roots.states[game], dtype), as_record(trees.leaves[game], dtype)
         walk, edges, node = trees.walks[game], trees.edges[game], 0
-        edge = _choose_at_root(roots, trees, game, simulation)
+        if has_secrets and trees.nodes[game, node].mixes:
+            edge = _draw_edge(roots, trees, game, node, simulation)
+        else:
+            edge = _choose_at_root(roots, trees, game, simulation)
         # The nth visits of all actions meet the same luck, so the luckiest does not look best.
         resample(leaf, root.player, derive(roots.seeds[game], edges[edge].visits))
-        history, seen_by = np.uint64(0), spare_array(most_seats, np.uint64(0))
+        seen_by_all, seen_by = np.uint64(0), spare_array(most_seats, np.uint64(0))
         for seat in range(most_seats):
             seen_by[seat] = 0
         while True:
             trees.paths[game, walk.depth, 0], trees.paths[game, walk.depth, 1] = node, edge
             walk.depth += 1
-            history = derive(history, edges[edge].action)
-            decide(leaf, edges[edge].action)
+            action = edges[edge].action
+            if has_secrets and is_secret[action]:
+                seen_by[leaf.player] = derive(seen_by[leaf.player], action)
+                walk.route = np.uint32(derive(walk.route, action))
+            else:
+                seen_by_all = derive(seen_by_all, action)
+            decide(leaf, action)
             while leaf.status == RUNNING and count_legal(leaf) == 1:
                 decide(leaf, next_legal(leaf, NO_ACTION))
             if leaf.status != RUNNING:
                 return
             seen_by[leaf.player] = derive(seen_by[leaf.player], digest(leaf))
-            walk.key = derive(history, seen_by[leaf.player])
+            walk.key = derive(seen_by_all, seen_by[leaf.player])
             node = _find(trees, game, walk.key)
             if node == _NOTHING:
                 return
-            edge = _choose_below_root(trees.nodes[game, node], edges, trees.scores[game])
+            if has_secrets and trees.nodes[game, node].route != walk.route:
+                start_mixing(trees, game, node)
+            if has_secrets and trees.nodes[game, node].mixes:
+                edge = _draw_edge(roots, trees, game, node, simulation)
+            else:
+                edge = _choose_below_root(trees.nodes[game, node], edges, trees.scores[game])
 
     @kernel
     def descend(
@@ -201,7 +237,7 @@ def kernels_of(rules: Rules, form: Form) -> Kernels:
         for game in range(start, stop):
             root, leaf = as_record(roots.states[game], dtype), as_record(trees.leaves[game], dtype)
             copy_into(leaf, root)
-            trees.walks[game].depth = 0
+            trees.walks[game].depth, trees.walks[game].route = 0, 0
             if trees.walks[game].node_count:
                 walk_down(roots, trees, game, simulation)
             observe(leaf, leaf.player, observations[game])
@@ -253,6 +289,7 @@ def _expand(trees: Trees, game: int, leaf: State, logits: Any, by_seat: Any) -> 
     node, bucket = trees.nodes[game, walk.node_count], walk.key % np.uint64(trees.buckets.shape[1])
     node.key, node.player, node.value = walk.key, leaf.player, by_seat[leaf.player]
     node.visits, node.most_visits, node.tried_prior, node.tried_value = 0, 0, 0, 0
+    node.route, node.mixes = walk.route, False
     node.next_in_bucket, trees.buckets[game, bucket] = trees.buckets[game, bucket], walk.node_count
     node.first_edge, node.last_edge = walk.edge_count, walk.edge_count + count_legal(leaf)
     walk.node_count += 1
@@ -289,7 +326,7 @@ def _visit(node: Any, edge: Any, value: float) -> None:
 
 
 @inline_kernel
-def _mixed_value(node: Any) -> Any:
+def _untried_value(node: Any) -> Any:
     """What an untried action is taken to be worth: the model's value, and then the tried ones'."""
     if node.visits == 0:
         return node.value
@@ -305,7 +342,7 @@ def _completed_value(edge: Any, untried: Any) -> Any:
 @inline_kernel
 def _improve_logits(node: Any, edges: Any, scores: Any) -> None:
     """Write each edge's logit plus its scaled, completed value."""
-    untried, lowest, highest = _mixed_value(node), -_MINUS_INFINITY, _MINUS_INFINITY
+    untried, lowest, highest = _untried_value(node), -_MINUS_INFINITY, _MINUS_INFINITY
     for index in range(len(edges)):
         scores[index] = _completed_value(edges[index], untried)
         lowest, highest = min(lowest, scores[index]), max(highest, scores[index])
@@ -363,19 +400,58 @@ def _choose_below_root(node: Any, all_edges: Any, scores: Any) -> int:
 
 
 @kernel
+def _mixing_logits(node: Any, edges: Any, scores: Any) -> None:
+    """Values are not stretched as in `_improve_logits`, which would make much of mere noise."""
+    untried, scale = _untried_value(node), _MIXING_SCALE * math.log(1 + node.visits)
+    for index in range(len(edges)):
+        scores[index] = edges[index].logit + scale * _completed_value(edges[index], untried)
+
+
+@kernel
+def _draw_edge(roots: Roots, trees: Trees, game: int, index: int, simulation: int) -> int:
+    node, scores = trees.nodes[game, index], trees.scores[game]
+    edges = trees.edges[game, node.first_edge : node.last_edge]
+    _mixing_logits(node, edges, scores)
+    _softmax(scores, len(edges))
+    noise = derive(derive(roots.seeds[game], simulation), _MIXING_LABEL + index)
+    left = scaled(noise, _DRAW_STEPS) / _DRAW_STEPS
+    for edge in range(len(edges)):
+        left -= scores[edge]
+        if left < 0:
+            return node.first_edge + edge
+    return node.likeliest_edge  # The shares were rounded down.
+
+
+@inline_kernel
+def _best_of_all(edges: Any, scores: Any, gumbels: Any) -> int:
+    best, best_score = 0, _MINUS_INFINITY
+    for index in range(len(edges)):
+        score = scores[index] + gumbels[edges[index].action]
+        if score > best_score:
+            best, best_score = index, score
+    return best
+
+
+@kernel
 def _read_roots(start: int, stop: int, roots: Roots, trees: Trees, results: Any) -> None:
     actions, policy, values, visits = results
     for game in range(start, stop):
         if trees.walks[game].node_count:
             root, scores = trees.nodes[game, 0], trees.scores[game]
             edges = trees.edges[game, : root.last_edge]
-            _improve_logits(root, edges, scores)
-            best = _best_with_visits(edges, scores, roots.gumbels[game], root.most_visits)
-            actions[game], untried = edges[best].action, _mixed_value(root)
+            if root.mixes:
+                _mixing_logits(root, edges, scores)
+                best = _best_of_all(edges, scores, roots.gumbels[game])
+            else:
+                _improve_logits(root, edges, scores)
+                best = _best_with_visits(edges, scores, roots.gumbels[game], root.most_visits)
+            actions[game], untried = edges[best].action, _untried_value(root)
             _softmax(scores, len(edges))
             for index, edge in enumerate(edges):
                 policy[game, edge.action], visits[game, edge.action] = scores[index], edge.visits
-                values[game] += scores[index] * _completed_value(edge, untried)
+                # A mix is worth the mean of its walks: a policy fitted to them would flatter it.
+                share = edge.visits / root.visits if root.mixes else scores[index]
+                values[game] += share * _completed_value(edge, untried)
 
 
 #: `read_roots(roots, trees, results)` fills zeroed actions, policy, values and visits.
