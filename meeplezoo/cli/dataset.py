@@ -1,6 +1,7 @@
 """Save games between agents as a Minari dataset with masks, or as text for a language model."""
 
 import argparse
+import sys
 
 from meeplezoo.cli import flags
 from meeplezoo.core.errors import InputError
@@ -36,9 +37,15 @@ def run(arguments: argparse.Namespace) -> None:
             raise InputError("--id and --hints are for --format minari, not jsonl")
         if not arguments.out:
             raise InputError("--format jsonl needs --out FILE")
-        from meeplezoo.evaluate.text_datasets import make_text_dataset
+        from meeplezoo.evaluate.text_datasets import make_text_dataset, max_length_for
 
-        print(make_text_dataset(arguments.game, arguments.agents, arguments.out, **settings))
+        path = make_text_dataset(arguments.game, arguments.agents, arguments.out, **settings)
+        print(path)
+        print(
+            f"To fine-tune on it with TRL, give SFTConfig max_length={max_length_for(path)}. "
+            "A row that is cut short loses its answer.",
+            file=sys.stderr,
+        )
         return
     if arguments.id is None:
         raise InputError("give --id, such as basilica/expert-v0; or for text, --format jsonl")

@@ -1,6 +1,7 @@
 """Games between agents as prompts and replies, for fine-tuning a language model."""
 
 import json
+import math
 import os
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -16,6 +17,8 @@ from meeplezoo.core.system.files import PathLike, check_writable
 from meeplezoo.evaluate.datasets import DatasetGames
 
 TEXT_DATASET_FORMAT = 1
+
+_TEMPLATE_TOKENS, _LENGTH_STEP = 256, 1024
 
 
 def make_text_dataset(
@@ -52,6 +55,13 @@ def make_text_dataset(
                         file.write(json.dumps(row) + "\n")
         os.replace(draft, target)
     return target
+
+
+def max_length_for(path: PathLike) -> int:
+    """Tokens enough for any row, whatever the tokenizer, since no token is shorter than a byte."""
+    with open(path, "rb") as file:
+        longest = max(map(len, file), default=0) + _TEMPLATE_TOKENS
+    return math.ceil(longest / _LENGTH_STEP) * _LENGTH_STEP
 
 
 def _rows(
