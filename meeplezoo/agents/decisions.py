@@ -80,8 +80,7 @@ def redrawn(decisions: Decisions) -> Decisions:
         planes=real.planes,
     )
     batch.states[games] = states
-    if real.rules.looks is None:  # A game with a renderer announces its moves.
-        _forget_unseen_moves(batch, games)
+    _forget_secret_moves(batch, games)
     noise = one_way(decisions.noise, "noise")
     return Decisions(batch, games.copy(), noise, decisions.new.copy(), decisions.history)
 
@@ -93,17 +92,35 @@ def redrawn_game(game: Game) -> Game:
     return redrawn(decision).batch.game(0)
 
 
-def _forget_unseen_moves(batch: Batch, games: Indices) -> None:
+def text_for_decider(game: Game) -> str:
+    """Of a redrawn copy, in case a game's text shows more than it should."""
+    copy = game.resample(game.player, 0)
+    if game.rules.is_secret.any():
+        batch = batch_of_one(copy)
+        _forget_secret_moves(batch, np.zeros(1, np.int64))
+        copy = batch.game(0)
+    return copy.text(game.player)
+
+
+def _forget_secret_moves(batch: Batch, games: Indices) -> None:
     """Every state notes its last action, which may be a rival's sealed bid.
 
-    The note stays where the observation reads it, as it is then public.
+    The observation may read that note, or a part of it such as a card's suit. So it gives way to
+    the first that looks the same: none, or else the lowest action.
     """
     states = batch.states.view(batch.rules.state)[:, 0]
-    games = games[states["last_player"][games] != states["player"][games]]
-    noted, seen = states["last_action"][games], batch.observe(games)[0]
-    states["last_action"][games] = NO_ACTION
-    is_read = (batch.observe(games)[0] != seen).any(axis=tuple(range(1, seen.ndim)))
-    states["last_action"][games[is_read]] = noted[is_read]
+    noted, is_rivals = states["last_action"], states["last_player"] != states["player"]
+    games = games[is_rivals[games] & (noted[games] != NO_ACTION)]
+    games = games[batch.rules.is_secret[noted[games]]]
+    if not len(games):
+        return
+    seen = batch.observe(games, hints=False, planes=False)[0]
+    for stand_in in range(NO_ACTION, len(batch.rules.actions)):
+        noted[games] = stand_in
+        differs = (batch.observe(games, hints=False, planes=False)[0] != seen).any(axis=1)
+        if not differs.any():
+            return
+        games, seen = games[differs], seen[differs]
 
 
 def _own_setup(setup: Setup) -> Setup:

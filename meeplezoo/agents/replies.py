@@ -1,144 +1,124 @@
-"""Finding the move in a language model's reply. What is ambiguous is refused, never guessed."""
+"""Reading the move that a language model gives as its answer. Nothing is guessed from prose.
 
-import functools
+Each pattern reads a stretch of the reply once, and a line loses at most `_MOST_LAYERS` of its
+decoration, so the time is in step with the length.
+"""
+
 import re
-from collections.abc import Collection
-from typing import NamedTuple
+from collections.abc import Collection, Iterator
 
+from meeplezoo.core.contract import Rules
 from meeplezoo.core.errors import shown
+from meeplezoo.core.spelling import actions_spelled
 
-_MOST_CHARACTERS = 20_000  # Of the end of a reply, where its answer is.
+_THOUGHT = r"\w{0,20}(?:think|thought|reason|analy|scratch)\w{0,20}"
+#: What may begin or end reasoning: a tag of any name, or one of the marks that some models use.
+_MARK = re.compile(
+    r"<(?P<tag>/?[a-z][\w:-]{0,40})(?:\s\w{1,40}=[^<>\n]{0,200})?>"
+    rf"|\[(?P<bracket>/?{_THOUGHT})\]"
+    r"|◁(?P<triangle>/?\w{1,40})▷"
+    r"|<\|(?P<token>\w{1,40})\|?>"
+    rf"|```(?P<fence>{_THOUGHT})",
+    re.IGNORECASE,
+)
+_ANSWER_TAG = re.compile(r"<(answer|move)>\s*+(?:move:)?([^<]*+)</\1>", re.IGNORECASE)
 _LABEL = re.compile(
-    r"""\b(?:move|answer|action|choice|decision)[*_`"' ]{0,5}(?::|=|\bis\b)|<(?:answer|move)>"""
-    r"|\\boxed\{(?:\\text\{)?"
+    r"([*_`]{0,3})(?:my )?(?:final )?(?:move|answer)(?::\1|\1:)(?P<answer>.*)", re.IGNORECASE
 )
-_CHOOSING = re.compile(
-    r"\b(?:i|i['’]ll|i['’]d|i will|i would|let['’]s)\s(?:choose|pick|select|play|go with)\b"
-)
-_EMPHASIS = re.compile(
-    r"\*+([^*\n]+)\*|`+([^`\n]+)`|[\"“]([^\"”\n]+)[\"”]|(?<!\w)['‘]([^\n]+?)['’](?!\w)"
-)
-_BULLET = re.compile(r"\s*(?:[-*•]|\d+[.)])\s+")
-_NEGATIONS = frozenset(("not", "dont", "wont", "cant", "cannot", "never", "avoid", "than", "of"))
-_ARTICLE = "the"
-
-Words = tuple[str, ...]
+_FENCE = re.compile(r"```\w*")
+_LINE_START = re.compile(r"(?:#{1,6}|[>*•-]|\d{1,3}[.)]) ")
+_PAIRS = ("**", "__", "``", '""', "''", "“”", "‘’", "«»", "<>", "[]")
+_MOST_LAYERS = 12
+_NO_ANSWER = 'it has no line of the form "Move: <the move>"'
 
 
 class UnreadableReplyError(Exception):
     """Its message is the reason, in words for the model."""
 
 
-class _Mention(NamedTuple):
-    action: int
-    start: int
-    stop: int
+def read_reply(rules: Rules, reply: str, legal: Collection[int]) -> int:
+    """The move that is the whole reply, or the whole of its answer line, reasoning apart."""
+    text = _ANSWER_TAG.sub(lambda tag: f"\nMove: {' '.join(tag[2].split())}\n", reply)
+    lines = [line.strip() for line in _without_reasoning(rules, text).splitlines()]
+    lines = [line for line in lines if line and not _FENCE.fullmatch(line)]
+    if len(lines) == 1 and _spelled(rules, lines[0]):
+        answers = lines
+    else:
+        answers = [answer for line in lines if (answer := _labelled(line)) is not None]
+    if not answers:
+        raise UnreadableReplyError(_NO_ANSWER)
+    meant = {_whole_move(rules, answer) for answer in answers}
+    if not _LINE_START.match(lines[-1]):  # The item of a list is no last word.
+        meant.update(_spelled(rules, lines[-1]))
+    if len(meant) > 1:
+        raise UnreadableReplyError("it gives more than one move")
+    (action,) = meant
+    if action not in legal:
+        raise UnreadableReplyError(f"{shown(rules.actions[action])} is not a legal move now")
+    return action
 
 
-class ReplyReader:
-    def __init__(self, actions: tuple[str, ...]) -> None:
-        self._actions = actions
-        self._word, self._ignored = re.compile(r"[^\W_]+"), _ARTICLE
-        spellings = {self._words(action) for action in actions}
-        if () in spellings or len(spellings) < len(actions):  # Such as "+1" and "-1".
-            self._ignored = ""
-            signs = "".join(sorted(set(re.findall(r"[^\w\s]", "".join(actions)))))
-            self._word = re.compile(rf"\w+|[{re.escape(signs)}]" if signs else r"\w+")
-        self._numbers = {self._words(action): number for number, action in enumerate(actions)}
-        self._longest = max(map(len, self._numbers))
-
-    def read(self, reply: str, legal: Collection[int]) -> int:
-        """The plainer the way in which a move is named, the more it counts."""
-        text = reply[-_MOST_CHARACTERS:].lower().rpartition("</think>")[2]
-        text = text.partition("<think>")[0].strip()
-        action = self._numbers.get(self._words(text))
-        for find in (self._labelled, self._on_its_own_line, self._chosen, self._emphasised):
-            if action is None:
-                action = find(text)
-        if action is None:
-            action = self._in_prose(text, legal)
-        if action not in legal:
-            raise UnreadableReplyError(f"{shown(self._actions[action])} is not a legal move now")
-        return action
-
-    def _labelled(self, text: str) -> int | None:
-        """As in "Move: pay". The last label counts, since a model may change its mind."""
-        labels = list(_LABEL.finditer(text))
-        if not labels:
-            return None
-        line, _, later = text[labels[-1].end() :].lstrip("*_`: \n").partition("\n")
-        words = self._words(line)
-        mentions = self._mentions(words)
-        if mentions and mentions[0].start == 0:
-            return self._unless_hedged(mentions[0], words)
-        if not mentions and not later and labels[-1][0].endswith(":"):
-            raise UnreadableReplyError("it names no legal move")
-        return None
-
-    def _on_its_own_line(self, text: str) -> int | None:
-        """The items of a list are only candidates, unless the reply is nothing else."""
-        lines = [line for line in text.splitlines() if not _BULLET.match(line)]
-        return self._only(lines or [_BULLET.sub("", line, 1) for line in text.splitlines()])
-
-    def _chosen(self, text: str) -> int | None:
-        """As in "I choose pay". The verb may be a move's own first word, as in "play lira card"."""
-        for verb in reversed(list(_CHOOSING.finditer(text))):
-            words = self._words(text[verb.start() :].partition("\n")[0])
-            after_verb = len(self._words(verb[0]))
-            mentions = self._mentions(words)
-            if mentions and mentions[0].start <= after_verb + 1:
-                return self._unless_hedged(mentions[0], words)
-        return None
-
-    def _emphasised(self, text: str) -> int | None:
-        return self._only(["".join(groups) for groups in _EMPHASIS.findall(text)])
-
-    def _in_prose(self, text: str, legal: Collection[int]) -> int:
-        words = self._words(text)
-        mentions = self._mentions(words)
-        # A move of one word, such as "pay" or "b2", may be an ordinary word too.
-        mentions = [m for m in mentions if m.action in legal or m.stop - m.start > 1] or mentions
-        mentions = [m for m in mentions if m.start == 0 or words[m.start - 1] not in _NEGATIONS]
-        if not mentions:
-            raise UnreadableReplyError("it names no legal move")
-        first, last = mentions[0], mentions[-1]
-        if all(mention.action == last.action for mention in mentions):
-            return last.action
-        # Reasoning ends in its conclusion. A list does not, nor does an answer with its reasons.
-        between = set(words[mentions[-2].stop : last.start])
-        is_list = between <= {"or", "and"} or all(word.isdigit() for word in between)
-        if last.stop == len(words) and first.start > 0 and not is_list:
-            return last.action
-        raise UnreadableReplyError("it names more than one move")
-
-    def _unless_hedged(self, mention: _Mention, words: Words) -> int:
-        rest = words[mention.stop :]
-        for other in self._mentions(rest)[:1]:
-            if other.action != mention.action and rest[: other.start] in ((), ("or",)):
-                raise UnreadableReplyError("it names more than one move")
-        return mention.action
-
-    def _only(self, pieces: list[str]) -> int | None:
-        """The move that some of these pieces spell, if they spell no other."""
-        found = {self._numbers.get(self._words(piece)) for piece in pieces} - {None}
-        return found.pop() if len(found) == 1 else None
-
-    def _mentions(self, words: Words) -> list[_Mention]:
-        """Illegal moves count too, so that "take fabric tile" is never read as "take fabric"."""
-        mentions, start = [], 0
-        while start < len(words):
-            stops = range(min(len(words), start + self._longest), start, -1)
-            stop = next((stop for stop in stops if words[start:stop] in self._numbers), None)
-            if stop is not None:
-                mentions.append(_Mention(self._numbers[words[start:stop]], start, stop))
-            start = stop or start + 1
-        return mentions
-
-    def _words(self, text: str) -> Words:
-        words = self._word.findall(re.sub("['’]", "", text.lower()))
-        return tuple(word for word in words if word != self._ignored)
+def _without_reasoning(rules: Rules, reply: str) -> str:
+    kept: list[str] = []
+    at = 0
+    while mark := _MARK.search(reply, at):
+        kind, before, at = str(mark.lastgroup), reply[at : mark.start()], mark.end()
+        name, line = mark[kind].lower(), before.rpartition("\n")[2].strip()
+        if actions_spelled(rules, mark[0]) or (line and actions_spelled(rules, mark[kind])):
+            kept += [before, mark[0]]  # As in "Move: <hold>".
+        elif name.startswith(("/", "end_")):  # The prompt's template began this reasoning.
+            kept = []
+        elif end := re.compile(re.escape(_closing(kind, name)), re.IGNORECASE).search(reply, at):
+            # A line that reasoning breaks into is not whole.
+            kept += [before, "…\n" if line else "\n"]
+            at = end.end()
+        else:
+            raise UnreadableReplyError(f"its {shown(mark[0])} is never closed")
+    return "".join([*kept, reply[at:]])
 
 
-@functools.cache
-def reader_of(actions: tuple[str, ...]) -> ReplyReader:
-    return ReplyReader(actions)
+def _closing(kind: str, name: str) -> str:
+    return {
+        "tag": f"</{name}>",
+        "bracket": f"[/{name}]",
+        "triangle": f"◁/{name}▷",
+        "token": f"<|end_{name.removeprefix('begin_').removeprefix('start_')}|>",
+        "fence": "```",
+    }[kind]
+
+
+def _layers(text: str) -> Iterator[str]:
+    """The text, and what is left as each layer of quotes, Markdown or punctuation comes off."""
+    for _ in range(_MOST_LAYERS):
+        text = text.strip()
+        yield text
+        if len(text) > 2 and text[0] + text[-1] in _PAIRS:
+            text = text[1:-1]
+        elif text.endswith((".", "!")):
+            text = text[:-1]
+        elif start := _LINE_START.match(text):
+            text = text[start.end() :]
+        else:
+            return
+
+
+def _labelled(line: str) -> str | None:
+    """What follows "Move:", if the line begins so."""
+    if start := _LINE_START.match(line):  # First, so that the move keeps its own punctuation.
+        line = line[start.end() :]
+    labels = (_LABEL.fullmatch(layer) for layer in _layers(line))
+    return next((label["answer"].strip() for label in labels if label), None)
+
+
+def _spelled(rules: Rules, text: str) -> tuple[int, ...]:
+    return next(filter(None, (actions_spelled(rules, layer) for layer in _layers(text))), ())
+
+
+def _whole_move(rules: Rules, answer: str) -> int:
+    actions = _spelled(rules, answer)
+    if not actions:
+        raise UnreadableReplyError(f"{shown(answer)} is not one whole move, as they are listed")
+    if len(actions) > 1:
+        names = " or ".join(shown(rules.actions[action]) for action in actions)
+        raise UnreadableReplyError(f"{shown(answer)} may be {names}, so keep the letter case")
+    return actions[0]

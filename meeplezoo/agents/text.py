@@ -6,8 +6,8 @@ import numpy as np
 
 from meeplezoo.agents.analysis import Weighing
 from meeplezoo.agents.base import Agent, require_legal
-from meeplezoo.agents.decisions import Decisions
-from meeplezoo.agents.replies import UnreadableReplyError, reader_of
+from meeplezoo.agents.decisions import Decisions, text_for_decider
+from meeplezoo.agents.replies import UnreadableReplyError, read_reply
 from meeplezoo.core.batch import Indices
 from meeplezoo.core.errors import InputError, shown, whole_number
 from meeplezoo.core.game import Game
@@ -35,7 +35,8 @@ RETRY = """\
 {prompt}
 
 You replied: {reply}
-That cannot be played: {reason}. Reply again, with exactly one of your legal moves."""
+That cannot be played: {reason}. Reply again. End with the line "Move: <the move>", \
+with one of your legal moves exactly as it is listed."""
 ANSWER = "Move: {}"
 RECENT = 12
 
@@ -55,8 +56,7 @@ class Prompter:
             game=bare_name(game.rules.name).replace("_", " ").title(),
             rules=game.rules.summary,
             seat=str(game.player),
-            # Redrawn, in case a game's text shows more than it should.
-            position=game.resample(game.player, 0).text(game.player),
+            position=text_for_decider(game),
             history="\n".join(map(str, latest)) or "(none)",
             moves="\n".join(game.describe(action) for action in game.legal_actions()),
         )
@@ -106,13 +106,13 @@ class TextAgent(Agent):
         histories = decisions.history or [()] * len(games)
         rows = np.flatnonzero(actions == NO_ACTION).tolist()
         first_prompts = {row: self._prompter(games[row], histories[row]) for row in rows}
-        reader, prompts = reader_of(decisions.batch.rules.actions), first_prompts
+        rules, prompts = decisions.batch.rules, first_prompts
         for _ in range(1 + self._retries):
             replies, prompts = self._replies_to(prompts), {}
             self._why_illegal = ""
             for row, reply in replies.items():
                 try:
-                    actions[row] = reader.read(reply, legal[row])
+                    actions[row] = read_reply(rules, reply, legal[row])
                 except UnreadableReplyError as reason:
                     self.illegal_replies += 1
                     prompts[row] = self._retry.format(

@@ -1,6 +1,5 @@
 """One game in progress."""
 
-import functools
 import math
 from typing import Any, TypedDict
 
@@ -18,6 +17,7 @@ from meeplezoo.core.errors import (
 )
 from meeplezoo.core.jit.game_kernels import REFUSED, game_kernels_of
 from meeplezoo.core.positions import read_position, version_of, write_position
+from meeplezoo.core.spelling import actions_spelled
 from meeplezoo.core.state import RUNNING, TRUNCATED, State
 from meeplezoo.core.streams import checked_seed
 
@@ -177,7 +177,8 @@ class Game:
         if isinstance(action, np.integer):
             return int(action)
         if isinstance(action, str):
-            return self.rules.action_numbers.get(action, _typed_action(self.rules, action))
+            meant = actions_spelled(self.rules, action)
+            return meant[0] if len(meant) == 1 else REFUSED
         if hasattr(action, "item") and math.prod(action.shape) == 1:  # An array or a tensor.
             action = action.item()
         return int(action) if is_integer(action) else None
@@ -186,17 +187,3 @@ class Game:
         if type(player) is int and 0 <= player < self.num_players:
             return player
         return whole_number("player", player, 0, self.num_players - 1)
-
-
-def _typed_action(rules: Rules, text: str) -> int:
-    """An action's number, whatever the letter case and the spaces of its text."""
-    return _actions_by_plain_text(rules).get(_plain(text), REFUSED)
-
-
-@functools.cache
-def _actions_by_plain_text(rules: Rules) -> dict[str, int]:
-    return {_plain(text): number for number, text in enumerate(rules.actions)}
-
-
-def _plain(text: str) -> str:
-    return " ".join(text.lower().split())

@@ -5,13 +5,9 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from meeplezoo.core.forms import FLAT
 from meeplezoo.core.game import Game
-from meeplezoo.core.jit.batch_kernels import batch_kernels_of
-from meeplezoo.core.streams import derive_all
 
 _SECRET_MOVE = "a secret move"
-_REDRAWS = 4
 _ENTRIES_NAMED = 8
 
 
@@ -19,7 +15,7 @@ _ENTRIES_NAMED = 8
 class Move:
     #: The seat that made it.
     seat: int
-    #: None for a rival's move that the observer could not tell from another.
+    #: None for a rival's move that is not among the game's `public_actions`.
     action: int | None
     text: str
     #: What the observer saw follow, such as dice and its own draws.
@@ -38,7 +34,7 @@ class History:
     def __init__(self, start: Game) -> None:
         self._games = [start.clone()]
         self._actions: list[int] = []
-        self._moves: list[list[Move]] = [[] for _ in range(start.num_players)]
+        self._moves: list[list[Move | None]] = [[] for _ in range(start.num_players)]
 
     def __len__(self) -> int:
         return len(self._actions)
@@ -58,18 +54,22 @@ class History:
         moves = self._moves[seat]
         for index in range(len(moves), len(self)):
             before, after = self._games[index : index + 2]
-            moves.append(_move(before, self._actions[index], after, seat))
-        return tuple(moves)
+            moves.append(move_as_seen(before, self._actions[index], after, seat))
+        return tuple(move for move in moves if move is not None)
 
 
-def _move(before: Game, action: int, after: Game, viewer: int) -> Move:
+def move_as_seen(before: Game, action: int, after: Game, viewer: int) -> Move | None:
+    """None for an unseen part of a secret choice, as the number of its parts may tell it."""
+    rules, seat = before.rules, before.player
     observation = after.observe(viewer)["observation"]
     notes = tuple(_notes(before, action, after, viewer))
-    if viewer == before.player or not _is_secret(before, action, observation, viewer):
-        return Move(before.player, action, before.describe(action), notes, observation)
-    looks = before.rules.looks
-    text = looks.choice(before.state, action).words if looks else _SECRET_MOVE
-    return Move(before.player, None, text, notes, observation)
+    if viewer == seat or not rules.is_secret[action]:
+        return Move(seat, action, before.describe(action), notes, observation)
+    if rules.looks:  # Its words for a move are those that every seat may know.
+        return Move(seat, None, rules.looks.choice(before.state, action).words, notes, observation)
+    if not notes and after.player == seat and not after.is_over:
+        return None
+    return Move(seat, None, _SECRET_MOVE, notes, observation)
 
 
 def _notes(before: Game, action: int, after: Game, viewer: int) -> list[str]:
@@ -95,36 +95,3 @@ def _changes(before: Game, after: Game, viewer: int) -> list[str]:
         else:
             notes.append(f"{name} has changed.")
     return notes
-
-
-def _is_secret(before: Game, action: int, observation: NDArray[np.int8], viewer: int) -> bool:
-    """Whether another move would have looked the same to the viewer, as a sealed bid does.
-
-    A game that has words for its moves announces them, so there the words must be alike too.
-    """
-    looks = before.rules.looks
-    for game, other in _lookalikes(before, action, observation, viewer):
-        if looks is None:
-            return True
-        if looks.choice(game.state, other).words == looks.choice(before.state, action).words:
-            return True
-    return False
-
-
-def _lookalikes(
-    before: Game, action: int, observation: NDArray[np.int8], viewer: int
-) -> list[tuple[Game, int]]:
-    """Redraws supply the moves that the mover could have made with another hand."""
-    rules, kernels = before.rules, batch_kernels_of(before.rules)
-    seeds = derive_all(int(before.state.decisions), np.arange(_REDRAWS)).tolist()
-    games = [before, *(before.resample(viewer, seed) for seed in seeds)]
-    others = [(game, other) for game in games for other in game.legal_actions() if other != action]
-    if not others:
-        return []
-    count, rows = len(others), np.arange(len(others))
-    states = np.stack([game.state_bytes for game, _ in others])
-    kernels.play(1, count, states, rows, np.array([other for _, other in others]), False)
-    seen = np.empty((count, len(observation)), np.int8)
-    masks = np.empty((count, len(rules.actions)), np.int8)
-    kernels.observe[FLAT](1, count, states, rows, np.full(count, viewer), seen, masks)
-    return [others[row] for row in np.flatnonzero((seen == observation).all(axis=1))]

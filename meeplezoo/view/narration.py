@@ -3,9 +3,12 @@
 from typing import NamedTuple, TypedDict
 
 from meeplezoo.core.game import Game
-from meeplezoo.core.history import History
+from meeplezoo.core.history import move_as_seen
 from meeplezoo.core.looks import Scene
 from meeplezoo.view.plain_looks import looks_of
+
+#: The words for a part of a secret choice of which the viewer saw nothing.
+UNSEEN = "(nothing to see)"
 
 
 class Told(TypedDict):
@@ -23,10 +26,9 @@ class Pictures(NamedTuple):
 def tell(before: Game, action: int, after: Game, viewer: int | None = None) -> Told:
     """As the viewer saw it, or with everyone's secrets for None."""
     if before.rules.looks is None and viewer is not None:
-        # With no words from the game, a history works out what the viewer could tell.
-        history = History(before)
-        history.play(action)
-        (move,) = history.seen_by(viewer)
+        move = move_as_seen(before, action, after, viewer)
+        if move is None:
+            return {"seat": before.player, "words": UNSEEN, "notes": []}
         return {"seat": move.seat, "words": move.text, "notes": list(move.notes)}
     looks = looks_of(before.rules)
     notes = [

@@ -9,7 +9,7 @@ from meeplezoo.agents import Agent, make_agent
 from meeplezoo.agents.lookup import shipped_agents, version_for
 from meeplezoo.agents.outside import guarded
 from meeplezoo.core.contract import Rules
-from meeplezoo.core.errors import InputError, one_of, whole_number
+from meeplezoo.core.errors import IllegalActionError, InputError, one_of, whole_number
 from meeplezoo.core.game import Game
 from meeplezoo.core.history import History
 from meeplezoo.core.looks import Scene
@@ -92,7 +92,13 @@ class Session:
         is_new = all(told["seat"] != seat for told in self.log)
         # Hashed, so that the game's seed repeats the agents' moves and tells them nothing.
         seed = random.Random(f"{self._games[0].seed} {len(self.log)}").getrandbits(63)
-        self._make(self._ask(self.agents[self.names[seat]], seed, is_new))
+        try:
+            action = self._ask(self.agents[self.names[seat]], seed, is_new)
+        except IllegalActionError as error:  # Its message lists the agent's moves, and so its hand.
+            raise IllegalActionError(
+                f"agent {self.names[seat]} gave no legal move; meeplezoo evaluate shows why"
+            ) from error
+        self._make(action)
 
     def undo(self) -> None:
         """Back to the person's last choice."""

@@ -6,14 +6,17 @@ import sys
 import textwrap
 from collections.abc import Callable
 
+from meeplezoo.agents.decisions import text_for_decider
 from meeplezoo.core.errors import InputError, shown, unknown
+from meeplezoo.core.spelling import actions_spelled
 from meeplezoo.core.system.files import check_writable
 from meeplezoo.core.system.terminal import aligned
 from meeplezoo.render.captions import result_in_words, seat_name, sentences
+from meeplezoo.view.narration import UNSEEN
 from meeplezoo.view.session import Session
 
 _MOST_LINES_EXPLAINED = 12  # More would push the position off the screen.
-_HELP = """Type a move as it is listed, or its number. Letter case does not matter. Also:
+_HELP = """Type a move as it is listed, or its number. Also:
   moves      the legal moves, and what each one does
   show       the position
   rules      the rules
@@ -30,9 +33,9 @@ class TextPlay:
         self._session = session
         self._moves_told = 0
         actions = session.setup.rules.actions
-        self._numbers = {_plain(text): number for number, text in enumerate(actions)}
         # Where moves are called "1" or "2", their numbers would be mistaken for them.
-        self._is_numbered = not any(text.isdecimal() for text in self._numbers)
+        self._is_numbered = not any(text.strip().isdecimal() for text in actions)
+        self._numbers = {str(number): number for number in range(len(actions))}
         self._commands: dict[str, Callable[[], None]] = {
             "help": lambda: print(_HELP),
             "moves": lambda: print(self._explained_moves()),
@@ -69,9 +72,7 @@ class TextPlay:
     def _obey(self, line: str) -> bool:
         """Whether to go on. A legal move comes before a command of the same name."""
         words, legal = _plain(line), self._legal_actions()
-        action = self._numbers.get(words)
-        if action is None and self._is_numbered:
-            action = {str(number): number for number in self._numbers.values()}.get(words)
+        action = self._action_typed(line)
         if action in legal:
             self._session.play(action)
             self._go_on()
@@ -91,9 +92,20 @@ class TextPlay:
             raise unknown("move", line.strip(), [*self._commands, "quit", *moves])
         return True
 
+    def _action_typed(self, line: str) -> int | None:
+        rules = self._session.setup.rules
+        actions = actions_spelled(rules, line)
+        if len(actions) > 1:
+            names = " or ".join(shown(rules.actions[action]) for action in actions)
+            raise InputError(f"{shown(line.strip())} may be {names}, so keep the letter case")
+        if actions:
+            return actions[0]
+        return self._numbers.get(line.strip()) if self._is_numbered else None
+
     def _legal_actions(self) -> list[int]:
+        """Where an agent has failed, it is still to decide, and its moves would show its hand."""
         game = self._session.game
-        return [] if game.is_over else game.legal_actions()
+        return game.legal_actions() if game.player == self._session.seat else []
 
     def _go_on(self) -> None:
         """The agents play until the person has a choice."""
@@ -106,6 +118,8 @@ class TextPlay:
 
     def _tell_moves(self) -> None:
         for told in self._session.log[self._moves_told :]:
+            if told["words"] == UNSEEN:
+                continue
             name = "You" if told["seat"] == self._session.seat else f"Seat {told['seat']}"
             print(_wrapped(f"{name}: {told['words']}"), flush=True)
             for note in told["notes"]:
@@ -114,7 +128,8 @@ class TextPlay:
 
     def _show(self) -> None:
         game, seat = self._session.game, self._session.seat
-        print(f"\n{game.text(seat)}\n")
+        is_deciding = game.player == seat and not game.is_over
+        print(f"\n{text_for_decider(game) if is_deciding else game.text(seat)}\n")
         if game.is_over:
             result = result_in_words(game.state)
             if any(game.scores()):  # Some games keep no score.

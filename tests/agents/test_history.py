@@ -13,6 +13,7 @@ from meeplezoo.envs.aec import GameEnv
 from meeplezoo.evaluate import evaluate
 from meeplezoo.train.league import League
 from meeplezoo.train.self_play import Table
+from meeplezoo.view.narration import tell
 from meeplezoo.wrappers import SingleSeatEnv
 from tests.agents.bet import BET
 from tests.envs.istanbul.table import table
@@ -34,13 +35,16 @@ def test_every_move_is_listed_and_no_secret_changes_what_a_seat_is_told(setup):
         (game.player, action) for game, action in zip(games, actions, strict=False)
     ]
     compared = 0
-    for game, move in zip(games, moves, strict=False):
+    for game, later, move in zip(games, games[1:], moves, strict=False):
         twin = game.resample(0, 1)
         twin.state.dice.counter = game.state.dice.counter
         if move.action in twin.legal_actions():
-            (told,) = after(twin, move.action).seen_by(0)
+            history = after(twin, move.action)
+            (told,) = history.seen_by(0)
             if np.array_equal(told.observation, move.observation):
                 assert told == move
+                on_the_page = tell(game, move.action, later, 0)
+                assert tell(twin, move.action, history.game, 0) == on_the_page
                 compared += 1
     assert compared > 15
 

@@ -1,11 +1,16 @@
+import contextlib
+import dataclasses
+import functools
 import json
+import re
 from pathlib import Path
 
 import pytest
+from pig import PIG
 
 from meeplezoo import basilica_v0, istanbul_v1
-from meeplezoo.agents import TextAgent, make_agent
-from meeplezoo.agents.replies import UnreadableReplyError, reader_of
+from meeplezoo.agents import TextAgent, make_agent, replies
+from meeplezoo.agents.replies import UnreadableReplyError, read_reply
 from meeplezoo.cli.main import main
 from meeplezoo.core.errors import IllegalActionError, InputError
 from meeplezoo.core.game import Game
@@ -14,12 +19,19 @@ from meeplezoo.evaluate.text_datasets import make_text_dataset
 from tests.playing import positions
 
 ACTIONS = (*basilica_v0.rules.actions, *sorted(set(istanbul_v1.rules.actions) - {"pay"}))
+ACTIONS += ("roll", "hold", "bxc4", "Bxc4")
 LEGAL = ["vault 1 a1", "vault 1 a10", "builder", "order 2", "take fabric", "play lira card"]
 LEGAL += ["move to tea house", "move to tea house and stop", "move to sultan's palace"]
+LEGAL += ["roll", "hold"]
+
+
+@functools.cache
+def game_with(actions):
+    return dataclasses.replace(PIG, actions=actions)
 
 
 def read(reply, actions=ACTIONS, legal=LEGAL):
-    return actions[reader_of(actions).read(reply, [actions.index(text) for text in legal])]
+    return actions[read_reply(game_with(actions), reply, [actions.index(text) for text in legal])]
 
 
 def legal_moves_in(prompt):
@@ -41,22 +53,21 @@ def legal_moves_in(prompt):
         "```text\n{}\n```",
         "Move: {}",
         "**Move:** _{}_",
-        "## Final answer\n\n{}",
-        "My move is: \n{}\nGood luck!",
-        "Move: order 1\nNo, wait.\nMove: {} (since order 2 is worse)",
-        '{{"reason": "order 1 is weak", "move": "{}"}}',
-        "<answer>{}</answer>",
-        "$\\boxed{{\\text{{{}}}}}$",
+        "**Move**: `{}`.",
+        "**Move: {}**",
+        "### Final answer: {}",
+        "Move: <{}>",
+        "Order 1 is weak, and discard 2 is slow.\n\nMove: {}\nGood luck!",
+        "Move: {}\nAlternative move: roll",
+        "Move: {}\nReason for this choice: it pays best.",
+        "Move: {}\nAlso good:\n- roll",
+        "So:\n<answer>\n{}\n</answer>",
         "<think>Move: order 1? Or discard 2.</think>\n{}",
-        "The options:\n- order 1\n- discard 2\n\n{}",
-        "**order 1** is tempting, but I choose {} to prepare discard 2.",
-        "I could play order 1, but **{}** leaves more for discard 2 later.",
-        "Let me think. Order 1 is weak, and discard 2 is slow. Therefore {}.",
-        "Surely {} is best, since it is next to b1 and I need not pay.",
-        "I would rather do {} than order 1.",
+        "<thinking>One move is roll.</thinking>\n{}",
+        "Move: roll\nNo.</think>Move: {}",
     ],
 )
-def test_a_reply_is_read_as_models_write_it(wording):
+def test_an_answer_is_read_as_models_write_it(wording):
     for move in LEGAL:
         for spelled in (move, move.upper(), move.title().replace("'", "’")):
             assert read(wording.format(spelled)) == move
@@ -65,33 +76,88 @@ def test_a_reply_is_read_as_models_write_it(wording):
 @pytest.mark.parametrize(
     ("reply", "reason"),
     [
-        ("", "no legal move"),
-        ("I like this game", "no legal move"),
-        ("7", "no legal move"),
-        ("<think>builder, perhaps", "no legal move"),
-        ("Not builder.", "no legal move"),
-        ("Builder looks fine.\nMove: fly", "no legal move"),
+        ("", "no line of the form"),
+        ("7", "no line of the form"),
+        ("I don't want to hold.", "no line of the form"),
+        ("I choose hold", "no line of the form"),
+        ("~~hold~~", "no line of the form"),
+        ("hold?", "no line of the form"),
+        ("The worst would be this:\nroll", "no line of the form"),
+        ("The legal moves:\n1. builder\n2. order 2", "no line of the form"),
+        ("Worst move: roll", "no line of the form"),
+        ("A builder would be premature.\nMove: place vault 1 at a1", "not one whole move"),
+        ("Move: move to tea house (stop)", "not one whole move"),
+        ("Move: move to tea house <b>and stop</b>", "not one whole move"),
+        ("Move: builder or order 2", "not one whole move"),
+        ("Move: roll\nNo, wait.\nMove: fly", "'fly' is not one whole move"),
         ("Move: take fabric tile", "'take fabric tile' is not a legal move"),
         ("vault 1 a11", "'vault 1 a11' is not a legal move"),
-        ("I play vault 2 e9, so that I can place a builder", "'vault 2 e9' is not a legal move"),
-        ("Move: builder or order 2", "more than one"),
-        ("Either builder or order 2", "more than one"),
-        ("The legal moves:\n1. builder\n2. order 2", "more than one"),
-        ("vault 1 a1 would allow a builder", "more than one"),
+        ("Move: roll\nMove: hold", "more than one move"),
+        ("> Move: roll\n> No, too risky.\n\nhold", "more than one move"),
+        ("<|channel|>analysis<|message|>\nMove: roll", "never closed"),
     ],
 )
-def test_what_is_illegal_or_ambiguous_is_never_guessed_at(reply, reason):
+def test_anything_else_is_never_guessed_at(reply, reason):
     with pytest.raises(UnreadableReplyError, match=reason):
         read(reply)
 
 
+@pytest.mark.parametrize("length", [0, 2_000])
+@pytest.mark.parametrize(
+    ("opening", "closing"),
+    [
+        ("<think>", "</think>"),
+        ("<Pondering depth='2'>", "</pondering>"),
+        ("<seed:think>", "</seed:think>"),
+        ("[THINK]", "[/THINK]"),
+        ("◁think▷", "◁/think▷"),
+        ("<|begin_of_thought|>", "<|end_of_thought|>"),
+        ("<|START_THINKING|>", "<|END_THINKING|>"),
+        ("```thinking", "```"),
+    ],
+)
+def test_reasoning_is_never_the_answer(opening, closing, length):
+    reasoning = f"{opening}\n{'Let me see. ' * length}\n<answer>roll</answer>\nMove: roll\n"
+    assert read(f"{reasoning}{closing}\nhold") == "hold"
+    for unanswered in (reasoning, reasoning + closing, f"Move: hold\n{reasoning}"):
+        with pytest.raises(UnreadableReplyError):
+            read(unanswered)
+
+
+def test_the_exact_spelling_wins_and_one_that_fits_two_moves_is_refused():
+    both = ["bxc4", "Bxc4"]
+    assert [read(f"Move: **{move}**", legal=both) for move in both] == both
+    with pytest.raises(UnreadableReplyError, match="may be 'bxc4' or 'Bxc4'"):
+        read("Move: BXC4", legal=both)
+    with pytest.raises(UnreadableReplyError, match="'bxc4' is not a legal move"):
+        read("bxc4", legal=["Bxc4"])
+    game = Game.new(game_with(("bxc4", "Bxc4")).setup(), 0)
+    with pytest.raises(IllegalActionError, match="illegal action 'BXC4'"):
+        game.play("BXC4")
+    game.play(" bxc4 ")
+    assert game.state.last_action == 0
+
+
 def test_every_action_of_any_game_can_be_named():
-    for actions in (ACTIONS, ("+1", "-1", "1", "e2-e4", "?", "the", "0")):
+    odd = ("+1", "-1", "1", "1.", "e2-e4", "?", "the", "R", "R'", "*", "<left>", "move: up")
+    for actions in (ACTIONS, odd):
         for action in actions:
-            assert (
-                read(f"Move: {action}", actions, actions[::-1] if len(actions) < 9 else [action])
-                == action
-            )
+            for wording in ("{}", "Move: {}", "Move: '{}'", "- Move: {}"):
+                assert read(wording.format(action), actions, actions) == action
+
+
+@pytest.mark.parametrize("piece", ["I choose x ", "*", "Move: ", "Move: hold\n", "<a></a>", "."])
+def test_the_text_that_is_looked_up_grows_in_step_with_the_reply(piece, monkeypatch):
+    looked_up, spelled = [], replies.actions_spelled
+    monkeypatch.setattr(
+        replies,
+        "actions_spelled",
+        lambda rules, text: looked_up.append(len(text)) or spelled(rules, text),
+    )
+    reply = piece * 1_900
+    with contextlib.suppress(UnreadableReplyError):
+        read(reply)
+    assert 0 < sum(looked_up) <= 15 * len(reply)
 
 
 def test_a_prompt_holds_the_rules_the_position_the_latest_moves_and_the_legal_ones():
@@ -130,7 +196,7 @@ def test_only_unreadable_replies_are_asked_again_and_with_the_reason():
     assert (agent.replies, agent.illegal_replies) == (6, 3)
 
     stubborn = TextAgent(lambda prompts: ["fly"] * len(prompts), name="bird", retries=1)
-    with pytest.raises(IllegalActionError, match="agent bird last replied 'fly', and it names no"):
+    with pytest.raises(IllegalActionError, match="agent bird last replied 'fly', and it has no"):
         evaluate("basilica", stubborn, "random", games=2)
     assert stubborn.replies == 2
 
@@ -183,9 +249,13 @@ def test_the_command_writes_replies_that_play_the_game_again(tmp_path, capsys):
     command = f"dataset basilica greedy random --games 1 --quiet --format jsonl --out {out}".split()
     assert main(command) == 0
     rows = [json.loads(line) for line in out.read_text().splitlines()]
-    replies = (row["completion"][0]["content"] for row in rows)
+    printed = capsys.readouterr()
+    longest = max(len(f"{row['prompt']}{row['completion']}".encode()) for row in rows)
+    assert printed.out == f"{out}\n"
+    assert longest < int(re.search(r"max_length=(\d+)", printed.err)[1]) < 2 * longest
+    answers = (row["completion"][0]["content"] for row in rows)
     game = Game.new(basilica_v0.rules.setup(), rows[0]["seed"])
-    agent = make_agent(TextAgent(lambda prompts: [next(replies)], retries=0), "basilica")
+    agent = make_agent(TextAgent(lambda prompts: [next(answers)], retries=0), "basilica")
     while not game.is_over:
         game.play(agent.choose(game))
     assert game.returns() == [1, -1]

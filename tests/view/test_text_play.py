@@ -121,3 +121,10 @@ def test_moves_that_are_called_by_digits_are_not_numbered(typed):
     out = typed(Session(rules, ["random"], "random", seed=1), "1")
     assert re.findall(r"^You: (.*)", out, re.M)[0] == "1"
     assert not re.search(r"^ +\d+ \d$", out, re.M)
+
+
+def test_of_two_moves_that_differ_only_in_case_the_exact_one_is_played(typed):
+    rules = dataclasses.replace(PIG, actions=("bxc4", "Bxc4"))
+    out = typed(Session(rules, ["random"], "random", seed=1), "BXC4", "bxc4")
+    assert "Not done: 'BXC4' may be 'bxc4' or 'Bxc4'" in out
+    assert re.findall(r"^You: (.*)", out, re.M)[0] == "bxc4"
