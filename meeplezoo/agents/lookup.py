@@ -13,11 +13,19 @@ from meeplezoo.agents.base import Agent, runs_users_code
 from meeplezoo.agents.compiled import RANDOM, CompiledAgent
 from meeplezoo.agents.noisy import NoisyAgent
 from meeplezoo.agents.search.ismcts import ISMCTSAgent, checked_simulations
-from meeplezoo.agents.users import UserAgent, import_player
+from meeplezoo.agents.users import UserAgent, import_player, plays_by_act
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.errors import InputError, real_number, shown, unknown
 from meeplezoo.core.registry import bare_name, find_game, newest_versions, version_to_continue
-from meeplezoo.models.shipped import LATEST, SHIPPED, SUFFIX, is_shipped, shipped_path
+from meeplezoo.models.shipped import (
+    LATEST,
+    SHIPPED,
+    SUFFIX,
+    is_built_in,
+    is_shipped,
+    name_of_path,
+    shipped_path,
+)
 
 if TYPE_CHECKING:
     from meeplezoo.models import Checkpoint
@@ -34,28 +42,29 @@ def make_agent(
         checkpoint or run folder, a network followed by `+search:N`, or `py:module:object`; and
         any of those followed by `+noise:P`. In Python also a `Network`, a `Checkpoint`, what
         `train` returns, a `MaskablePPO`, or a player that `UserAgent` takes.
+        A built-in name never means a file or folder: write `./master`, or give a `Path`.
     :param best_move: a network plays its most likely action, and does not sample.
     :param device: where a policy that is loaded from a file runs. One given as an object stays
         where it is, and lookahead always runs on the CPU.
     """
     rules = find_game(game)
     if isinstance(agent, os.PathLike):
-        return _stored(agent, os.fspath(agent), rules, best_move, device=device)
+        return _stored(agent, name_of_path(agent, rules), rules, best_move, device=device)
     if not isinstance(agent, str):
         return _own(agent, getattr(agent, "__name__", type(agent).__name__), rules, best_move)
     if agent == RANDOM or agent in rules.policies:
         return CompiledAgent(agent)
-    source, suffix, number = _split(agent)
+    source, suffix, number = _split(agent, rules)
     if suffix == _NOISE:
         chance, player = _chance(number), make_agent(source, rules, best_move, device)
         return NoisyAgent(player, chance, agent, has_memory=runs_users_code(player))
-    is_path = _is_path(source)
+    is_path = _is_path(source, rules)
     if not is_path and (agent == "mcts" or agent.startswith("mcts:")):
         return ISMCTSAgent(_simulations(agent.partition(":")[2]))
     if not is_path and agent.startswith("py:"):
         return _own(import_player(agent), agent, rules, best_move)
     simulations = _simulations(number) if suffix else 0
-    if source not in SHIPPED and not os.path.exists(source):
+    if source not in SHIPPED and (is_built_in(source, rules) or not os.path.exists(source)):
         if re.search(r"[/\\.]", source):
             raise InputError(f"there is no checkpoint or run folder at {source}")
         if suffix:
@@ -64,19 +73,22 @@ def make_agent(
     return _stored(source, agent, rules, best_move, simulations, device)
 
 
-def _split(name: str) -> tuple[str, str, str]:
+def _split(name: str, rules: Rules | None = None) -> tuple[str, str, str]:
     """What comes before a name's last suffix, the suffix, and its number. A path has no suffix."""
     found = re.fullmatch(r"(.*)(\+search:|\+noise:)([^/\\]*)", name, re.DOTALL)
-    return (found[1], found[2], found[3]) if found and not _is_path(name) else (name, "", "")
+    if not found or _is_path(name, rules):
+        return name, "", ""
+    return found[1], found[2], found[3]
 
 
-def _is_path(name: str) -> bool:
-    """A file or folder that merely has an agent's name, such as one of records, does not count."""
+def _is_path(name: str, rules: Rules | None) -> bool:
+    if is_built_in(name, rules):
+        return False
     if os.path.dirname(name):
         return os.path.exists(name)
     if os.path.isfile(name):
         return name.endswith(SUFFIX)
-    return os.path.isfile(os.path.join(name, LATEST)) and not re.fullmatch(r"mcts:\d+", name)
+    return os.path.isfile(os.path.join(name, LATEST))
 
 
 def make_agents(agents: Iterable[Any], rules: Rules, best_move: bool, device: str) -> list[Agent]:
@@ -88,12 +100,8 @@ def make_agents(agents: Iterable[Any], rules: Rules, best_move: bool, device: st
 
 
 def shipped_agents(rules: Rules) -> dict[str, Agent]:
-    """The strongest is first, whatever the user's own files are called."""
-    paths = {name: shipped_path(name, rules) for name in SHIPPED}
-    agents = {name: _stored(path, name, rules, True) for name, path in paths.items() if path}
-    for agent in agents.values():
-        agent.trained_on = None
-    return agents
+    """The strongest is first."""
+    return {name: make_agent(name, rules, True) for name in SHIPPED if shipped_path(name, rules)}
 
 
 def version_for(game: str | Rules, agents: Iterable[Agent]) -> Rules:
@@ -113,6 +121,8 @@ def _simulations(text: str) -> int:
 
 
 def _own(player: Any, name: str, rules: Rules, best_move: bool) -> Agent:
+    if "torch" in sys.modules:
+        _refuse_two_agents_in_one(player, name)
     if isinstance(player, Agent):
         return player
     if isinstance(player, os.PathLike):
@@ -130,13 +140,24 @@ def _own(player: Any, name: str, rules: Rules, best_move: bool) -> Agent:
     return UserAgent(player, name)
 
 
+def _refuse_two_agents_in_one(player: Any, name: str) -> None:
+    """Training and checkpoints know only a network's `forward`."""
+    from meeplezoo.models import Network
+
+    if isinstance(player, Network) and (isinstance(player, Agent) or plays_by_act(player)):
+        raise InputError(
+            f"agent {name} is a Network, which plays by forward, but it also has an agent's act. "
+            "Give Checkpoint(network, {}) to play by forward, or move act to an object of its own"
+        )
+
+
 def _as_checkpoint(player: Any) -> "Checkpoint | None":
     from meeplezoo.models import Checkpoint, Network
 
     if isinstance(player, Checkpoint):
         return player
     network = getattr(getattr(player, "policy", player), "network", None)
-    if isinstance(player, Network) and not hasattr(player, "act"):
+    if isinstance(player, Network):
         return Checkpoint(player, {})
     if hasattr(player, "predict") and isinstance(network, Network):
         options = getattr(player, "game_options", {})

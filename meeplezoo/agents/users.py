@@ -1,9 +1,10 @@
 """Users' own agents. They get observations and masks, and never a state."""
 
-import importlib
+import importlib.util
 import inspect
 import os
 import sys
+from pathlib import Path
 from typing import Any
 
 from meeplezoo.agents.base import Agent, Decisions, as_actions
@@ -27,7 +28,7 @@ class UserAgent(Agent):
 
     def __init__(self, player: Any, name: str) -> None:
         self.name = name
-        self._player = player
+        self._player, self._plays_by_act = player, plays_by_act(player)
         self.wants_history = bool(getattr(player, "wants_history", False))
 
     def act(self, decisions: Decisions) -> Indices:
@@ -37,7 +38,7 @@ class UserAgent(Agent):
             planes=bool(getattr(self._player, "planes", False)),
         )
         extras = {"history": decisions.history} if self.wants_history else {}
-        if hasattr(self._player, "act"):
+        if self._plays_by_act:
             slots = games * batch.num_players + batch.player[games]
             answer = self._player.act(observations, masks, slots, decisions.new.copy(), **extras)
         else:
@@ -45,14 +46,53 @@ class UserAgent(Agent):
         return as_actions(self, answer, len(games))
 
 
-def import_users_module(name: str) -> Any:
-    """From the working directory too, as `python -m` would."""
-    if os.getcwd() not in sys.path:
-        sys.path.append(os.getcwd())
+def plays_by_act(player: Any) -> bool:
+    """A model's `act` may be something else, such as its activation function."""
+    act = getattr(player, "act", None)
+    if not callable(player) or act is None:
+        return act is not None
+    if not inspect.isfunction(getattr(act, "__func__", act)):
+        return False
     try:
-        return importlib.import_module(name)
+        inspect.signature(act).bind_partial("observations", "masks", "slots", "new")
+    except TypeError:
+        return False
+    return True
+
+
+def import_users_module(name: str) -> Any:
+    """By the path of its file or package, or by its name, which the working folder may hold."""
+    _search_in(os.getcwd())
+    try:
+        is_path = name.endswith(".py") or os.path.dirname(name)
+        return importlib.import_module(_module_at(Path(name)) if is_path else name)
     except (ImportError, SyntaxError, TypeError, ValueError) as error:
         raise InputError(f"cannot import {shown(name)}: {error}") from None
+
+
+def _module_at(path: Path) -> str:
+    """The name that `import` knows it by, so that it runs once however it is reached."""
+    path = Path(os.path.abspath(path))
+    if path.name == "__init__.py":
+        path = path.parent
+    if not (path / "__init__.py" if path.suffix != ".py" else path).is_file():
+        raise ImportError("there is no Python file or package at that path")
+    if "." in path.name.removesuffix(".py"):
+        raise ImportError("a module's name cannot have a dot in it; rename it")
+    top = path
+    while (top.parent / "__init__.py").is_file():
+        top = top.parent
+    _search_in(str(top.parent))
+    found = importlib.util.find_spec(top.stem)
+    if not (found and found.origin and Path(found.origin).resolve().is_relative_to(top.resolve())):
+        raise ImportError(f"Python already has another module called {top.stem}; rename yours")
+    return ".".join(path.relative_to(top.parent).with_suffix("").parts)
+
+
+def _search_in(folder: str) -> None:
+    if folder not in sys.path:
+        sys.path.append(folder)
+    importlib.invalidate_caches()
 
 
 def import_player(reference: str) -> Any:

@@ -74,7 +74,7 @@ def build_parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.Argumen
             action="append",
             default=[],
             metavar="MODULE",
-            help="first import a module that registers your own game, network or algorithm",
+            help="first import a module or file that registers your game, network or algorithm",
         )
         commands[name].set_defaults(run=module.run)
     return parser, commands

@@ -148,7 +148,7 @@ def keep_freed_memory() -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     settings = training_settings(arguments)
-    from meeplezoo.models.shipped import runs_of_seeds
+    from meeplezoo.models.shipped import name_of_path, runs_of_seeds
     from meeplezoo.train import train, train_seeds
 
     holds_seeds = settings["resume"] and runs_of_seeds(Path(arguments.out))
@@ -156,7 +156,7 @@ def run(arguments: argparse.Namespace) -> int:
         runs = train_seeds(arguments.game, arguments.out, arguments.seeds, **settings)
     else:
         runs = [train(arguments.game, arguments.out, **settings)]
-    command = ["evaluate", arguments.game, arguments.out]
+    command = ["evaluate", arguments.game, name_of_path(arguments.out)]
     if not runs[-1].finished:
         command = ["train", arguments.game, "--out", arguments.out, "--resume"]
         for name in ("device", "threads", "save_seconds"):  # On a resume these are not stored.

@@ -48,7 +48,8 @@ def find_game(name: "str | Rules") -> "Rules":
         return name
     newest = newest_versions(KNOWN_GAMES)
     if not isinstance(name, str) or (name not in KNOWN_GAMES and name not in newest):
-        raise unknown("game", name, [*newest, *KNOWN_GAMES])
+        advice = "if it is your own, import the module that registers it, as with --load MODULE"
+        raise InputError(f"{unknown('game', name, [*newest, *KNOWN_GAMES])} ({advice})")
     return known_game(name if name in KNOWN_GAMES else newest[name])
 
 

@@ -21,7 +21,7 @@ from meeplezoo.evaluate.arena import MatchSettings
 from meeplezoo.evaluate.evaluation import Evaluation, play_pairs
 from meeplezoo.evaluate.ratings import fit_ratings
 from meeplezoo.evaluate.results import Match, has_ended_games
-from meeplezoo.models.shipped import checkpoints_of_run
+from meeplezoo.models.shipped import checkpoints_of_run, is_built_in
 
 MAX_AGENTS = 200
 
@@ -80,7 +80,7 @@ def tournament(
     rules.setup(**options)
     entrants = list(agents) if isinstance(agents, list | tuple) else [agents]
     if every_checkpoint or len(entrants) == 1:
-        entrants = [each for entrant in entrants for each in _checkpoints_of(entrant)]
+        entrants = [each for entrant in entrants for each in _checkpoints_of(entrant, rules)]
     anchor = rules.baseline
     if anchor not in entrants:
         entrants.append(anchor)
@@ -101,8 +101,8 @@ def tournament(
     return Tournament(setup, *outcome, ratings, field[0].name, best_move=best_move, illegal=illegal)
 
 
-def _checkpoints_of(entrant: Any) -> list[Any]:
-    if not isinstance(entrant, str | os.PathLike) or not Path(entrant).is_dir():
+def _checkpoints_of(entrant: Any, rules: Rules) -> list[Any]:
+    if not isinstance(entrant, str | os.PathLike) or is_built_in(entrant, rules):
         return [entrant]
     return list(checkpoints_of_run(Path(entrant))) or [entrant]
 

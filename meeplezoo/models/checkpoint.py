@@ -15,7 +15,7 @@ from meeplezoo.core.system.files import PathLike, write_whole
 from meeplezoo.models import convolutional, general_network  # noqa: F401 (registers their kinds)
 from meeplezoo.models.devices import torch_threads
 from meeplezoo.models.networks import Network, build_network, outline_network, require_fit
-from meeplezoo.models.shipped import LATEST, is_shipped, runs_of_seeds, shipped_path
+from meeplezoo.models.shipped import LATEST, is_built_in, is_shipped, runs_of_seeds, shipped_path
 from meeplezoo.models.tensors import encode_tensors, read_tensors
 
 CHECKPOINT_FORMAT = 1
@@ -62,13 +62,16 @@ def checkpoint_bytes(checkpoint: Checkpoint) -> bytes:
 def load_checkpoint(path: PathLike, rules: Rules | None = None) -> Checkpoint:
     """Open a checkpoint, or the latest of a run folder.
 
-    With `rules` it must play that game, and a name such as "pretrained" means a shipped agent.
+    With `rules` it must play that game. A shipped agent, such as "master", needs them.
     The network's `rules` are the version that it was trained on.
     """
     if rules is not None and is_shipped(path):
         if (shipped := shipped_path(str(path), rules)) is None:
             raise InputError(f"there is no {path} agent for {rules.name}")
         path = shipped
+    elif is_built_in(path, rules):
+        problem = "so give its game's rules too" if is_shipped(path) else "and is no checkpoint"
+        raise InputError(f"{path} is a built-in agent, {problem}; for a path, write ./{path}")
     weights, header = read_tensors(_file_of(Path(path)), "checkpoint", CHECKPOINT_FORMAT)
     trained_on = _rules_of(header, rules)
     described = header.part("network")

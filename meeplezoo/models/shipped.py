@@ -1,9 +1,15 @@
 """The agents that come with the package, and the names of the files in a run folder."""
 
+import os
+import re
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from meeplezoo.core.contract import Rules
 from meeplezoo.core.registry import bare_name
+from meeplezoo.core.system.files import PathLike
+
+if TYPE_CHECKING:  # It loads the compiler, which --help does without.
+    from meeplezoo.core.contract import Rules
 
 PRETRAINED = "pretrained"
 SUFFIX = ".safetensors"
@@ -20,13 +26,25 @@ SHIPPED = {
 
 
 def is_shipped(name: object) -> bool:
-    """A user's own run or checkpoint keeps its name, unless that is `pretrained`."""
-    if not isinstance(name, str) or name not in SHIPPED:
+    return isinstance(name, str) and name in SHIPPED
+
+
+def is_built_in(name: object, rules: "Rules | None") -> bool:
+    """Whether text names an agent of ours or of the game. No file or folder changes that."""
+    if not isinstance(name, str):
         return False
-    return name == PRETRAINED or not (Path(name).is_file() or Path(name, LATEST).is_file())
+    policies = rules.policies if rules else ("greedy", "expert")
+    stem = re.sub(r"(\+(search|noise):[^/\\]*)+$", "", name)
+    return stem in ("random", *SHIPPED, *policies) or bool(re.fullmatch(r"mcts:\d+", stem))
 
 
-def shipped_path(name: str, rules: Rules) -> Path | None:
+def name_of_path(path: PathLike, rules: "Rules | None" = None) -> str:
+    """Text that still means the path, since `Path("./master")` is written "master"."""
+    text = os.fspath(path)
+    return os.path.join(os.curdir, text) if is_built_in(text, rules) else text
+
+
+def shipped_path(name: str, rules: "Rules") -> Path | None:
     """One file serves every version of its game."""
     pattern = f"{bare_name(rules.name)}_v[0-9]{SHIPPED[name]}{SUFFIX}"
     return next(Path(__file__).with_name(PRETRAINED).glob(pattern), None)

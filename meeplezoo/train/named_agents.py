@@ -1,8 +1,8 @@
 """The agents that a run's settings name, and the copies that keep them the same.
 
 A name can come to mean another agent: a run is trained further, a relative path is read from
-another folder, a shipped agent is upgraded, or a local folder takes its name. So a run stores the
-hash of each file that it was given, and keeps a copy.
+another folder, or a shipped agent is upgraded. So a run stores the hash of each file that it was
+given, and keeps a copy.
 """
 
 import dataclasses
@@ -15,7 +15,6 @@ from typing import Any, Self
 
 from meeplezoo.agents import make_agent
 from meeplezoo.agents.base import Agent
-from meeplezoo.agents.compiled import RANDOM
 from meeplezoo.agents.lookahead import LookaheadAgent
 from meeplezoo.agents.lookup import _split
 from meeplezoo.agents.users import import_users_module
@@ -24,7 +23,7 @@ from meeplezoo.core.documents import Document
 from meeplezoo.core.errors import InputError, shown
 from meeplezoo.core.system.files import write_whole
 from meeplezoo.models.checkpoint import Checkpoint, load_checkpoint
-from meeplezoo.models.shipped import LATEST, is_shipped, shipped_path
+from meeplezoo.models.shipped import LATEST, is_built_in, is_shipped, shipped_path
 from meeplezoo.models.tensors import MAX_BYTES
 from meeplezoo.train.effects import warn
 from meeplezoo.train.folder import RunFolder
@@ -192,8 +191,8 @@ def _find(name: str, role: str, rules: Rules) -> NamedAgent:
         stem = _without_suffixes(name)
         if stem.startswith("py:"):
             return NamedAgent(name, None if role == "teacher" else _source_of_module(stem))
-        if _is_built_in(stem, rules):
-            return NamedAgent(name)
+    if is_built_in(stem, rules) and not is_shipped(stem):
+        return NamedAgent(name)
     path = shipped_path(stem, rules) if is_shipped(stem) else Path(stem)
     file = path / LATEST if path and os.path.isdir(path) else path
     if file is None or (content := _content(file)) is None:
@@ -205,10 +204,6 @@ def _find(name: str, role: str, rules: Rules) -> NamedAgent:
 def _without_suffixes(name: str) -> str:
     source, suffix, _ = _split(name)
     return _without_suffixes(source) if suffix else source
-
-
-def _is_built_in(name: str, rules: Rules) -> bool:
-    return name in (RANDOM, "mcts", *rules.policies) or name.startswith("mcts:")
 
 
 def _source_of_module(reference: str) -> Source | None:
@@ -250,7 +245,7 @@ def _find_unrecorded(name: str, alias: str, role: str, rules: Rules) -> NamedAge
     found, stem = _find(alias, role, rules), _without_suffixes(name)
     if found.source is None or found.file is None:
         raise _another_agent(name, alias, role)
-    is_lost = not (stored.source or _is_built_in(stem, rules) or name.startswith("py:"))
+    is_lost = not (stored.source or is_built_in(stem, rules) or name.startswith("py:"))
     has_moved = is_lost and found.source.suffix == name[len(stem) :]
     if not has_moved and not found.source.is_same_agent(stored.source):
         raise _another_agent(name, alias, role)

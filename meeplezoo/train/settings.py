@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from meeplezoo.core.errors import InputError, one_of, shown, unknown
 from meeplezoo.core.system.files import PathLike, is_json, read_bytes
+from meeplezoo.models.shipped import name_of_path
 from meeplezoo.train.fields import descriptions, setting, setting_of
 
 if TYPE_CHECKING:
@@ -107,7 +108,7 @@ class Settings:
     def __post_init__(self) -> None:
         for name in ("start_from", "teacher", "starts"):
             if isinstance(getattr(self, name), os.PathLike):
-                object.__setattr__(self, name, os.fspath(getattr(self, name)))
+                object.__setattr__(self, name, name_of_path(getattr(self, name)))
         self._check_evaluate_against()
         for name, description in descriptions(type(self)).items():
             if name != "evaluate_against":

@@ -120,7 +120,7 @@ def test_noise_upon_noise_adds_up():
 
 
 @pytest.mark.parametrize(
-    "folder", ["runs/master+search:4", "master+search:4", "a+noise:0.5", "py:a:b", "mcts:a/b"]
+    "folder", ["runs/master+search:4", "./master+search:4", "a+noise:0.5", "py:a:b", "mcts:a/b"]
 )
 def test_a_path_is_never_read_as_a_name(tmp_path, monkeypatch, folder):
     monkeypatch.chdir(tmp_path)

@@ -1,5 +1,4 @@
 import itertools
-import shutil
 
 import numpy as np
 import pytest
@@ -16,7 +15,6 @@ from meeplezoo.models.export import export_onnx, export_sb3
 from meeplezoo.models.general_inputs import encoding_of, general_evaluator
 from meeplezoo.models.shipped import shipped_path
 from meeplezoo.models.value_network import ValueNetwork
-from meeplezoo.view.session import Session
 from tests.envs.basilica.table import table as basilica_table
 from tests.envs.istanbul.table import table as istanbul_table
 
@@ -121,19 +119,6 @@ def test_play_is_the_same_on_any_number_of_threads(rules):
         for threads in (1, 2)
     ]
     assert (matches[0].lengths == matches[1].lengths).all()
-
-
-def test_a_users_own_master_comes_first_but_is_not_the_default_of_play(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "master").mkdir()
-    assert isinstance(make_agent("master", "basilica"), LookaheadAgent)
-    own = shipped_path("pretrained", find_game("basilica"))
-    shutil.copy(own, tmp_path / "master" / "latest.safetensors")
-    assert make_agent("master", "basilica").network.kind == "previews"
-    assert make_agent("master+search:4", "basilica").network.kind == "previews"
-    session = Session("istanbul", num_players=2)
-    assert session.names == ["person", "master"]
-    assert session.agents["master"].network.kind == "value"
 
 
 @pytest.mark.parametrize("export", [export_onnx, export_sb3])
