@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from meeplezoo.agents.analysis import Analysis, Weighing
 from meeplezoo.agents.decisions import Decisions, redrawn
 from meeplezoo.core.batch import Batch, Indices, batch_of_one, first_illegal
-from meeplezoo.core.errors import IllegalActionError, InputError, real_number, shown
+from meeplezoo.core.errors import IllegalActionError, InputError, printable, real_number, shown
 from meeplezoo.core.game import Game
 from meeplezoo.core.history import Move
 from meeplezoo.core.streams import checked_seed, derive_all
@@ -50,7 +50,7 @@ class Agent(abc.ABC):
     _why_illegal: str = ""
 
     def __repr__(self) -> str:
-        return f"<agent {self.name}>"
+        return printable(f"<agent {self.name}>")
 
     @abc.abstractmethod
     def act(self, decisions: Decisions) -> Indices:

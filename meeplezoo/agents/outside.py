@@ -45,16 +45,21 @@ def guarded(agent: Agent) -> Agent:
     return Guard(agent, agent.name) if is_outside(agent) else agent
 
 
+def shares_deals(agent: Agent, opponent: Agent) -> bool:
+    """Whether a match plays each deal from every seat. Otherwise each game is a deal of its own.
+
+    A user's agent may have a memory. If it met a deal again, from another seat or against another
+    rival, it would know the hands, the deck and the dice.
+    """
+    return not runs_users_code(agent) and not runs_users_code(opponent)
+
+
 def match_seeds(
     deals: NDArray[np.uint64], seats: int, agent: Agent, opponent: Agent
 ) -> NDArray[np.uint64]:
-    """The seed of each game of a match: of each deal, with the agent in each seat.
-
-    A user's agent may have a memory. If it met a deal again, from another seat or against another
-    rival, it would know the hands, the deck and the dice. So there each game is a deal of its own.
-    """
+    """The seed of each game of a match: of each deal, with the agent in each seat."""
     seeds = np.repeat(deals, seats)
-    if not runs_users_code(agent) and not runs_users_code(opponent):
+    if shares_deals(agent, opponent):
         return seeds
     rivals = (
         opponent.name if runs_users_code(agent) else None,

@@ -23,5 +23,6 @@ def run(arguments: argparse.Namespace) -> int:
     settings = results.match_settings(arguments) | {"margin": arguments.margin}
     from meeplezoo.evaluate import compare
 
-    comparison = compare(arguments.game, arguments.new, arguments.old, **settings)
-    return results.deliver(comparison, arguments)
+    return results.deliver(
+        lambda: compare(arguments.game, arguments.new, arguments.old, **settings), arguments
+    )

@@ -17,5 +17,5 @@ def run(arguments: argparse.Namespace) -> int:
     from meeplezoo.evaluate import evaluate
 
     return results.deliver(
-        evaluate(arguments.game, arguments.agent, arguments.against, **settings), arguments
+        lambda: evaluate(arguments.game, arguments.agent, arguments.against, **settings), arguments
     )

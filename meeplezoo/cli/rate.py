@@ -24,15 +24,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     settings = results.shared_settings(arguments) | flags.game_options(arguments)
+    settings |= {name: getattr(arguments, name) for name in ("threads", "scale", "games")}
+    settings["progress_bar"] = not arguments.quiet
     from meeplezoo.evaluate import rate
 
-    rating = rate(
-        arguments.game,
-        arguments.agent,
-        threads=arguments.threads,
-        progress_bar=not arguments.quiet,
-        scale=arguments.scale,
-        games=arguments.games,
-        **settings,
-    )
-    return results.deliver(rating, arguments)
+    return results.deliver(lambda: rate(arguments.game, arguments.agent, **settings), arguments)

@@ -4,6 +4,7 @@ import argparse
 import contextlib
 import json
 import os
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from meeplezoo.cli import flags
@@ -36,13 +37,19 @@ def add_shared_settings(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--resume", action="store_true", help="go on from the games that --record holds, if any"
     )
+    parser.add_argument(
+        "--assume-same",
+        action="store_true",
+        help="resume without proof that the agents play as they did, as one that samples must",
+    )
     parser.add_argument("--device", default="cpu", help="of the networks (default cpu)")
     add_outputs(parser)
 
 
 def shared_settings(arguments: argparse.Namespace) -> dict[str, Any]:
     check_outputs(arguments)
-    return {name: getattr(arguments, name) for name in ("illegal", "record", "resume", "device")}
+    settings = {name: getattr(arguments, name) for name in ("illegal", "record", "device")}
+    return settings | {"resume": "assume-same" if arguments.assume_same else arguments.resume}
 
 
 def match_settings(arguments: argparse.Namespace) -> dict[str, Any]:
@@ -68,10 +75,16 @@ def check_outputs(arguments: argparse.Namespace) -> None:
             raise InputError(f"cannot write {path}: the command names it twice")
 
 
-def deliver(evaluation: "Evaluation", arguments: argparse.Namespace) -> int:
-    """Each output is tried, whatever becomes of the others."""
-    from meeplezoo.evaluate import as_csv, as_html, as_text
+def deliver(play: Callable[[], "Evaluation | None"], arguments: argparse.Namespace) -> int:
+    """Each output is tried, whatever becomes of the others. Ctrl-C gives the results so far."""
+    from meeplezoo.evaluate import Evaluation, as_csv, as_html, as_text
 
+    try:
+        evaluation = play()
+    except KeyboardInterrupt as interrupt:
+        evaluation = next((each for each in interrupt.args if isinstance(each, Evaluation)), None)
+    if evaluation is None:
+        return flags.INTERRUPTED
     text = json.dumps(evaluation.to_json()) if arguments.json else as_text(evaluation)
     with contextlib.ExitStack() as outputs:  # They run last to first.
         outputs.callback(print, text, flush=True)

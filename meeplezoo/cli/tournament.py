@@ -20,4 +20,6 @@ def run(arguments: argparse.Namespace) -> int:
     settings = results.match_settings(arguments) | {"every_checkpoint": arguments.every_checkpoint}
     from meeplezoo.evaluate import tournament
 
-    return results.deliver(tournament(arguments.game, arguments.agents, **settings), arguments)
+    return results.deliver(
+        lambda: tournament(arguments.game, arguments.agents, **settings), arguments
+    )

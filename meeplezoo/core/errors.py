@@ -11,6 +11,9 @@ from typing import Any
 class InputError(ValueError):
     """Something a user supplied is wrong. The message names the cause."""
 
+    def __str__(self) -> str:
+        return printable_lines(super().__str__())
+
 
 class IllegalActionError(InputError):
     """The action is not legal now. The game has not changed."""
@@ -40,6 +43,15 @@ def shown(value: object) -> str:
         return brief.repr(value)
     except ValueError:  # Python refuses to print an integer of thousands of digits.
         return "a huge number"
+
+
+def printable(text: str) -> str:
+    """On one line, and unable to steer a terminal."""
+    return "".join(character if character.isprintable() else "?" for character in text)
+
+
+def printable_lines(text: str) -> str:
+    return "\n".join(printable(line.expandtabs()) for line in text.split("\n"))
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:

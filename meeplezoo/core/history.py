@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from meeplezoo.core.errors import printable
 from meeplezoo.core.game import Game
 
 _SECRET_MOVE = "a secret move"
@@ -25,7 +26,7 @@ class Move:
 
     def __str__(self) -> str:
         notes = f" ({' '.join(self.notes)})" if self.notes else ""
-        return f"seat {self.seat}: {self.text}{notes}"
+        return printable(f"seat {self.seat}: {self.text}{notes}")
 
 
 class History:

@@ -11,13 +11,20 @@ from meeplezoo.agents.seating import ILLEGAL_MODES
 from meeplezoo.core.contract import Setup
 from meeplezoo.core.errors import one_of
 from meeplezoo.core.jit.threads import checked_threads
+from meeplezoo.core.records import Record
 from meeplezoo.core.streams import checked_seed
 from meeplezoo.core.system.files import PathLike
 from meeplezoo.core.system.terminal import ProgressBar, remark
-from meeplezoo.evaluate.fingerprints import NO_WEIGHTS, digest, play_digest, weights_digest
+from meeplezoo.evaluate.fingerprints import (
+    NO_WEIGHTS,
+    code_digest,
+    digest,
+    play_digest,
+    weights_digest,
+)
 from meeplezoo.evaluate.matches import play_match
-from meeplezoo.evaluate.recording import RecordFolder, check_folder
-from meeplezoo.evaluate.results import Match, blank_columns
+from meeplezoo.evaluate.recording import ASSUME_SAME, RecordFolder, UnprovenError, check_folder
+from meeplezoo.evaluate.results import Columns, Match, blank_columns
 
 
 @dataclass
@@ -28,7 +35,7 @@ class MatchSettings:
     best_move: bool
     threads: int | None
     record: PathLike | None
-    resume: bool
+    resume: bool | str
     illegal: str
     progress_bar: bool
 
@@ -59,7 +66,10 @@ class Arena:
         self._weights = {id(agent): weights_digest(agent) for agent in agents}
         if settings.record is not None:
             request = request | self._shared_request(agents)
-            self._folder = RecordFolder(settings.record, request, blank_columns(setup.rules, ()))
+            blank, assumes_same = blank_columns(setup.rules, ()), settings.resume == ASSUME_SAME
+            self._folder = RecordFolder(settings.record, request, blank, assumes_same)
+        #: The `id` of each agent that has shown that it plays as it did in the records.
+        self._proven: set[int] = set()
         self._bar = ProgressBar("playing", games, settings.progress_bar)
 
     def __enter__(self) -> "Arena":
@@ -67,7 +77,7 @@ class Arena:
 
     def __exit__(self, kind: Any, error: BaseException | None, traceback: Any) -> bool:
         self._bar.__exit__()
-        if error is not None and self._folder:
+        if error is not None and self._folder and not isinstance(error, UnprovenError):
             remark(f"The finished games are in {self._folder.path}; --resume goes on from there.")
         self.partial = isinstance(error, KeyboardInterrupt)
         return self.partial
@@ -76,18 +86,20 @@ class Arena:
         self, number: int, agent: Agent, opponent: Agent, games: int, first_deal: int = 0
     ) -> Match:
         """`number` names the records. After Ctrl-C the match is partial."""
-        match = play_match(
-            self._setup,
+        folder, hooks = self._folder, {}
+        if folder:
+            self._require_same_play(folder, number, agent, opponent)
+            names = ("finished", "save", "note_illegal")
+            hooks = {name: functools.partial(getattr(folder, name), number) for name in names}
+        match = self._play_match(
             agent,
             opponent,
+            self._settings.illegal,
             games,
-            self._settings.seed,
-            threads=self._settings.threads,
+            may_be_partial=True,
             first_deal=first_deal,
-            illegal=self._settings.illegal,
-            finished=functools.partial(self._folder.finished, number) if self._folder else None,
-            save=functools.partial(self._folder.save, number) if self._folder else None,
             on_games=self._bar.advance,
+            **hooks,
         )
         return replace(match, weights=(self._weights_of(agent), self._weights_of(opponent)))
 
@@ -98,6 +110,42 @@ class Arena:
         if match.partial:
             raise KeyboardInterrupt
         return match
+
+    def _play_match(
+        self, agent: Agent, opponent: Agent, illegal: str, games: int, **how: Any
+    ) -> Match:
+        seed, threads = self._settings.seed, self._settings.threads
+        return play_match(
+            self._setup, agent, opponent, games, seed, threads=threads, illegal=illegal, **how
+        )
+
+    def _require_same_play(
+        self, folder: RecordFolder, number: int, agent: Agent, opponent: Agent
+    ) -> None:
+        """A digest cannot see all that decides an agent's moves, so it plays a few games again."""
+        pair = {id(agent), id(opponent)}
+        if pair <= self._proven or not (recorded := folder.games_to_replay(number)):
+            return
+
+        def compare(deal: int, seat: int, record: Record, _: Columns) -> None:
+            if record.actions != recorded[deal, seat]:
+                raise UnprovenError(
+                    folder.path,
+                    f"{agent.name} and {opponent.name} now play a recorded game differently, so "
+                    "one has changed, or has chance of its own",
+                )
+
+        first, last = min(recorded)[0], max(recorded)[0]
+        self._play_match(
+            agent,
+            opponent,
+            "random" if self._settings.illegal == "random" else "forfeit",
+            (last - first + 1) * self._setup.num_players,
+            first_deal=first,
+            finished=lambda *game: None if game in recorded else {},
+            save=compare,
+        )
+        self._proven |= pair
 
     def _weights_of(self, agent: Agent) -> str | None:
         return self._weights[id(agent)] if id(agent) in self._weights else weights_digest(agent)
@@ -113,4 +161,5 @@ class Arena:
             "seed": settings.seed,
             "best_move": settings.best_move,
             "illegal": settings.illegal,
+            "code": code_digest(setup.rules),
         }

@@ -8,11 +8,17 @@ from meeplezoo.evaluate.tournament import Tournament
 from meeplezoo.render.captions import counted, listed
 
 _MOST_NAMED = 5
+_CONSEQUENCES = {
+    "raise": "Each stopped the evaluation, and the resume gave its game another try.",
+    "random": "A random move was played for each, and the results include those moves.",
+    "forfeit": "Each lost its game at once, and the other seats shared the win. That game's "
+    "margin, length and habits are those at the forfeit.",
+}
 
 
 def caveats(evaluation: Evaluation) -> list[str]:
     found = [_truncation(evaluation), _illegality(evaluation)]
-    found += [_unrated(evaluation), _repetition(evaluation)]
+    found += [_unrated(evaluation), _pairing(evaluation), _repetition(evaluation)]
     if evaluation.partial:
         found.append("Partial results: the run was interrupted.")
     return [sentence for sentence in found if sentence]
@@ -34,8 +40,9 @@ def irregularities(evaluation: Evaluation) -> list[str]:
     found, answers = [truncated_games(evaluation)], evaluation.answers().values()
     if evaluation.illegal == "forfeit" and (count := sum(own["forfeits"] for own in answers)):
         found.append(f"{counted(count, 'game')} forfeited")
-    if evaluation.illegal == "random" and (count := sum(own["illegal"] for own in answers)):
-        found.append(f"{counted(count, 'illegal answer')} replaced by random moves")
+    if evaluation.illegal != "forfeit" and (count := evaluation.illegal_answers):
+        fate = "replaced by random moves" if evaluation.illegal == "random" else "before a resume"
+        found.append(f"{counted(count, 'illegal answer')} {fate}")
     return list(filter(None, found))
 
 
@@ -43,13 +50,18 @@ def _illegality(evaluation: Evaluation) -> str:
     offenders = [name for name, counts in evaluation.answers().items() if counts["illegal"]]
     if not offenders:
         return ""
-    consequence = "A random move was played for each, and the results include those moves."
-    if evaluation.illegal == "forfeit":
-        consequence = (
-            "Each lost its game at once, and the other seats shared the win. That game's margin, "
-            "length and habits are those at the forfeit."
-        )
+    consequence = _CONSEQUENCES[evaluation.illegal]
+    forfeits = sum(counts["forfeits"] for counts in evaluation.answers().values())
+    if evaluation.illegal == "forfeit" and forfeits < evaluation.illegal_answers:
+        consequence += " But some stopped an earlier launch, and their games were played again."
     return f"There were illegal answers from {_some_of(offenders)}. {consequence}"
+
+
+def _pairing(evaluation: Evaluation) -> str:
+    unpaired = [f"{m.agent} against {m.opponent}" for m in evaluation.results if not m.paired]
+    if len(unpaired) in (0, len(evaluation.results)):
+        return ""
+    return f"The deals of {_some_of(unpaired)} are not paired: a user's agent could remember one."
 
 
 def _truncation(evaluation: Evaluation) -> str:

@@ -53,10 +53,10 @@ def compare(
     progress_bar: bool = False,
     device: str = "cpu",
     illegal: str = "raise",
-    resume: bool = False,
+    resume: bool | str = False,
     **options: Any,
 ) -> Comparison:
-    """Play paired deals until a sequential test knows, with both error rates at most 5%.
+    """Play until a sequential test knows, with both error rates at most 5%.
 
     :param margin: the smallest difference that matters, in Elo.
     :param games: the most to play, rounded up to whole deals. Then the verdict is "undecided".
@@ -105,7 +105,7 @@ def compare(
         margin=margin,
         best_move=best_move,
         illegal=illegal,
-    )
+    ).unless_interrupted()
 
 
 def _could_hide_a_gap(results: list[Match], lead: float, margin: float) -> bool:

@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 from meeplezoo.agents.base import Agent
 from meeplezoo.agents.lookup import make_agents, version_for
 from meeplezoo.core.contract import Rules, Setup
-from meeplezoo.core.errors import InputError
+from meeplezoo.core.errors import InputError, printable
 from meeplezoo.core.registry import find_game
 from meeplezoo.core.system.files import PathLike
 from meeplezoo.evaluate.arena import Arena, MatchSettings
@@ -34,7 +34,7 @@ class Evaluation:
     def __repr__(self) -> str:
         from meeplezoo.evaluate.tables import summary
 
-        return f"<{type(self).__name__} at {self.setup.rules.name}: {summary(self)}>"
+        return printable(f"<{type(self).__name__} at {self.setup.rules.name}: {summary(self)}>")
 
     def __str__(self) -> str:
         from meeplezoo.evaluate.tables import as_text
@@ -45,6 +45,21 @@ class Evaluation:
         from meeplezoo.evaluate.tables import for_notebook
 
         return for_notebook(self)
+
+    @property
+    def paired(self) -> bool:
+        """Whether every deal was played from every seat. With a user's own agent none is."""
+        return all(match.paired for match in self.results)
+
+    @property
+    def illegal_answers(self) -> int:
+        return sum(counts["illegal"] for counts in self.answers().values())
+
+    def unless_interrupted(self) -> Self:
+        """A partial result is never returned, lest a program take it for a whole one."""
+        if self.partial:
+            raise KeyboardInterrupt(self)
+        return self
 
     def habits(self) -> dict[str, dict[str, float]]:
         """By agent: how often one player does each thing that the game counts, in a game."""
@@ -89,6 +104,7 @@ class Evaluation:
             "seed": self.seed,
             "partial": self.partial,
             "results": [match.to_json() for match in self.results],
+            "paired": self.paired,
             "best_move": self.best_move,
             "habits": self.habits(),
             "illegal": self.illegal,
@@ -114,20 +130,23 @@ def evaluate(
     progress_bar: bool = False,
     device: str = "cpu",
     illegal: str = "raise",
-    resume: bool = False,
+    resume: bool | str = False,
     **options: Any,
 ) -> Evaluation:
     """Play an agent against each opponent in turn, on deals that training never sees.
 
+    Ctrl-C raises a `KeyboardInterrupt`, whose `args` hold the result so far if there is one.
+
     :param agent: anything that `make_agent` takes. So is `against`, or a list of such;
         by default `random` and `greedy`.
-    :param games: against each opponent, rounded up so that each deal is played from every seat.
+    :param games: against each opponent, rounded up so that every seat is played equally often.
     :param best_move: networks play their most likely action. Otherwise they sample.
     :param record: a new folder for a record of each game.
     :param device: the torch device of the networks that are named.
     :param illegal: an illegal answer stops everything ("raise"), loses that game ("forfeit"), or
         is replaced by a random legal action ("random").
-    :param resume: go on from the games that `record` holds, if it holds any.
+    :param resume: go on from the games that `record` holds, if it holds any. With
+        "assume-same" the agents need not show that they play as they did.
     :param options: the game's. Those left out are the ones that the agent was trained with.
     """
     settings = MatchSettings(seed, best_move, threads, record, resume, illegal, progress_bar)
@@ -139,7 +158,7 @@ def evaluate(
         raise InputError("name at least one opponent")
     setup, (player, *others) = seat_agents(game, [agent, *opponents], best_move, device, options)
     pairs = [(player, other) for other in others]
-    return play_pairs(setup, pairs, games, settings, "evaluate")
+    return play_pairs(setup, pairs, games, settings, "evaluate").unless_interrupted()
 
 
 def seat_agents(

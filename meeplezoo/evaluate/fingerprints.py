@@ -1,21 +1,26 @@
 """Digests that show whether an agent or a game is still the one that a file was made with."""
 
+import functools
+import gc
 import hashlib
 import json
 import sys
+import types
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from meeplezoo.agents.base import Agent
 from meeplezoo.agents.compiled import RANDOM, CompiledAgent
-from meeplezoo.core.contract import Setup
+from meeplezoo.core.contract import Rules, Setup
+from meeplezoo.core.jit.fingerprint import fingerprint, names_read
 from meeplezoo.evaluate.matches import play_match
 
 _LENGTH = 16
 #: What a folder of records has stored for an agent without a network.
 NO_WEIGHTS = hashlib.sha256().hexdigest()[:_LENGTH]
 _DEALS = 8
-_DEEPEST = 4  # Noise around a user's agent around a player with a network.
+_DEEPEST = 7  # Noise, a user's agent, its player, a method, a helper, a dict, and the network.
+_PLAYING_PARTS = ("start", "play", "list_legal", "observe", "redraw", "appraise", "weigh")
 
 
 def digest(value: Any) -> str:
@@ -23,21 +28,31 @@ def digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:_LENGTH]
 
 
+#: The `code_digest` of our own games.
+NO_CODE = digest({})
+
+
 def play_digest(setup: Setup, agents: Iterable[Agent], threads: int | None) -> str:
     """Of a few games of each agent against `random`. Other rules are likely to change it."""
     games, seen = _DEALS * setup.num_players, []
     for agent in agents:
         match = play_match(setup, agent, CompiledAgent(RANDOM), games, 0, threads=threads)
-        if match.partial:
-            raise KeyboardInterrupt
         seen += [each.tolist() for each in (match.outcomes, match.margins, match.lengths)]
     return digest(seen)
 
 
+def code_digest(rules: Rules) -> str:
+    """Of the kernels that a user wrote. Ours never play differently, however they are rewritten."""
+    parts = {name: getattr(rules, name) for name in _PLAYING_PARTS} | dict(rules.policies)
+    parts["hints"] = rules.hints and rules.hints.write
+    users = {name: part for name, part in parts.items() if part and not _is_ours(part)}
+    return digest({name: fingerprint(part) for name, part in users.items()})
+
+
 def weights_digest(agent: Agent) -> str | None:
-    """Of the torch modules among an agent's attributes, and among theirs. None without any."""
+    """Of the torch modules that an agent holds, or that its code names. None without any."""
     torch = sys.modules.get("torch")
-    if not torch or not (modules := list(_held(agent, torch.nn.Module, _DEEPEST, set()))):
+    if not torch or not (modules := list(_within_reach(agent, torch.nn.Module))):
         return None
     hashed = hashlib.sha256()
     for module in modules:
@@ -47,13 +62,35 @@ def weights_digest(agent: Agent) -> str | None:
     return hashed.hexdigest()[:_LENGTH]
 
 
-def _held(holder: Any, kind: type, depth: int, seen: set[int]) -> Iterator[Any]:
-    if id(holder) in seen or isinstance(holder, type | type(sys)):
-        return
-    seen.add(id(holder))
-    if isinstance(holder, kind):
-        yield holder
-    elif depth:
-        owner = getattr(holder, "__self__", holder)  # A bound method plays with its object's.
-        for part in [owner] if owner is not holder else getattr(holder, "__dict__", {}).values():
-            yield from _held(part, kind, depth - 1, seen)
+def _within_reach(agent: Agent, kind: type) -> Iterator[Any]:
+    nearest: list[Any] = [agent]
+    seen: dict[int, Any] = {}
+    for _ in range(_DEEPEST):
+        fresh = {id(each): each for each in nearest if id(each) not in seen}
+        seen |= fresh
+        yield from (each for each in fresh.values() if isinstance(each, kind))
+        holders = (each for each in fresh.values() if not isinstance(each, kind))
+        nearest = [part for holder in holders for part in _parts_of(holder)]
+
+
+def _parts_of(holder: Any) -> Iterable[Any]:
+    if isinstance(holder, type | types.ModuleType | Rules):
+        return ()
+    if isinstance(holder, dict | list | tuple):
+        return list(holder.values() if isinstance(holder, dict) else holder)
+    if isinstance(holder, functools.partial):
+        return holder.func, holder.args, holder.keywords
+    if isinstance(holder, types.MethodType):
+        return holder.__self__, holder.__func__
+    if isinstance(holder, types.CellType):
+        return gc.get_referents(holder)  # Its content, unless it is empty.
+    if isinstance(holder, types.FunctionType):
+        named = [holder.__globals__.get(name) for name in names_read(holder.__code__)]
+        return *named, *(holder.__closure__ or ()), holder.__defaults__, holder.__kwdefaults__
+    own_classes = [] if _is_ours(holder) else type(holder).__mro__[:-1]
+    methods = [vars(each).get(name) for each in own_classes for name in ("act", "__call__")]
+    return *getattr(holder, "__dict__", {}).values(), *methods
+
+
+def _is_ours(value: Any) -> bool:
+    return str(getattr(value, "__module__", "")).startswith("meeplezoo.")

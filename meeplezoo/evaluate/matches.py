@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from meeplezoo.agents.base import Agent
-from meeplezoo.agents.outside import match_seeds
+from meeplezoo.agents.outside import match_seeds, shares_deals
 from meeplezoo.agents.seating import Seating
 from meeplezoo.core.batch import Batch, Indices
 from meeplezoo.core.compiling import kernel
 from meeplezoo.core.contract import Rules, Setup
-from meeplezoo.core.errors import whole_number
+from meeplezoo.core.errors import IllegalActionError, whole_number
 from meeplezoo.core.game import Game
 from meeplezoo.core.jit.threads import ParallelKernel
 from meeplezoo.core.memory import as_record
@@ -49,17 +49,21 @@ def play_match(
     *,
     threads: int | None = None,
     held_out: bool = True,
+    may_be_partial: bool = False,
     first_deal: int = 0,
     illegal: str = "raise",
     finished: Callable[[int, int], Columns | None] | None = None,
     save: Callable[[int, int, Record, Columns], None] | None = None,
+    note_illegal: Callable[[int, int, Columns], None] | None = None,
     on_games: Callable[[int], Any] = lambda count: None,
 ) -> Match:
-    """The opponent holds all the other seats. Ctrl-C returns the deals so far, marked partial.
+    """The opponent holds all the other seats.
 
+    :param may_be_partial: Ctrl-C returns the deals so far, marked partial, and is not raised.
     :param first_deal: how many of the seed's deals to pass over.
     :param finished: given a deal and the agent's seat, the result if that game was played before.
     :param save: is given the same two, the record and the result, as soon as a game is over.
+    :param note_illegal: is given the two and the counts of a game whose illegal answer stops all.
     """
     seats, deal_count = setup.num_players, deals_for(games, setup.num_players)
     one_game = sum(column.nbytes for column in blank_columns(setup.rules, ()).values())
@@ -79,9 +83,17 @@ def play_match(
 
     def play(games: Indices) -> None:
         table = _Table(setup, agent, opponent, seeds[games], games % seats, threads, illegal)
-        table.play(on_games, save and (lambda row, *game: save(*place(int(games[row])), *game)))
+        try:
+            table.play(on_games, save and (lambda row, *game: save(*place(int(games[row])), *game)))
+        except IllegalActionError:
+            for row, counts in table.illegally_answered():
+                if note_illegal:
+                    note_illegal(*place(int(games[row])), counts)
+            raise
         for name, values in table.results().items():
             columns[name][games] = values
+        for game in games.tolist() if finished else ():
+            is_restored(game)  # As it was saved, with the illegal answers of earlier attempts.
 
     done, most = 0, _MOST_RECORDED_DEALS if save else _MOST_DEALS
     try:
@@ -93,13 +105,14 @@ def play_match(
                 play(left)
             done = deals.stop
     except KeyboardInterrupt:
-        if not held_out:
+        if not may_be_partial:
             raise
     by_deal: dict[str, Any] = {
         name: column.reshape(deal_count, seats, *column.shape[1:])[:done]
         for name, column in columns.items()
     }
-    return Match(agent.name, opponent.name, **by_deal, partial=done < deal_count)
+    paired = shares_deals(agent, opponent)
+    return Match(agent.name, opponent.name, **by_deal, partial=done < deal_count, paired=paired)
 
 
 def _growing_slices(deals: int, played: int, most: int) -> Iterator[slice]:
@@ -154,6 +167,11 @@ class _Table:
                     for row in ended.tolist():
                         save(row, self._record(row), {name: results[name][row] for name in results})
             on_games(len(ended))
+
+    def illegally_answered(self) -> Iterator[tuple[int, Columns]]:
+        results = self.results()
+        for row in np.flatnonzero(self._seating.illegal_answers.any(axis=1)).tolist():
+            yield row, {name: results[name][row] for name in results}
 
     def _watch(self, games: Indices, actions: Indices) -> None:
         batch = self._batch

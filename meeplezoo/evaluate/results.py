@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from meeplezoo.core.contract import Rules
+from meeplezoo.core.errors import printable
 from meeplezoo.evaluate.intervals import mean_interval, share_interval
 from meeplezoo.render.reports import notebook_table
 
@@ -24,7 +25,7 @@ Columns = dict[str, NDArray[np.int64]]
 
 @dataclass(frozen=True, repr=False)
 class Match:
-    """Arrays are (deals, seats): the agent played each deal once from each seat."""
+    """Arrays are (deals, seats): in each row, the agent played once from each seat."""
 
     agent: str
     opponent: str
@@ -43,12 +44,14 @@ class Match:
     answers: NDArray[np.int64] | None = field(default=None, kw_only=True)
     #: Digests of the weights that the agent and the opponent played with. None without a network.
     weights: tuple[str | None, str | None] = field(default=(None, None), kw_only=True)
+    #: Whether the games of a row were dealt alike. With a user's own agent they never are.
+    paired: bool = field(default=True, kw_only=True)
 
     def __repr__(self) -> str:
         counts = ", ".join(
             f"{count_of([self], outcome):,} {name}" for outcome, name in enumerate(OUTCOMES)
         )
-        return f"<Match of {self.agent} against {self.opponent}: {counts}>"
+        return printable(f"<Match of {self.agent} against {self.opponent}: {counts}>")
 
     def _repr_html_(self) -> str:
         from meeplezoo.evaluate.tables import match_rows

@@ -39,7 +39,8 @@ _SEED = 0x5CA1E
 #: Games in each round. The short ones find the agent's level.
 _ROUNDS = (20, 20, 20, 20, 60, 60, 120, 120, 280, 280)
 #: A game that keeps its name and replaces one of these has house rules, and is not on scale 1.
-_DECIDING_PARTS = ("configure", "start", "play", "list_legal", "policies")
+_RULE_PARTS = ("configure", "start", "play", "list_legal", "redraw")
+_DECIDING_PARTS = (*_RULE_PARTS, "policies", "appraise", "weigh")  # The last three make the rungs.
 
 
 @dataclass(frozen=True, repr=False)
@@ -74,8 +75,12 @@ class ScaleRating(Evaluation):
         }
         if self.scale != SCALE:
             document["anchor"] = self.anchor
-        elif self.illegal == "raise":  # People compare this document whole, so it gains no key.
+            return document
+        # People compare this document whole, so it gains a key only where that tells something.
+        if self.illegal == "raise" and not self.illegal_answers:
             del document["illegal"], document["answers"]
+        if self.paired:
+            del document["paired"]
         return document
 
 
@@ -102,7 +107,7 @@ def rate(
     games: int | None = None,
     illegal: str = "raise",
     record: PathLike | None = None,
-    resume: bool = False,
+    resume: bool | str = False,
     **options: Any,
 ) -> ScaleRating:
     """About 1,000 games, most against the two nearest rungs of a ladder.
@@ -157,7 +162,7 @@ def rate(
         interval=(low, high),
         anchor=chosen.anchor,
         illegal=illegal,
-    )
+    ).unless_interrupted()
 
 
 def _with_seats(rules: Rules, options: dict[str, Any], seats: int | None) -> dict[str, Any]:

@@ -110,6 +110,4 @@ class _Builder:
             self._played[key] = play_match(
                 self._setup, agent.agent(), opponent.agent(), games, seed, threads=self._threads
             )
-        if self._played[key].partial:
-            raise KeyboardInterrupt
         return self._played[key]

@@ -27,6 +27,10 @@ def conditions(evaluation: Evaluation) -> str:
         for name, value in evaluation.setup.options.items()
     )
     parts = [evaluation.setup.rules.name, *options, f"seed {evaluation.seed}"]
+    if any(match.paired for match in evaluation.results):
+        parts.append("paired deals" if evaluation.paired else "some deals paired")
+    elif evaluation.results:
+        parts.append("unpaired deals")
     if not evaluation.best_move:
         parts.append("networks sample their moves")
     if evaluation.illegal != "raise":
@@ -128,7 +132,7 @@ def as_text(evaluation: Evaluation) -> str:
     blocks = [conditions(evaluation), aligned(match_rows(evaluation.results), names=2)]
     if isinstance(evaluation, Tournament) and evaluation.ratings:
         blocks.append(aligned(rating_rows(evaluation)))
-    if evaluation.illegal != "raise":
+    if evaluation.illegal != "raise" or evaluation.illegal_answers:
         blocks.append(aligned(answer_rows(evaluation)))
     blocks += [aligned([[notice]]) for notice in notices(evaluation)]
     return "\n\n".join(blocks)
@@ -142,7 +146,7 @@ def for_notebook(evaluation: Evaluation) -> str:
     tables = [match_rows(evaluation.results)]
     if isinstance(evaluation, Tournament) and evaluation.ratings:
         tables.insert(0, rating_rows(evaluation))
-    if evaluation.illegal != "raise":
+    if evaluation.illegal != "raise" or evaluation.illegal_answers:
         tables.append(answer_rows(evaluation))
     return notebook_table(conditions(evaluation), tables, notices(evaluation))
 
@@ -168,5 +172,6 @@ def as_csv(evaluation: Evaluation) -> str:
         for name, (own, theirs) in answers_of(played).items():
             row[name], row[f"opponent_{name}"] = int(own), int(theirs)
         row["agent_weights"], row["opponent_weights"] = played.weights
+        row["paired"] = played.paired
         rows.append(row)
     return csv_text(rows[0] if rows else _CSV_COLUMNS, rows)

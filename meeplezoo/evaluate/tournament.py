@@ -62,7 +62,7 @@ def tournament(
     progress_bar: bool = False,
     device: str = "cpu",
     illegal: str = "raise",
-    resume: bool = False,
+    resume: bool | str = False,
     **options: Any,
 ) -> Tournament:
     """Rate agents, with `greedy` at 0. It joins the field if it is not named.
@@ -98,7 +98,9 @@ def tournament(
     played = play_pairs(setup, pairs, games, settings, "tournament")
     ratings = _ratings(field, played.results)
     outcome = played.seed, played.results, played.partial
-    return Tournament(setup, *outcome, ratings, field[0].name, best_move=best_move, illegal=illegal)
+    return Tournament(
+        setup, *outcome, ratings, field[0].name, best_move=best_move, illegal=illegal
+    ).unless_interrupted()
 
 
 def _checkpoints_of(entrant: Any, rules: Rules) -> list[Any]:

@@ -64,7 +64,9 @@ def test_a_stored_scale_opens_under_the_name_that_it_had():
 def test_scale_one_is_only_for_the_usual_rules_and_options():
     assert rate("istanbul", "random", games=2, num_players=2, layout="short").scale == 1
     other_bots = dataclasses.replace(istanbul_v1.rules, policies={})
-    for game, options in [("istanbul_v0", {}), ("istanbul", {"layout": "long"}), (other_bots, {})]:
+    other_search = dataclasses.replace(istanbul_v1.rules, appraise=None)
+    games = [("istanbul_v0", {}), ("istanbul", {"layout": "long"})]
+    for game, options in [*games, (other_bots, {}), (other_search, {})]:
         with pytest.raises(InputError, match="usual rules and options"):
             rate(game, "random", scale=1, **options)
 

@@ -1,6 +1,8 @@
 """Agents that are slow, costly or wrong: illegal answers, resuming, and few games."""
 
 import csv
+import dataclasses
+import functools
 import io
 import json
 import shutil
@@ -9,11 +11,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from pig import HOLD, PIG, ROLL
 
 from benchmarks.scale import LADDERS, simulate
 from meeplezoo.cli.main import main
+from meeplezoo.core.compiling import kernel
 from meeplezoo.core.errors import IllegalActionError, InputError
 from meeplezoo.core.records import Record
+from meeplezoo.core.registry import find_game
 from meeplezoo.evaluate import as_csv, as_html, as_text, compare, evaluate, rate, tournament
 from meeplezoo.models.checkpoint import checkpoint_bytes, load_checkpoint
 
@@ -105,14 +110,112 @@ def test_a_resumed_result_is_the_unbroken_one_and_no_finished_game_is_played_twi
     (folder / ".match000-deal00000-seat0.json.1234.part").write_text("{")  # As a kill leaves one.
     for still_to_ask in (whole.asked - paid, 0):
         player = Player(errs_every=7)
-        assert call(player, record=folder, **how).to_json() == unbroken.to_json()
+        resumed = call(player, record=folder, illegal="random", resume="assume-same")
+        assert resumed.to_json() == unbroken.to_json()
         assert player.asked == still_to_ask
+    assert call(Player(errs_every=7), record=folder, **how).to_json() == unbroken.to_json()
     assert contents(folder) == contents(tmp_path / "whole")
+
+
+@each_call
+def test_ctrl_c_is_raised_with_the_games_so_far(call):
+    call(whole := Player())
+    with pytest.raises(KeyboardInterrupt) as stop:
+        call(Player(fails_after=whole.asked * 0.97, failure=KeyboardInterrupt))
+    (result,) = stop.value.args
+    assert result.partial
+    assert result.results
+
+
+def test_illegal_answers_that_stopped_an_evaluation_are_counted_when_it_is_resumed(tmp_path):
+    def play(player, folder, **how):
+        how |= {"games": 2, "record": tmp_path / folder, "resume": True}
+        return evaluate("basilica", player, "random", **how)
+
+    wrong = 0
+    for folder in ("a", "a", "b"):
+        with pytest.raises(IllegalActionError):
+            play(player := Player(errs_every=1), folder)
+        wrong += player.wrong * (folder == "a")
+    asked = play(Player(), "whole").answers()["player"]["asked"]
+    for _ in range(2):
+        result = play(Player(), "a")
+        assert result.answers()["player"] == {"asked": asked + wrong, "illegal": 2, "forfeits": 0}
+        assert "gave its game another try" in as_text(result)
+    assert contents(tmp_path / "a").keys() == contents(tmp_path / "whole").keys()
+    resumed, unbroken = (play(Player(errs_every=1), name, illegal="forfeit") for name in "bc")
+    assert resumed.to_json() == unbroken.to_json()
+
+
+MODEL = torch.nn.Linear(1, 1)
+
+
+def by_global_model(observations, masks):
+    return masks.argmax(axis=1) + 0 * int(MODEL.bias.item())
+
+
+def test_new_weights_are_noticed_wherever_an_agent_keeps_them(tmp_path):
+    models = {"policy": MODEL}
+
+    def by_closure(observations, masks):
+        return masks.argmax(axis=1) + 0 * len(models)
+
+    def by_argument(model, observations, masks):
+        return masks.argmax(axis=1)
+
+    def play(number, agent):
+        how = {"games": 2, "record": tmp_path / str(number), "resume": "assume-same"}
+        return evaluate("basilica", agent, "random", **how).to_json()
+
+    agents = list(enumerate([by_global_model, by_closure, functools.partial(by_argument, MODEL)]))
+    assert [play(*agent) for agent in agents] == [play(*agent) for agent in agents]
+    with torch.no_grad():
+        MODEL.bias += 1
+    for agent in agents:
+        with pytest.raises(InputError, match="other weights"):
+            play(*agent)
+
+
+@each_call
+def test_an_agent_that_plays_differently_cannot_resume(call, tmp_path):
+    """Its weights are in a file, where no digest could find them."""
+
+    def from_file(observations, masks):
+        return (np.load(tmp_path / "weights.npy") * masks).argmax(axis=1)
+
+    folder, weights = tmp_path / "records", 1 + np.arange(len(find_game("basilica").actions))
+    np.save(tmp_path / "weights.npy", weights)
+    call(from_file, record=folder)
+    max(folder.iterdir()).unlink()
+    before = contents(folder)
+    np.save(tmp_path / "weights.npy", weights[::-1])
+    with pytest.raises(InputError, match=r"play a recorded game differently.*--assume-same"):
+        call(from_file, record=folder, resume=True)
+    assert contents(folder) == before
+
+
+def test_a_game_whose_code_has_changed_cannot_resume(tmp_path):
+    """Random play does not show a change in a policy."""
+
+    @kernel
+    def timid(state):
+        return HOLD if state.at_stake >= 10 else ROLL
+
+    def play(rules, resume):
+        return evaluate(rules, "random", "greedy", games=4, record=tmp_path, resume=resume)
+
+    first, changed = play(PIG, True), dataclasses.replace(PIG, policies={"greedy": timid})
+    assert play(PIG, True).to_json() == first.to_json()
+    with pytest.raises(InputError, match="the game's code is not"):
+        play(changed, True)
+    words = f"evaluate pig random --against greedy --games 4 --record {tmp_path} --assume-same"
+    assert main(words.split()) == 0
 
 
 def test_ctrl_c_or_an_illegal_answer_can_be_resumed_too(tmp_path, capsys):
     call, how = CALLS["evaluate"], {"record": tmp_path, "resume": True}
-    assert call(Player(fails_after=1000, failure=KeyboardInterrupt), **how).partial
+    with pytest.raises(KeyboardInterrupt):
+        call(Player(fails_after=1000, failure=KeyboardInterrupt), **how)
     assert "--resume goes on from there" in capsys.readouterr().err
     assert (
         call(Player(), illegal="forfeit", **how).to_json()["results"]

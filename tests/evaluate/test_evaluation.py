@@ -7,12 +7,15 @@ import minari
 import pytest
 
 from meeplezoo import basilica_v0
+from meeplezoo.agents import make_agent
 from meeplezoo.cli.main import main
 from meeplezoo.core.errors import InputError
 from meeplezoo.core.records import Record
 from meeplezoo.core.streams import FIRST_EVALUATION_SEED
+from meeplezoo.core.system.terminal import remark
 from meeplezoo.evaluate import as_csv, as_html, as_text, evaluate, tournament
 from meeplezoo.evaluate.datasets import make_dataset
+from meeplezoo.evaluate.text_datasets import make_text_dataset
 
 
 class Named:
@@ -61,8 +64,10 @@ def test_a_seed_gives_the_same_result_on_any_number_of_threads():
     assert result() != result(best_move=True)
 
 
-def test_an_interruption_gives_the_whole_deals_so_far():
-    result = evaluate("basilica", Named("slow", interrupts_after=150), "random", games=5000)
+def test_an_interruption_is_raised_with_the_whole_deals_so_far():
+    with pytest.raises(KeyboardInterrupt) as stop:
+        evaluate("basilica", Named("slow", interrupts_after=150), "random", games=5000)
+    (result,) = stop.value.args
     assert result.partial
     assert 0 < result.results[0].games < 5000
     assert "Partial" in as_text(result)
@@ -82,7 +87,44 @@ def test_a_tournament_is_anchored_on_greedy_and_names_stay_text():
     assert "&lt;script&gt;" in page
     assert all(part in page for part in ("Cross table", "Seat advantage", "glass orders"))
     assert "'=1+1" in {row["agent"] for row in csv.DictReader(io.StringIO(as_csv(result)))}
-    assert "\x1b" not in as_text(result)
+    shown = [result, *result.results, *result.ratings]
+    assert "\x1b" not in "".join([*map(str, shown), *map(repr, shown)])
+
+
+def test_a_name_cannot_steer_the_terminal_from_a_repr_or_an_error(capsys):
+    def wrong(observations, masks):
+        return masks.argmin(axis=1)
+
+    wrong.name = "\x1b[31mred\x07"
+    with pytest.raises(InputError, match=r"^agent \?\[31mred\? chose"):
+        evaluate("basilica", wrong, games=2)
+    assert repr(make_agent(wrong, "basilica")) == "<agent ?[31mred?>"
+    assert "?[31mred? wins" in repr(evaluate("basilica", wrong, games=2, illegal="forfeit"))
+    remark(f"{wrong.name}\nnext")
+    assert capsys.readouterr().err == "?[31mred?\nnext\n"
+
+
+def test_a_result_says_whether_its_deals_were_paired(tmp_path):
+    result = tournament("basilica", ["random", Named("mine")], games=2, record=tmp_path)
+    seeds = [Record.load(path).start.seed for path in sorted(tmp_path.iterdir())]
+    were_paired = [first == second for first, second in zip(seeds[::2], seeds[1::2], strict=True)]
+    assert [match.paired for match in result.results] == were_paired == [True, False, False]
+    rows = csv.DictReader(io.StringIO(as_csv(result)))
+    assert [row["paired"] for row in rows] == ["True", "False", "False"]
+    assert "mine against greedy and mine against random are not paired" in as_text(result)
+    for agent, words in (("random", ", paired deals"), (Named("mine"), ", unpaired deals")):
+        result = evaluate("basilica", agent, "random", games=2)
+        assert words in as_text(result)
+        assert words in as_html(result)
+        assert result.to_json()["paired"] == (agent == "random")
+
+
+def test_an_interrupted_dataset_leaves_nothing(tmp_path):
+    with pytest.raises(KeyboardInterrupt):
+        make_text_dataset("basilica", [Named("slow", interrupts_after=3)], tmp_path / "a.jsonl")
+    with pytest.raises(KeyboardInterrupt):
+        make_dataset("basilica", [Named("slow", interrupts_after=3)], "aa/b-v0", root=tmp_path)
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_habits_count_every_ruby(tmp_path):

@@ -53,7 +53,9 @@ def test_a_comparison_interrupted_at_once_gives_no_figure():
     def impatient(observations, masks):
         raise KeyboardInterrupt
 
-    result = compare("basilica", impatient, "random")
+    with pytest.raises(KeyboardInterrupt) as stop:
+        compare("basilica", impatient, "random")
+    (result,) = stop.value.args
     assert result.to_json()["elo"] is None
     assert "No verdict" in as_text(result)
 

@@ -46,7 +46,9 @@ def test_an_interrupted_comparison_keeps_its_whole_rounds():
             raise KeyboardInterrupt
         return (np.random.default_rng(masks.sum()).random(masks.shape) * masks).argmax(1)
 
-    result = compare("basilica", tiring, tiring, margin=1)
+    with pytest.raises(KeyboardInterrupt) as stop:
+        compare("basilica", tiring, tiring, margin=1)
+    (result,) = stop.value.args
     assert (result.partial, result.verdict) == (True, "undecided")
     assert result.games > 0
 

@@ -8,6 +8,8 @@ from typing import Any, TextIO
 
 from tqdm import tqdm
 
+from meeplezoo.core.errors import printable, printable_lines
+
 _SECONDS_BEFORE_SHOWN = 1
 _LINES_IN_A_LOG = 10
 _LONGEST_SILENCE = 300
@@ -20,16 +22,16 @@ def silence(stream: TextIO) -> None:
     os.close(nowhere)
 
 
-def remark(text: str, end: str = "\n") -> None:
+def remark(text: str) -> None:
+    _write(f"{printable_lines(text)}\n")
+
+
+def _write(text: str) -> None:
     if sys.stderr is not None:
         try:
-            print(text, end=end, file=sys.stderr, flush=True)
+            print(text, end="", file=sys.stderr, flush=True)
         except OSError:
             silence(sys.stderr)
-
-
-def printable(text: str) -> str:
-    return "".join(character if character.isprintable() else "?" for character in text)
 
 
 def is_watched() -> bool:
@@ -55,7 +57,7 @@ class _StandardError:
     encoding = getattr(sys.stderr, "encoding", None)
 
     def write(self, text: str) -> None:
-        remark(text, end="")
+        _write(text)
 
     def fileno(self) -> int:
         return sys.stderr.fileno()
@@ -91,7 +93,7 @@ class ProgressBar:
 
     def advance(self, count: int, note: str = "") -> None:
         self.done += count
-        self._bar.set_postfix_str(note, refresh=False)
+        self._bar.set_postfix_str(printable(note), refresh=False)
         self._bar.update(count)
         quiet_for = time.monotonic() - self._logged_at
         is_due = (self.done - self._logged) * _LINES_IN_A_LOG >= self._total
