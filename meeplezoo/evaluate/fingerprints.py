@@ -12,7 +12,7 @@ from typing import Any
 from meeplezoo.agents.base import Agent
 from meeplezoo.agents.compiled import RANDOM, CompiledAgent
 from meeplezoo.core.contract import Rules, Setup
-from meeplezoo.core.jit.fingerprint import fingerprint, names_read
+from meeplezoo.core.jit.fingerprint import fingerprint, globals_read
 from meeplezoo.evaluate.matches import play_match
 
 _LENGTH = 16
@@ -28,8 +28,8 @@ def digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:_LENGTH]
 
 
-#: The `code_digest` of our own games.
-NO_CODE = digest({})
+#: The `code_digest` of our own games, and of code that cannot be told from other code.
+NO_CODE, UNKNOWN_CODE = digest({}), "unknown"
 
 
 def play_digest(setup: Setup, agents: Iterable[Agent], threads: int | None) -> str:
@@ -46,7 +46,8 @@ def code_digest(rules: Rules) -> str:
     parts = {name: getattr(rules, name) for name in _PLAYING_PARTS} | dict(rules.policies)
     parts["hints"] = rules.hints and rules.hints.write
     users = {name: part for name, part in parts.items() if part and not _is_ours(part)}
-    return digest({name: fingerprint(part) for name, part in users.items()})
+    found = {name: fingerprint(part) for name, part in users.items()}
+    return digest(found) if all(found.values()) else UNKNOWN_CODE
 
 
 def weights_digest(agent: Agent) -> str | None:
@@ -85,7 +86,7 @@ def _parts_of(holder: Any) -> Iterable[Any]:
     if isinstance(holder, types.CellType):
         return gc.get_referents(holder)  # Its content, unless it is empty.
     if isinstance(holder, types.FunctionType):
-        named = [holder.__globals__.get(name) for name in names_read(holder.__code__)]
+        named = [holder.__globals__.get(name) for name in globals_read(holder.__code__)]
         return *named, *(holder.__closure__ or ()), holder.__defaults__, holder.__kwdefaults__
     own_classes = [] if _is_ours(holder) else type(holder).__mro__[:-1]
     methods = [vars(each).get(name) for each in own_classes for name in ("act", "__call__")]

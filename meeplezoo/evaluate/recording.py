@@ -16,7 +16,7 @@ from meeplezoo.core.documents import Document
 from meeplezoo.core.errors import InputError, shown, truth
 from meeplezoo.core.records import Record
 from meeplezoo.core.system.files import PathLike, read_json, write_json
-from meeplezoo.evaluate.fingerprints import NO_CODE
+from meeplezoo.evaluate.fingerprints import NO_CODE, UNKNOWN_CODE
 from meeplezoo.evaluate.results import ANSWERS, OUTCOMES, Columns
 
 MATCH_FORMAT = 1
@@ -141,19 +141,18 @@ class RecordFolder:
 
     def _check_request(self, stored: Document) -> None:
         for name, wanted in self._request.items():
-            found = stored.get(name, NO_CODE if name == "code" else None)
+            found = stored.get(name, None)
             # A game that was finished under "raise" had no illegal answer, so any mode plays it so.
-            if found == wanted or (name, found) == ("illegal", "raise"):
-                continue
-            if name != "code":
+            if found != wanted and name != "code" and (name, found) != ("illegal", "raise"):
                 what = f"{name} {shown(found)}, not {shown(wanted)}"
                 raise InputError(
                     f"cannot resume: the games in {self.path} were played with "
                     f"{f'other {name}' if name in _DIGESTS else what}; "
                     "repeat the first request, or use a new folder"
                 )
-            if not self._assumes_same:
-                raise UnprovenError(self.path, "the game's code is not the code that was recorded")
+        code = stored.get("code", NO_CODE)
+        if not self._assumes_same and (code != self._request["code"] or code == UNKNOWN_CODE):
+            raise UnprovenError(self.path, "the game's code is not known to be what was recorded")
 
 
 def _document(file: Path) -> Document:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from meeplezoo.core.contract import Rules
-from meeplezoo.core.errors import InputError, shown
+from meeplezoo.core.errors import InputError, printable_lines, shown
 from meeplezoo.core.system.files import PathLike
 from meeplezoo.core.system.waits import collector_paused
 from meeplezoo.models.devices import checked_device, torch_threads
@@ -66,7 +66,7 @@ class Run:
             wins = (f"{rate:.0%} of its games against {name}" for name, rate in rates.items())
             how = ", without its search," if self.settings.algorithm == "lookahead" else ""
             text += f"\nIts last checkpoint{how} won {', and '.join(wins)}."
-        return f"{text}\n{self.diagnosis}" if self.diagnosis else text
+        return printable_lines(f"{text}\n{self.diagnosis}" if self.diagnosis else text)
 
 
 @dataclass(frozen=True)

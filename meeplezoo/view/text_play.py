@@ -7,7 +7,7 @@ import textwrap
 from collections.abc import Callable
 
 from meeplezoo.agents.decisions import text_for_decider
-from meeplezoo.core.errors import InputError, shown, unknown
+from meeplezoo.core.errors import InputError, printable_lines, shown, unknown
 from meeplezoo.core.spelling import actions_spelled
 from meeplezoo.core.system.files import check_writable
 from meeplezoo.core.system.terminal import aligned
@@ -37,8 +37,8 @@ class TextPlay:
         self._is_numbered = not any(text.strip().isdecimal() for text in actions)
         self._numbers = {str(number): number for number in range(len(actions))}
         self._commands: dict[str, Callable[[], None]] = {
-            "help": lambda: print(_HELP),
-            "moves": lambda: print(self._explained_moves()),
+            "help": lambda: _say(_HELP),
+            "moves": lambda: _say(self._explained_moves()),
             "show": self._show,
             "rules": self._tell_rules,
             "hint": self._hint,
@@ -49,14 +49,14 @@ class TextPlay:
         """Until the person quits or the input ends."""
         session = self._session
         seats = [[f"{seat_name(s, session.seat)}:", name] for s, name in enumerate(session.names)]
-        print(f"{aligned(seats, names=2)}\nType help for the commands.")
+        _say(f"{aligned(seats, names=2)}\nType help for the commands.")
         self._go_on()
         while (line := self._read_line()) is not None:
             try:
                 if not self._obey(line):
                     return
             except InputError as error:
-                print(f"Not done: {error}")
+                _say(f"Not done: {error}")
 
     def _read_line(self) -> str | None:
         prompt = "Save FILE, undo or quit: " if self._session.game.is_over else "Your move: "
@@ -66,7 +66,7 @@ class TextPlay:
             print()
             return None
         if not sys.stdin.isatty():  # A terminal shows what was typed by itself.
-            print(aligned([[line.strip()]]))
+            _say(aligned([[line.strip()]]))
         return line
 
     def _obey(self, line: str) -> bool:
@@ -121,31 +121,31 @@ class TextPlay:
             if told["words"] == UNSEEN:
                 continue
             name = "You" if told["seat"] == self._session.seat else f"Seat {told['seat']}"
-            print(_wrapped(f"{name}: {told['words']}"), flush=True)
+            _say(_wrapped(f"{name}: {told['words']}"))
             for note in told["notes"]:
-                print(_wrapped(note, indent=2), flush=True)
+                _say(_wrapped(note, indent=2))
         self._moves_told = len(self._session.log)
 
     def _show(self) -> None:
         game, seat = self._session.game, self._session.seat
         is_deciding = game.player == seat and not game.is_over
-        print(f"\n{text_for_decider(game) if is_deciding else game.text(seat)}\n")
+        _say(f"\n{text_for_decider(game) if is_deciding else game.text(seat)}\n")
         if game.is_over:
             result = result_in_words(game.state)
             if any(game.scores()):  # Some games keep no score.
                 result += f", with scores of {' to '.join(map(str, game.scores()))}"
-            print(f"{result}. You were seat {seat}.")
+            _say(f"{result}. You were seat {seat}.")
         else:
             self._offer_moves()
 
     def _offer_moves(self) -> None:
         explained = self._explained_moves()
         if len(explained.splitlines()) <= _MOST_LINES_EXPLAINED:
-            print(explained)
+            _say(explained)
             return
-        print(_in_columns([self._label(action) for action in self._legal_actions()]))
+        _say(_in_columns([self._label(action) for action in self._legal_actions()]))
         if self._session.setup.rules.looks:
-            print("Type moves to see what each one does.")
+            _say("Type moves to see what each one does.")
 
     def _explained_moves(self) -> str:
         if self._session.game.is_over:
@@ -168,10 +168,10 @@ class TextPlay:
         rules = self._session.setup.rules
         paragraphs = rules.summary.splitlines()
         for paragraph in paragraphs or [f"{rules.name} has no summary of its rules."]:
-            print(textwrap.fill(paragraph, _width()))
+            _say(textwrap.fill(paragraph, _width()))
 
     def _hint(self) -> None:
-        print(f"Hint: {self._session.game.describe(self._session.hint())}")
+        _say(f"Hint: {self._session.game.describe(self._session.hint())}")
 
     def _undo(self) -> None:
         self._session.undo()
@@ -189,7 +189,11 @@ class TextPlay:
             record.save(path)
         except OSError as error:  # The game must outlast a full disk.
             raise InputError(f"cannot save {shown(name)}: {error.strerror}") from None
-        print(f"Saved {shown(name)}.")
+        _say(f"Saved {shown(name)}.")
+
+
+def _say(text: str) -> None:
+    print(printable_lines(text), flush=True)
 
 
 def _plain(text: str) -> str:

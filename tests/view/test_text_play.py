@@ -10,6 +10,8 @@ from pig import PIG
 
 from meeplezoo import basilica_v0
 from meeplezoo.cli.main import main
+from meeplezoo.core.game import Game
+from meeplezoo.core.history import Move
 from meeplezoo.core.records import Record
 from meeplezoo.view.session import Session
 from meeplezoo.view.text_play import TextPlay
@@ -41,6 +43,14 @@ def test_a_move_is_its_text_in_any_case_or_its_number_and_undo_takes_it_back(typ
         assert (first.endswith("from slot 1 on c1"), second) == (True, "Put a builder on c1")
         assert out.count(basilica_v0.new_game(1).text(0)) == 2
         assert "there is no move to undo" in out
+
+
+def test_an_actions_name_cannot_steer_the_terminal(typed, monkeypatch):
+    monkeypatch.setattr(Game, "describe", lambda game, action: f"\x1b[31m{action}")
+    out = typed(Session(PIG, ["random"], "random", seed=1), "moves", "hint", "0", "1")
+    assert "Hint: ?[31m" in out
+    assert "\x1b" not in out
+    assert str(Move(0, 0, "\x1b[31mroll", (), None)) == "seat 0: ?[31mroll"
 
 
 def test_what_is_no_move_is_explained_and_changes_nothing(typed):

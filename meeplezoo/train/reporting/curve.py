@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import stats
 
+from meeplezoo.core.errors import printable
 from meeplezoo.render.captions import counted
 from meeplezoo.render.reports import notebook_table
 
@@ -41,7 +42,7 @@ class Curve:
 
     def __repr__(self) -> str:
         seeds, points = self.win_rates.shape
-        return (
+        return printable(
             f"<Curve of {self.group} against {self.opponent} by {self.by}: "
             f"{counted(seeds, 'seed')}, {counted(points, 'point')}>"
         )
