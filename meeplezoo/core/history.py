@@ -67,7 +67,7 @@ def move_as_seen(before: Game, action: int, after: Game, viewer: int) -> Move | 
     if viewer == seat or not rules.is_secret[action]:
         return Move(seat, action, before.describe(action), notes, observation)
     if rules.looks:  # Its words for a move are those that every seat may know.
-        return Move(seat, None, rules.looks.choice(before.state, action).words, notes, observation)
+        return Move(seat, None, rules.looks.choice(before, action).words, notes, observation)
     if not notes and after.player == seat and not after.is_over:
         return None
     return Move(seat, None, _SECRET_MOVE, notes, observation)

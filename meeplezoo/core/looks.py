@@ -2,8 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from meeplezoo.core.state import State
+
+if TYPE_CHECKING:
+    from meeplezoo.core.game import Game
 
 
 @dataclass(frozen=True)
@@ -39,13 +43,16 @@ class Looks:
     #: SVG of a fixed size for each player count, as a seat sees it, or all of it for None.
     draw: Callable[[State, int | None], str]
     #: A legal action. Once the action is made, every seat may know these words.
-    choice: Callable[[State, int], Choice]
+    #: It gets the game, so that it can try the action on a copy, house rules included.
+    choice: Callable[["Game", int], Choice]
     #: `consequences(before, action, after)`: what everyone saw follow, such as dice or a scoring.
     consequences: Callable[[State, int, State], list[str]]
     #: What a score counts, such as "points".
     score_unit: str
     #: As `draw`, for a phone: about 380 wide, with no text under 12.
     draw_narrow: Callable[[State, int | None], str] | None = None
+    #: `holdings(state, seat)`: its own pieces in a line, which a phone keeps in view for that seat.
+    holdings: Callable[[State, int], str] = lambda state, seat: ""
     #: `scenes(before, action, after, viewer)`: what to show before the position that follows.
     scenes: Callable[[State, int, State, int | None], list[Scene]] = lambda *_: []
     #: What all should know about the end: that it is near, or why it came. Often empty.

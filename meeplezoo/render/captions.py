@@ -12,7 +12,8 @@ def result_in_words(state: State) -> str:
     if state.status == TRUNCATED:
         return "Out of rounds: nobody wins"
     if state.status == FORFEITED:
-        return f"Seat {state.player} forfeits"
+        outcome = f"seat {winners[0]} wins" if len(winners) == 1 else "the others win"
+        return f"Seat {state.player} forfeits: {outcome}"
     if len(winners) == state.num_players:
         return "The game is a draw"
     if len(winners) == 1:

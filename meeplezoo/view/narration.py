@@ -38,7 +38,7 @@ def tell(before: Game, action: int, after: Game, viewer: int | None = None) -> T
     news = looks.announcement(after.state)
     if news and news != looks.announcement(before.state):
         notes.append(news)
-    words = looks.choice(before.state, action).words
+    words = looks.choice(before, action).words
     return {"seat": before.player, "words": words, "notes": notes}
 
 

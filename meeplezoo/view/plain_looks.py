@@ -14,7 +14,7 @@ _LEAST_WIDTH, _LEAST_LINES = 560, 10
 def looks_of(rules: Rules) -> Looks:
     return rules.looks or Looks(
         draw=lambda state, viewer: _as_picture(rules, state, viewer, _LEAST_WIDTH),
-        choice=lambda state, action: Choice(rules.actions[action]),
+        choice=lambda game, action: Choice(rules.actions[action]),
         consequences=lambda before, action, after: [],
         score_unit="score",
         draw_narrow=lambda state, viewer: _as_picture(rules, state, viewer, svg.NARROW),

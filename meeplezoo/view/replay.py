@@ -11,6 +11,7 @@ from meeplezoo.core.errors import InputError, whole_number
 from meeplezoo.core.game import Game
 from meeplezoo.core.records import Record
 from meeplezoo.render import svg
+from meeplezoo.render.captions import result_in_words
 from meeplezoo.render.charts import Line, line_chart
 from meeplezoo.render.pages import fill_template
 from meeplezoo.render.pixels import to_gif
@@ -62,6 +63,7 @@ def replay_page(record: Record, agent: Any = None, seat: int | None = None) -> s
         "replay.html",
         title=f"A game of {rules.name}",
         agents=record.agents,
+        result=result_in_words(games[-1].state) if games[-1].is_over else "The game is unfinished",
         viewer=seat,
         summary=rules.summary,
         replay=replay,

@@ -1,108 +1,175 @@
-"""An agent's judgement of a game: each seat's chance of winning, and the moves that lost most."""
+"""An agent's judgement of a game: each seat's chance of winning, and the moves that lost most.
+
+A move's cost is read from the seat's line on the chart, so the two always agree.
+"""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from meeplezoo.agents import Agent, Analysis
 from meeplezoo.agents.analysis import ActionAnalysis
 from meeplezoo.agents.outside import guarded
 from meeplezoo.core.game import Game
 from meeplezoo.core.history import History
+from meeplezoo.core.state import FINISHED, FORFEITED
 from meeplezoo.render.charts import Line, line_chart
+from meeplezoo.render.trials import after
+from meeplezoo.view.foresight import certain_chance, involves_luck
 from meeplezoo.view.plain_looks import looks_of
 
 CHART_SIZE = 340, 150
 _FAVOURITES, _MOST_MISTAKES, _LEAST_LOSS = 4, 5, 0.03
 
 
+class _Option(NamedTuple):
+    analysis: ActionAnalysis
+    #: The mover's after it. A network has none, nor has a search for a move that it never tried.
+    chance: float | None
+
+
 @dataclass(frozen=True)
 class _Decision:
-    move: int
     game: Game
-    played: int
-    analysis: Analysis
+    #: The mover's, with the best move.
+    chance: float
+    #: The judge's favourites, the best first, and the move that was played.
+    options: list[_Option]
+    played: _Option
+    has_luck: bool
 
 
 def review(judge: Agent, games: list[Game], viewer: int | None) -> dict[str, Any] | None:
     """None if the agent has no values. With a viewer, another's decisions would show a hand."""
-    judge = guarded(judge)
-    decisions = _analysed(judge, games, viewer)
-    valued = [decision for decision in decisions if decision.analysis.value is not None]
-    if not valued and any(len(decision.analysis.actions) > 1 for decision in decisions):
+    judge, returns = guarded(judge), games[-1].returns()
+    actions = [int(game.state.last_action) for game in games[1:]]
+    if actions and games[-1].state.status == FORFEITED:  # That is no fault of the last move.
+        games = [*games[:-1], after(games[-2], actions[-1])]
+    analyses = _analysed(judge, games[0], actions, viewer)
+    decisions = {
+        move: _decision(judge, games[move], analysis, actions[move])
+        for move, analysis in analyses.items()
+        if analysis.value is not None
+    }
+    if not decisions and any(len(analysis.actions) > 1 for analysis in analyses.values()):
         return None
     seats = range(games[0].num_players) if viewer is None else [viewer]
-    chances = {seat: _chances(judge, valued, games, seat) for seat in seats}
-    opinions = {d.move: _opinion(judge, d, chances[d.game.player]) for d in valued}
+    chances = {seat: _chances(judge, decisions, games, seat) for seat in seats}
+    opinions = {move: _opinion(move, d, chances[d.game.player]) for move, d in decisions.items()}
     return {
         "judge": judge.name,
-        "opinions": [opinions.get(move) for move in range(len(games) - 1)],
-        "seats": [_of_seat(seat, chances[seat], opinions, len(games) - 1) for seat in seats],
+        "opinions": [opinions.get(move) for move in range(len(actions))],
+        "seats": [_of_seat(seat, chances[seat], opinions, len(actions)) for seat in seats],
         # The loser has the most to learn from a review.
-        "first_seat": min(seats, key=games[-1].returns().__getitem__),
+        "first_seat": min(seats, key=returns.__getitem__),
     }
 
 
-def _analysed(judge: Agent, games: list[Game], viewer: int | None) -> list[_Decision]:
-    decisions, history = [], History(games[0])
-    for move, game in enumerate(games[:-1]):
-        played = int(games[move + 1].state.last_action)
+def _analysed(
+    judge: Agent, start: Game, actions: list[int], viewer: int | None
+) -> dict[int, Analysis]:
+    analyses, history = {}, History(start)
+    for move, action in enumerate(actions):
+        game = history.game
         if viewer in (None, game.player):
             seen = history.seen_by(game.player) if judge.wants_history else ()
-            decisions.append(_Decision(move, game, played, judge.analyse(game, history=seen)))
-        history.play(played)
-    return decisions
+            analyses[move] = judge.analyse(game, history=seen)
+        history.play(action)
+    return analyses
+
+
+def _decision(judge: Agent, game: Game, analysis: Analysis, action: int) -> _Decision:
+    shown = analysis.actions[:_FAVOURITES]
+    if all(each.action != action for each in shown):
+        shown[-1] = next(each for each in analysis.actions if each.action == action)
+    certain = {each.action: certain_chance(game, game.player, each.action) for each in shown}
+    # What is certain outranks the judge's own order.
+    shown.sort(key=lambda each: (certain[each.action] != 1, certain[each.action] == 0))
+    options = []
+    for each in shown:
+        chance = certain[each.action]
+        if chance is None and each.value is not None:
+            chance = judge.win_chance(game, each.value)
+        options.append(_Option(each, chance))
+    chance = certain_chance(game, game.player)
+    if chance is None:
+        chance = options[0].chance
+    if chance is None:
+        chance = judge.win_chance(game, analysis.value or 0)
+    played = next(option for option in options if option.analysis.action == action)
+    return _Decision(game, chance, options, played, involves_luck(game, action))
 
 
 def _chances(
-    judge: Agent, decisions: list[_Decision], games: list[Game], seat: int
+    judge: Agent, decisions: dict[int, _Decision], games: list[Game], seat: int
 ) -> dict[int, float]:
     """By the moves made so far. A rival's value says what is left for the seat only in a duel."""
     chances = {}
-    for decision in decisions:
-        game, chance = decision.game, judge.win_chance(decision.game, decision.analysis.value or 0)
-        if game.player == seat or game.num_players == 2:
-            chances[decision.move] = chance if game.player == seat else 1 - chance
-    if (last := games[-1]).is_over and not last.is_truncated:
-        winners = int(last.state.winners)
-        chances[len(games) - 1] = (winners >> seat & 1) / winners.bit_count()
+    for move, game in enumerate(games):
+        decision, previous = decisions.get(move), decisions.get(move - 1)
+        if game.state.status == FINISHED:
+            winners = int(game.state.winners)
+            chances[move] = (winners >> seat & 1) / max(1, winners.bit_count())
+        elif decision and game.player == seat:
+            chances[move] = decision.chance
+        elif decision and game.num_players == 2:
+            certain = certain_chance(game, seat)
+            chances[move] = 1 - decision.chance if certain is None else certain
+        elif previous and previous.game.player == seat:
+            chance = _chance_after(judge, previous)
+            if chance is not None:
+                chances[move] = chance
     return chances
 
 
-def _opinion(judge: Agent, decision: _Decision, chances: dict[int, float]) -> dict[str, Any]:
-    game, ranked = decision.game, decision.analysis.actions
-    best, played = ranked[0], next(each for each in ranked if each.action == decision.played)
+def _chance_after(judge: Agent, decision: _Decision) -> float | None:
+    """The mover's, where the position that came of its move is not analysed for it.
 
-    def chance_after(action: ActionAnalysis) -> float | None:
-        return None if action.value is None else judge.win_chance(game, action.value)
+    A search spends little on a move that it dislikes, so a duel's reply gets a search of its own.
+    """
+    seat, (played, chance) = decision.game.player, decision.played
+    game = after(decision.game.resample(seat, seed=0), played.action)
+    is_duels_reply = game.num_players == 2 and game.player != seat and not game.is_over
+    if not is_duels_reply or decision.has_luck or chance in (0, 1) or judge.wants_history:
+        return chance
+    value = judge.analyse(game).value
+    return chance if value is None else 1 - judge.win_chance(game, value)
 
-    before, after = chance_after(best), chance_after(played)
-    if before is None or after is None:  # With no value for the move, luck counts in its loss.
-        before = chances[decision.move]
-        after = next((chance for move, chance in chances.items() if move > decision.move), before)
-        after = before if 2 * played.probability > best.probability else after  # A near favourite.
-    shown = (
-        ranked[:_FAVOURITES]
-        if played in ranked[:_FAVOURITES]
-        else [*ranked[: _FAVOURITES - 1], played]
-    )
-    loss = 0.0 if played is best else max(0.0, before - after)
-    choices = [looks_of(game.rules).choice(game.state, each.action) for each in shown]
+
+def _opinion(move: int, decision: _Decision, chances: dict[int, float]) -> dict[str, Any]:
+    game, played, before = decision.game, decision.played, decision.chance
+    following = next((chance for later, chance in chances.items() if later > move), before)
+    by_search = played.analysis.visits is not None
+
+    def shown(option: _Option) -> dict[str, Any]:
+        choice = looks_of(game.rules).choice(game, option.analysis.action)
+        share = option.chance if by_search else option.analysis.probability
+        if by_search and option is played and not decision.has_luck:
+            share = following
+        return {
+            "words": choice.words,
+            "spots": choice.spots,
+            "share": _rounded(share),
+            "played": option is played,
+        }
+
     return {
         "seat": game.player,
-        "chance": round(chances[decision.move], 3),
-        "loss": round(loss, 3),
-        "fall": [round(before, 3), round(before - loss, 3)],
-        "by_search": best.visits is not None,
-        "options": [
-            {
-                "words": choice.words,
-                "spots": choice.spots,
-                "share": _rounded(each.probability if each.visits is None else chance_after(each)),
-                "played": each is played,
-            }
-            for each, choice in zip(shown, choices, strict=True)
-        ],
+        "fall": [round(before, 3), round(following, 3)],
+        "loss": round(max(0.0, before - following), 3) if _is_to_blame(decision) else 0.0,
+        "has_luck": decision.has_luck,
+        "by_search": by_search,
+        "options": [shown(option) for option in decision.options],
     }
+
+
+def _is_to_blame(decision: _Decision) -> bool:
+    """Whether a fall after the move is the mover's fault, and not just bad luck."""
+    best, played = decision.options[0], decision.played
+    if played is best:
+        return False
+    if played.chance is None:  # A network's near favourites are as good as its favourite.
+        return 2 * played.analysis.probability <= best.analysis.probability
+    return not decision.has_luck or decision.chance - played.chance >= _LEAST_LOSS
 
 
 def _rounded(share: float | None) -> float | None:

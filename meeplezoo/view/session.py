@@ -50,16 +50,15 @@ class Session:
         #: Rises with every change, so that a request made before one can be told from a new one.
         self.version = 0
         self._hints: dict[int, int] = {}
+        self._games: list[Game] = []
+        #: The last game that was finished before this one. No page can tell that it was saved.
+        self._earlier: Record | None = None
         seated = (offered if against else offered[:1]) * self.setup.num_players
         self.begin(seat, seated[: self.setup.num_players - 1], seed)
 
     @property
     def game(self) -> Game:
         return self._games[-1]
-
-    @property
-    def can_undo(self) -> bool:
-        return bool(self._chosen_at)
 
     def warm_up(self) -> None:
         """On a deal of its own, because in the real one the hand on view may be the person's."""
@@ -71,6 +70,8 @@ class Session:
         """`opponents` take the other seats, lowest first."""
         seat = whole_number("seat", seat, 0, self.setup.num_players - 1)
         names = [one_of("opponent", name, self.agents) for name in opponents]
+        if self._games and self.game.is_over:
+            self._earlier = self.record()
         self._games = [Game.new(self.setup, seed)]
         self.seat, self.names = seat, [*names[:seat], PERSON, *names[seat:]]
         #: The moves so far, as the person saw them.
@@ -117,7 +118,10 @@ class Session:
         return self._hints[self.version]
 
     def record(self) -> Record:
+        """The last finished game."""
         if not self.game.is_over:
+            if self._earlier:
+                return self._earlier
             raise InputError("a record shows hidden cards and the seed, so finish the game first")
         actions = [self.game.describe(int(game.state.last_action)) for game in self._games[1:]]
         return Record(self._games[0], actions, self.names)
@@ -133,20 +137,22 @@ class Session:
         """All that the page is told: only what the person's seat may know."""
         game = self.game
         choices = [
-            {"action": action, **dataclasses.asdict(self.looks.choice(game.state, action))}
+            {"action": action, **dataclasses.asdict(self.looks.choice(game, action))}
             for action in (game.legal_actions() if game.player == self.seat else ())
         ]
         return {
             "version": self.version,
             **dict(zip(("svg", "narrow_svg"), pictures_of(game, self.seat), strict=True)),
             "announcement": self.looks.announcement(game.state),
+            "holdings": self.looks.holdings(game.state, self.seat),
             "seat": self.seat,
             "names": self.names,
             "player": game.player,
             "result": result_in_words(game.state) if game.is_over else None,
             "choices": choices,
             "log": self.log,
-            "can_undo": self.can_undo,
+            "undoes": self._chosen_at[-1] if self._chosen_at else None,
+            "has_earlier_game": self._earlier is not None,
             "scenes": [dataclasses.asdict(scene) for scene in self._scenes],
         }
 

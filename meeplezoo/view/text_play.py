@@ -154,7 +154,7 @@ class TextPlay:
 
     def _explained(self, action: int) -> str:
         game = self._session.game
-        choice = self._session.looks.choice(game.state, action)
+        choice = self._session.looks.choice(game, action)
         meaning = sentences(choice.detail, choice.warning)
         if not meaning and _plain(choice.words) != _plain(game.describe(action)):
             meaning = f"{choice.words}."

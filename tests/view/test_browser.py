@@ -11,6 +11,7 @@ from meeplezoo.core.records import Record
 from meeplezoo.view.replay import replay_page
 from meeplezoo.view.session import Session
 from tests.envs.basilica.table import table
+from tests.envs.istanbul.table import table as bazaar
 from tests.playing import child
 from tests.view.conftest import FIREFOX
 
@@ -214,15 +215,53 @@ def test_each_undo_counts_escape_drops_a_pick_and_hovering_keeps_colours(open_pa
     expect(page.locator("#error")).to_be_hidden()
 
 
-def test_a_new_deal_asks_before_it_discards_a_finished_game(open_page, serve):
-    page = open_page(serve(basilica(), before_a_scoring(king=29)))
+def finish_the_game(page):
     place_the_crown(page)
     page.click("#leave")
+    expect(page.locator("#review")).to_be_visible()
+
+
+def test_a_finished_game_can_be_saved_after_a_failed_download_and_a_new_deal(open_page, serve):
+    page = open_page(serve(basilica(), before_a_scoring(king=29)), *UPRIGHT)
+    finish_the_game(page)
+    expect(page.locator("#save")).to_be_in_viewport(ratio=1)
+    with page.expect_download() as download:
+        page.click("#save")
+    download.value.cancel()
     page.click("#begin")
-    expect(page.locator("#new")).to_have_text("Discard it, and deal")
-    with page.expect_download():
-        page.click("#unsaved a")
-    expect(page.locator("#new")).to_have_text("Deal")
+    page.click("#new")
+    expect(page.locator("#log li")).to_have_count(0)
+    with page.expect_download() as download:
+        page.click("#save-earlier")
+    assert Record.load(download.value.path()).actions == ["vault 1 b1"]
+
+
+def test_undo_in_a_review_asks_and_names_the_move(open_page, serve):
+    session = basilica()
+    page = open_page(serve(session, before_a_scoring(king=29)))
+    finish_the_game(page)
+    page.keyboard.press("Home")
+    page.click("#undo")
+    expect(page.locator("#reopen")).to_contain_text("number 1: “Place the red vault from slot 1")
+    page.click("#reopen >> text=Cancel")
+    await_turn(page)
+    assert session.game.is_over
+    page.click("#undo")
+    page.click("#take-back")
+    expect(page.locator("#status")).to_contain_text("Your move")
+
+
+@pytest.mark.parametrize("screen", [UPRIGHT, ON_ITS_SIDE])
+def test_a_phone_says_that_a_list_goes_on_and_shows_what_you_hold(open_page, serve, screen):
+    session = Session("istanbul", ["greedy"], "greedy", num_players=3)
+    page = open_page(serve(session, bazaar("tea house", lira=7, spice=2, cards=["stay"])), *screen)
+    await_turn(page)
+    holdings, offer = page.locator("#holdings"), page.locator("#offer")
+    expect(holdings).to_be_in_viewport(ratio=1)
+    expect(holdings).to_contain_text(re.compile("7 lira.*2 spice.*Cards: Stay"))
+    expect(offer).to_have_attribute("data-below", re.compile("[7-9] more below"))
+    offer.evaluate("(list) => list.scrollTo(0, list.scrollHeight)")
+    expect(page.locator("[data-below]")).to_have_count(0)
 
 
 def test_the_form_for_a_new_game_names_each_seat(open_page, serve):
@@ -253,14 +292,16 @@ def test_a_phone_shows_what_changed_and_has_room_for_a_finger(open_page, serve, 
         page.click("#later")
 
 
-def test_a_review_opens_on_the_loser_and_its_links_keep_the_seat(open_page, tmp_path):
+def test_a_review_opens_on_the_losers_worst_move_and_its_links_keep_the_seat(open_page, tmp_path):
     built = "a1 red 1, b1 red, c1 red, d1 red, a2 red, b2 red"
     start = table(built, ["red crown"], ["recall"], king=29, scores=[2, 0], player=1, turn_owner=1)
     path = tmp_path / "game.html"
     path.write_text(replay_page(Record(start, ["order 1", "vault 1 e1"], ["a", "b"]), "pretrained"))
     page = open_page(path.as_uri(), *UPRIGHT)
     expect(page.locator("#chart")).to_contain_text("seat 1 wins")
-    page.click("#mistakes button")
+    worst = page.locator("#mistakes button").first
+    expect(worst).to_have_text(re.compile(r"1\. Order 1: recall a builder\d+% → 0%"))
+    expect(page.locator("#banner")).to_contain_text("Before move 1.")
     expect(page.locator("#opinion")).to_contain_text(re.compile(r"fell from \d+% to \d+%"))
     assert set(page.evaluate(IS_IN_VIEW, "#board .played")) == {True}
     assert page.evaluate(SMALLEST_CONTROL) >= 44

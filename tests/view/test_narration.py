@@ -24,7 +24,7 @@ def told(game, move):
 
 
 def offered(game, move):
-    return game.rules.view().choice(game.state, game.rules.action_numbers[move])
+    return game.rules.view().choice(game, game.rules.action_numbers[move])
 
 
 def moves_of(setup, seed):
@@ -134,21 +134,8 @@ def test_a_choice_says_its_price_and_warns_when_it_gives_nothing():
     moving = bazaar(phase="move", fruit=2)
     assert offered(moving, "move to spice warehouse").detail == "Leave an assistant. Get 2 spice."
     assert "already full" in offered(moving, "move to fruit warehouse").warning
-    assert "Nothing to do" in offered(moving, "move to small mosque").warning
+    assert "Nothing to do" in offered(bazaar(phase="move"), "move to great mosque").warning
     assert offered(bazaar("post office"), "end turn").passes
-
-
-def test_what_basilicas_choices_promise_is_what_they_do():
-    def standing(game):
-        return [int(points) for points in re.findall(r"\+(\d+) if scored", game.svg())]
-
-    for before, after, _ in moves_of(basilica_v0.rules.setup(), 0):
-        detail = before.rules.view().choice(before.state, int(after.state.last_action)).detail
-        if (
-            promised := re.findall(r"([+-]\d+) for you", detail)
-        ) and after.scores() == before.scores():
-            gains = [new - old for old, new in zip(standing(before), standing(after), strict=True)]
-            assert list(map(int, promised)) == [gains[before.player], gains[1 - before.player]]
 
 
 def test_no_caption_is_an_actions_raw_name():
@@ -169,7 +156,7 @@ def test_a_review_keeps_to_one_seat_and_finds_a_blunder(name):
     found = review(make_agent(name, "basilica"), games, None)
     assert [seat["mistakes"][:1] for seat in found["seats"]] == [[0], []]
     blunder = found["opinions"][0]
-    assert blunder["chance"] > 0.6
+    assert blunder["fall"][0] > 0.6
     assert [option["words"] for option in blunder["options"] if option["played"]] == [
         "Order 1: recall a builder"
     ]

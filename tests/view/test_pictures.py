@@ -26,7 +26,7 @@ def test_every_position_is_drawn_at_one_size_and_every_choice_has_words_and_spot
     for game in positions(setup, 0):
         drawing = ElementTree.fromstring(game._repr_svg_())
         sizes.add(drawing.get("viewBox"))
-        choices = [looks.choice(game.state, action) for action in game.legal_actions()]
+        choices = [looks.choice(game, action) for action in game.legal_actions()]
         assert len({choice.words for choice in choices}) >= len(choices) - 1  # Two equal dice.
         clicks = [choice.spots for choice in choices if choice.spots]
         assert len(set(clicks)) == len(clicks)
@@ -99,7 +99,7 @@ def test_a_reviewers_path_is_never_read_as_an_agents_name(tmp_path):
 
 def test_a_forfeit_is_called_one():
     record = Record(basilica_v0.new_game(0), ["vault 1 a1"], ["a", "b"], forfeited=True)
-    assert "Seat 0 forfeits" in replay_page(record)
+    assert "Seat 0 forfeits: seat 1 wins" in replay_page(record)
 
 
 def test_a_seat_that_the_game_lacks_is_refused_by_its_flag(tmp_path, capsys):

@@ -51,6 +51,21 @@ def test_nothing_hidden_is_sent_until_the_game_is_over(session, client):
     assert (record.start.seed, record.agents) == (SEED, ["person", "greedy", "random"])
 
 
+def test_a_new_game_keeps_the_last_finished_one_but_no_record_of_a_running_one(session, client):
+    def finish():
+        while not session.game.is_over:
+            is_own = session.game.player == session.seat
+            session.play(session.game.legal_actions()[0]) if is_own else session.advance()
+        return client.get("/api/record").json
+
+    first = finish()
+    for _ in range(2):
+        assert send(client, "new", seat=0, opponents=["random"] * 2).json["has_earlier_game"]
+    assert client.get("/api/record").json == first != finish()
+    send(client, "undo")
+    assert client.get("/api/record").json == first
+
+
 class Peeker(Agent):
     """It keeps every game that any of its methods is handed."""
 

@@ -58,7 +58,7 @@ def test_what_is_no_move_is_explained_and_changes_nothing(typed):
     out = typed(BASILICA, *lines, "rules", "moves", "hint", "hint")
     for said in ("'builder' is not legal now", "unknown move '999'", "finish the game first"):
         assert said in out
-    for said in ("take back your last move", "A turn is three", "If scored now|changes no score"):
+    for said in ("take back your last move", "A turn is three", "A scoring would"):
         assert re.search(said, " ".join(out.split()))
     first, second = re.findall(r"Hint: (.*)", out)
     assert (first, "You:" in out, "\x1b" in out) == (second, False, False)

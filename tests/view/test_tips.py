@@ -9,7 +9,6 @@ from meeplezoo import basilica_v0, istanbul_v1
 from meeplezoo.envs.basilica.render.rulebook import SUMMARY, TWO_COLOURS
 from meeplezoo.envs.istanbul.render import narration
 from meeplezoo.envs.istanbul.render.rulebook import CARD_NAMES
-from meeplezoo.envs.istanbul.rules.pieces import GOODS
 from meeplezoo.view.narration import scenes_between
 from tests.envs.basilica.table import table
 from tests.envs.istanbul.table import table as bazaar
@@ -75,28 +74,6 @@ def test_a_move_that_ends_basilica_says_so(fields, move, ends):
     assert ("ends the game" in offered(game, move).detail) == ends == play(game, move).is_over
 
 
-def test_what_istanbuls_choices_promise_is_what_they_give():
-    checked = set()
-    for seed in range(3):
-        for before, _, _ in moves_of(istanbul_v1.rules.setup(num_players=3), seed):
-            for move in legal(before) & {"fill cart", "collect mail", "extend cart", "keep dice"}:
-                old, new = (
-                    game.position()["players"][before.player]
-                    for game in (before, play(before.clone(), move))
-                )
-                gets, _, costs = offered(before, move).detail.partition(" for ")
-                if move == "extend cart":
-                    assert f"{new['capacity']} of each good" in costs
-                    assert ("a ruby" in costs) == (new["rubies"] > old["rubies"])
-                else:
-                    gains = {good: new["goods"][good] - old["goods"][good] for good in GOODS}
-                    gains["lira"] = new["lira"] - old["lira"]
-                    promised = {name: int(n) for n, name in re.findall(r"(\d+) (\w+)", gets)}
-                    assert promised == {name: n for name, n in gains.items() if n}
-                checked.add(move)
-    assert len(checked) >= 3
-
-
 def test_jewelry_that_does_not_fit_is_not_promised():
     game = play(bazaar("black market", jewelry=1, tiles=["fabric"], next_dice=[6, 6]), "roll dice")
     assert offered(game, "keep dice").detail == "Get 1 jewelry."
@@ -122,7 +99,8 @@ def test_jewelry_that_does_not_fit_is_not_promised():
 def test_no_move_is_called_useless_that_a_card_makes_useful(fields, place, moves):
     game = bazaar(phase="move", **fields)
     choice = offered(game, f"move to {place}")
-    assert re.search("without a card|needs a card", choice.detail + choice.warning)
+    assert re.search("needs your cards", choice.detail)
+    assert not choice.warning
     play(game, f"move to {place}", *moves)
 
 

@@ -45,6 +45,7 @@ BASILICA = Rules(
         choice=choices.choice,
         consequences=narration.consequences,
         score_unit="points",
+        holdings=drawing.holdings,
         scenes=drawing.scenes,
         announcement=narration.announcement,
     ),

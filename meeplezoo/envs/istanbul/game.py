@@ -46,6 +46,7 @@ ISTANBUL_V1 = Rules(
         choice=choices.choice,
         consequences=narration.consequences,
         score_unit="rubies",
+        holdings=drawing.holdings,
         scenes=drawing.scenes,
         announcement=narration.announcement,
         private_consequences=narration.cards_drawn,

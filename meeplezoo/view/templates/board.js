@@ -74,6 +74,20 @@ function neighbour(from, [across, down]) {
   return things.filter((thing) => distance(thing) < Infinity).sort((a, b) => distance(a) - distance(b))[0];
 }
 
+function countTheRest(list) {
+  const bottom = list.getBoundingClientRect().bottom + 1;
+  const isBelow = (entry) => entry.checkVisibility() && entry.getBoundingClientRect().bottom > bottom;
+  const below = [...list.querySelectorAll("button, summary")].filter(isBelow).length;
+  if (below) list.dataset.below = `▾ ${below} more below`;
+  else delete list.dataset.below;
+}
+
+for (const list of document.querySelectorAll(".counts-the-rest")) {
+  list.onscroll = () => countTheRest(list);
+  new ResizeObserver(list.onscroll).observe(list);
+  new MutationObserver(list.onscroll).observe(list, { childList: true, subtree: true, attributeFilter: ["hidden", "open"] });
+}
+
 const thingAt = (event) => event.target.closest("[data-tip], [data-spot]");
 
 board.onpointermove = (event) => {

@@ -2,11 +2,9 @@ let view, timer, picked = [], sceneNumber = 0, queue = Promise.resolve(), reques
 const main = document.querySelector("main"), opponentSelects = [...document.querySelectorAll(".opponent")];
 const QUICK_SCENES = 0.4, LONGEST_GLIMPSE_SECONDS = 2, LONGEST_RUN = 15;
 
-// What the person has done about this position outlasts a reload. The nonce is new for each server.
-const server = document.currentScript.nonce;
-const noteDone = (deed) => { sessionStorage[deed] = `${server} ${view.version}`; };
-const isDone = (deed) => sessionStorage[deed] === `${server} ${view.version}`;
-const hasScenes = () => view.scenes.length > 0 && !isDone("watched");
+// That the scenes were watched outlasts a reload. The nonce is new for each server.
+const server = document.currentScript.nonce, thisPosition = () => `${server} ${view.version}`;
+const hasScenes = () => view.scenes.length > 0 && sessionStorage.watched !== thisPosition();
 
 async function fetchJson(path, body) {
   const post = { method: "POST", headers: { "Content-Type": "application/json" }, body };
@@ -30,7 +28,7 @@ function enqueue(command, work) {
 
 function send(command, fields = {}) {
   enqueue(command, async () => {
-    if (command === "undo" && !view.can_undo) return;  // It was pressed more often than there are moves.
+    if (command === "undo" && view.undoes === null) return;  // It was pressed more often than there are moves.
     view = await fetchJson(command, command === "view" ? undefined : JSON.stringify({ version: view.version, ...fields }));
     sceneNumber = 0;
     render(true);
@@ -61,11 +59,14 @@ function render(goesOn) {
   const focused = document.activeElement, spot = focused.dataset.spot;
   if (!byId("review").hidden) closeReview();
   byId("offer").hidden = false;
-  byId("undo").disabled = !view.can_undo;
+  byId("undo").disabled = view.undoes === null;
   byId("scene").hidden = !hasScenes();
   byId("moves").hidden = hasScenes();
   byId("hint").disabled = hasScenes() || !view.choices.length;
   byId("save").hidden = hasScenes() || !view.result;
+  byId("hint").hidden = !byId("save").hidden;
+  byId("save-earlier").hidden = !view.has_earlier_game || Boolean(view.result);
+  byId("holdings").textContent = view.holdings && `You: ${view.holdings}`;
   byId("players").textContent = view.names.map((name, seat) => `Seat ${seat}: ${seat === view.seat ? "you" : name}`).join(" · ");
   redraw = () => { if (!requests) render(goesOn); };
   hasScenes() ? renderScene() : renderPosition(goesOn);
@@ -110,7 +111,7 @@ function stepScene(steps) {
 }
 
 function leaveScenes() {
-  noteDone("watched");
+  sessionStorage.watched = thisPosition();
   render(true);
 }
 
@@ -188,7 +189,13 @@ function lightSpots(hinted) {
 }
 
 byId("hint").onclick = () => send("hint");
-byId("undo").onclick = () => send("undo");
+byId("undo").onclick = () => {
+  if (!view.result) return send("undo");
+  // In a review, the move on show is seldom the one that would be taken back.
+  byId("taken-back").textContent = `Take back your last move, number ${view.undoes + 1}: “${view.log[view.undoes].words}”?`;
+  byId("reopen").showModal();
+};
+byId("take-back").onclick = () => send("undo");
 byId("earlier").onclick = () => stepScene(-1);
 byId("later").onclick = () => stepScene(1);
 byId("leave").onclick = leaveScenes;
@@ -206,17 +213,11 @@ function labelOpponents() {
 }
 
 function warnOfLoss() {
-  byId("abandons").hidden = Boolean(view.result) || !view.can_undo;
-  byId("unsaved").hidden = !view.result || isDone("saved");
-  byId("new").textContent = !byId("abandons").hidden ? "Abandon it, and deal" : !byId("unsaved").hidden ? "Discard it, and deal" : "Deal";
+  byId("abandons").hidden = Boolean(view.result) || view.undoes === null;
+  byId("kept").hidden = !view.result;
+  byId("new").textContent = byId("abandons").hidden ? "Deal" : "Abandon it, and deal";
 }
 
-for (const link of document.querySelectorAll(".saves")) {
-  link.onclick = () => {
-    noteDone("saved");
-    warnOfLoss();
-  };
-}
 byId("seat").onchange = labelOpponents;
 byId("begin").onclick = () => {
   byId("seat").value = view.seat;

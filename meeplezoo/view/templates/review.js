@@ -8,7 +8,7 @@ function closeReview() {
   if (location.hash) history.replaceState(null, "", location.pathname);
 }
 
-function openReview(replay, nameOf, firstMove) {
+function openReview(replay, nameOf, usualMove) {
   const { frames, moves, review } = replay, last = moves.length;
   const frameOf = (move) => frames.findLastIndex((frame) => frame.move === Math.max(0, Math.min(last, move)));
   const opinionOf = (move) => review?.opinions[move - 1];
@@ -33,6 +33,7 @@ function openReview(replay, nameOf, firstMove) {
     cursor.x.baseVal.value = xOf(move) - 1;
     showOpinion(move, opinion);
     markInLog(move - 1);
+    for (const button of byId("mistakes").children) button.classList.toggle("current", button.move === move);
     reveal(".hinted", ".played", "[data-changed]", "svg");
     history.replaceState(null, "", linkTo(move, option));
   }
@@ -51,8 +52,9 @@ function openReview(replay, nameOf, firstMove) {
       const told = moves[move - 1], words = told ? `${nameOf(told.seat)}: ${told.words}. ${told.notes.join(" ")}` : "The start.";
       return panel.replaceChildren(make("p", scene ?? words));
     }
-    const hasFallen = percent(opinion.fall[0]) !== percent(opinion.fall[1]);
-    const heading = make("p", hasFallen ? `its chance fell ${fallOf(opinion)}. ` : `a ${percent(opinion.chance)} chance. `);
+    const hasFallen = opinion.loss > 0 && percent(opinion.fall[0]) !== percent(opinion.fall[1]);
+    const luck = opinion.has_luck ? ", luck included" : "";
+    const heading = make("p", hasFallen ? `its chance fell ${fallOf(opinion)}${luck}. ` : `its chance was ${percent(opinion.fall[0])}. `);
     heading.prepend(make("b", `Move ${move}, seat ${opinion.seat}: `));
     heading.append(opinion.by_search ? "Chance after each move:" : `How often ${review.judge} plays:`);
     panel.replaceChildren(heading, ...opinion.options.map((each, place) => {
@@ -67,10 +69,11 @@ function openReview(replay, nameOf, firstMove) {
 
   const xOf = (move) => plot.x.baseVal.value + plot.width.baseVal.value * move / (last || 1);
   const showMistake = (move) => show(frameOf(move), 0);
+  const chosenSeat = () => review?.seats.find((each) => String(each.seat) === byId("whose").value);
+  const mistakesOf = (seat) => (seat?.mistakes ?? []).map((index) => index + 1);
 
   function drawChart() {
-    const seat = review?.seats.find((each) => String(each.seat) === byId("whose").value);
-    const mistakes = (seat?.mistakes ?? []).map((index) => index + 1);
+    const seat = chosenSeat(), mistakes = mistakesOf(seat);
     byId("chart").innerHTML = seat?.chart ?? replay.scores;
     plot = byId("chart").querySelector("[data-plot]");
     const mark = (x, y, width, height, attributes) => {
@@ -82,13 +85,13 @@ function openReview(replay, nameOf, firstMove) {
     const top = plot.y.baseVal.value, height = plot.height.baseVal.value;
     cursor = mark(0, top, 2, height, { fill: "#d4148c" });
     for (const move of mistakes) {
-      const dot = mark(xOf(move - 1) - 5, top + height * (1 - opinionOf(move).chance) - 5, 10, 10, { rx: 5, fill: "#c2123f", stroke: "white" });
+      const dot = mark(xOf(move - 1) - 5, top + height * (1 - opinionOf(move).fall[0]) - 5, 10, 10, { rx: 5, fill: "#c2123f", stroke: "white" });
       dot.onclick = (event) => { event.stopPropagation(); showMistake(move); };
     }
+    byId("verdict").textContent = !seat ? "" : mistakes.length ? "Its costliest moves, the worst first:" : `${review.judge} finds no costly move.`;
     byId("mistakes").replaceChildren(...mistakes.map((move) => {
-      const [before, after] = opinionOf(move).fall;
-      const button = makeButton(`${Math.round(100 * before)}→${percent(after)}`, () => showMistake(move));
-      button.title = button.ariaLabel = `Move ${move} took the chance ${fallOf(opinionOf(move))}: see what ${review.judge} prefers`;
+      const button = Object.assign(makeButton("", () => showMistake(move)), { move });
+      button.append(make("span", `${move}. ${moves[move - 1].words}`), make("b", opinionOf(move).fall.map(percent).join(" → ")));
       return button;
     }));
     [...byId("log").children].forEach((item, index) => {
@@ -102,7 +105,9 @@ function openReview(replay, nameOf, firstMove) {
     const isOffered = [...byId("whose").options].some(({ value }) => value === link.get("seat"));
     if (isOffered) byId("whose").value = link.get("seat");
     drawChart();
-    show(frameOf(number("move") ?? firstMove), number("option"));
+    const [worst] = mistakesOf(chosenSeat());
+    if (number("move") === null && worst) showMistake(worst);
+    else show(frameOf(number("move") ?? usualMove), number("option"));
   }
 
   byId("review").hidden = byId("charts").hidden = false;

@@ -14,7 +14,7 @@ from meeplezoo.envs.basilica.rules.grid import CELL_NAMES, COLUMN_NAMES, COLUMNS
 from meeplezoo.envs.basilica.rules.pieces import NONE, ORDERS, SEATS, SLOTS
 from meeplezoo.envs.basilica.rules.scoring import all_points
 from meeplezoo.render import svg
-from meeplezoo.render.captions import heading, legend, now_in_words, seat_panel
+from meeplezoo.render.captions import counted, heading, legend, now_in_words, seat_panel
 from meeplezoo.render.svg import CARD, EDGE, FAINT, INK, NARROW, PAPER
 
 _WIDTH, _HEIGHT = 700, 664
@@ -58,6 +58,18 @@ def draw_narrow(state: State, viewer: int | None, spotlight: _Spotlight | None =
     parts += _standing(state, left, below, bool(spotlight))
     parts.append(svg.at(left, below + 350, legend(_LEGEND, _PANEL_WIDTH)))
     return svg.picture(NARROW, below + 424, "A position of Basilica", parts)
+
+
+def holdings(state: State, seat: int) -> str:
+    cathedral = state.cathedral
+    tokens = [pieces.RANKS[rank] for rank in bits.listed(tokens_in_hand(cathedral, seat))]
+    parts = (
+        f"{counted(state.scores[seat], 'point')} to {state.scores[1 - seat]}",
+        counted(builders_in_hand(cathedral, seat), "builder"),
+        counted(state.coins[seat], "coin"),
+        f"Tokens: {', '.join(tokens) or 'none'}",
+    )
+    return " · ".join(parts)
 
 
 def scenes(before: State, action: int, after: State, viewer: int | None) -> list[Scene]:

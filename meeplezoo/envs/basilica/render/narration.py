@@ -61,8 +61,7 @@ def announcement(state: State) -> str:
 
 def consequences(before: State, action: int, after: State) -> list[str]:
     lines = [f"The coin goes to seat {before.turn_owner}."] if action == do.PAY else []
-    if after.last_order != NONE and action != do.DECLINE:
-        lines += _made_by_the_engine(before, action, after)
+    lines += made_by_the_engine(before, action, after)
     if after.reshuffled and not before.reshuffled:
         lines.append("The discards are shuffled into a new deck, for the only time.")
     if sheet := scoresheet(before, action, after):
@@ -75,8 +74,10 @@ def consequences(before: State, action: int, after: State) -> list[str]:
     return lines
 
 
-def _made_by_the_engine(before: State, action: int, after: State) -> list[str]:
+def made_by_the_engine(before: State, action: int, after: State) -> list[str]:
     """The parts of an order that left no choice."""
+    if after.last_order == NONE or action == do.DECLINE:
+        return []
     old, new = (int(state.cathedral.builders.sum()) for state in (before, after))
     left, arrived = old & ~new, new & ~old
     lines, begins = [], action < do.CHOOSE_RANK

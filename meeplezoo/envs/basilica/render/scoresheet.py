@@ -31,9 +31,13 @@ class Scoresheet(NamedTuple):
     total: str
 
 
+def is_kings_scoring(before: State, after: State) -> bool:
+    return bool(after.king != before.king and after.king % pieces.STEPS_PER_SCORING == 0)
+
+
 def scoresheet(before: State, action: int, after: State) -> Scoresheet | None:
     """None if the move brought no scoring."""
-    is_kings = after.king != before.king and after.king % pieces.STEPS_PER_SCORING == 0
+    is_kings = is_kings_scoring(before, after)
     if not is_kings and after.status != FINISHED:
         return None
     held = after.copy()

@@ -2,6 +2,7 @@
 
 import dataclasses
 
+from meeplezoo.core.game import Game
 from meeplezoo.core.looks import Choice
 from meeplezoo.core.state import State
 from meeplezoo.envs.istanbul.render.prospects import prospect
@@ -44,11 +45,11 @@ _FOR_GOODS = {
 }
 
 
-def choice(state: State, action: int) -> Choice:
-    detail, warning = prospect(state, action)
+def choice(game: Game, action: int) -> Choice:
+    detail, warning = prospect(game, action)
     passes = action in (do.END_TURN, do.SKIP_ACTION, do.DONE)
     return dataclasses.replace(
-        _worded(state, action), detail=detail, warning=warning, passes=passes
+        _worded(game.state, action), detail=detail, warning=warning, passes=passes
     )
 
 

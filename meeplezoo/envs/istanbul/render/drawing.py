@@ -111,6 +111,19 @@ def draw_narrow(state: State, viewer: int | None) -> str:
     return draw(state, viewer, _NARROW)
 
 
+def holdings(state: State, seat: int) -> str:
+    player = state.players[seat]
+    goods = [f"{count} {name}" for count, name in zip(player["goods"], GOODS, strict=True) if count]
+    parts = (
+        counted(player["rubies"], "ruby", "rubies"),
+        f"{player['lira']} lira",
+        counted(player["stack"], "assistant"),
+        f"Cart of {player['capacity']}: {', '.join(goods) or 'empty'}",
+        _hand(player["cards"].tolist(), unseen=0),
+    )
+    return " · ".join(parts)
+
+
 def scenes(before: State, action: int, after: State, viewer: int | None) -> list[Scene]:
     """The dice of a roll that ended the turn, and so left the table at once."""
     if not narration.is_gamble(action) or after.turn.roll[0]:

@@ -1,16 +1,26 @@
-"""What a choice in Istanbul costs and gives, and why it would give nothing."""
+"""What a choice in Istanbul costs and gives, and why it would give nothing.
 
+Each choice is tried on a copy of the game. Only averages over the dice come from tables.
+"""
+
+from collections.abc import Callable
 from typing import NamedTuple
 
+from meeplezoo.core.game import Game
 from meeplezoo.core.jit import bits
-from meeplezoo.core.state import State
 from meeplezoo.envs.istanbul.features import odds, offers
-from meeplezoo.envs.istanbul.render.rulebook import CARD_RULES, PLACE_RULES, TILE_RULES
+from meeplezoo.envs.istanbul.render.rulebook import (
+    CARD_RULES,
+    PLACE_RULES,
+    TILE_RULES,
+    place_title,
+)
 from meeplezoo.envs.istanbul.rules import actions as do
 from meeplezoo.envs.istanbul.rules import bazaar, pieces, places
 from meeplezoo.envs.istanbul.rules import state as phases
-from meeplezoo.envs.istanbul.rules.pieces import GOODS, NUM_GOODS, PLACES
+from meeplezoo.envs.istanbul.rules.pieces import FEE, GOODS, PLACES
 from meeplezoo.render.captions import counted, listed, sentences
+from meeplezoo.render.trials import after, trial_game
 
 _LACKS = {
     pieces.WAINWRIGHT: f"it takes {pieces.EXTENSION_PRICE} lira, and a cart that can still grow",
@@ -24,7 +34,21 @@ _LACKS = {
     pieces.GREAT_MOSQUE: "you have too few goods for a tile that you lack",
     pieces.GEMSTONE_DEALER: "no ruby is within your means",
 }
-_PLAIN_ACTS = (do.EXTEND_CART, do.FILL_CART, do.COLLECT_MAIL, do.ROLL_DICE, do.DELIVER_GOODS)
+_LEAVING = (do.END_TURN, do.SKIP_ACTION)
+#: The actions that do all that a place offers in one go.
+_TRADES = (
+    do.BRING_BACK_ALL,
+    do.EXTEND_CART,
+    do.FILL_CART,
+    do.COLLECT_MAIL,
+    do.DELIVER_GOODS,
+    do.BUY_RUBY,
+    do.SELL_ALL,
+    *range(do.TAKE_TILE, do.TAKE),
+    do.PLAY_MARKET_CARD,
+)
+_CARDS_FOR_GOODS = tuple(range(do.PLAY_GOOD_CARD, do.PLAY_LIRA_CARD))
+_CARDS_FOR_LIRA = (do.PLAY_LIRA_CARD, do.PLAY_FAMILY_FOR_LIRA)
 
 
 class Prospect(NamedTuple):
@@ -32,131 +56,209 @@ class Prospect(NamedTuple):
     warning: str = ""
 
 
-def prospect(state: State, action: int) -> Prospect:
-    player, here = bazaar.mover(state), int(state.turn.acting_at)
-    if action in (do.END_TURN, do.SKIP_ACTION):
-        can_act = state.phase in (phases.PAYING, phases.ACTING) and not _at(state, here).warning
-        return Prospect(warning="You give up this place's action.") if can_act else Prospect()
+def prospect(real: Game, action: int) -> Prospect:
+    game, state = trial_game(real), real.state
+    # The engine makes a seat's only move for it, unless the seat holds a card that nobody saw.
+    # One more such card stops a trial at each step of the turn, and so before the turn ends.
+    _mover(game).hand_size += 1
+    if action in _LEAVING:
+        can_act = state.phase in (phases.PAYING, phases.ACTING) and not _visit(game).warning
+        return Prospect(warning="You give up this place's action." if can_act else "")
     if state.phase == phases.MOVING and action < do.PAY:
-        return _move(state, action % PLACES + 1, stops=action > do.STOP_AT)
-    if do.SEND_FAMILY_TO < action < do.PAY:
-        return _at(state, action - do.SEND_FAMILY_TO)
-    if action == do.PAY and state.phase == phases.PAYING:
-        return _at(state, here, bazaar.fees_at(state, here))
-    if action in (*_PLAIN_ACTS, do.ACT_AGAIN):
-        return _at(state, here)
-    for first in (do.TAKE, do.SMUGGLE, do.PLAY_GOOD_CARD):
-        if first <= action < first + NUM_GOODS and not bazaar.room_for(player, action - first):
-            return Prospect(warning=f"Your cart is full of {GOODS[action - first]}: you get none.")
+        return _move(game, action)
+    if do.SEND_FAMILY_TO < action < do.PAY or (action == do.PAY and state.phase == phases.PAYING):
+        return _visit(after(game, action))
     if do.TAKE_TILE <= action < do.TAKE:
-        good = action - do.TAKE_TILE
-        brings_ruby = places.completes_mosque(player, good)
-        ruby = "With the other tile it brings a ruby." if brings_ruby else ""
-        return Prospect(sentences(f"Pay 1 {GOODS[good]}.", TILE_RULES[good], ruby))
+        return Prospect(sentences(_trade(game, action).detail, TILE_RULES[action - do.TAKE_TILE]))
+    if action in (*_TRADES, do.ACT_AGAIN):
+        return _trade(game, action)
+    if action == do.ROLL_DICE:
+        return _visit(game)
+    if do.TAKE <= action < do.GIVE or action in _CARDS_FOR_GOODS:
+        return _one_good(game, action)
     if do.SELL <= action < do.TAKE_TILE:
-        sold = int(places.count_sold(state)) + 1
-        price = places.sale_price(here, sold)
-        return Prospect(f"The sale then stands at {counted(sold, 'good')} for {price} lira.")
+        return _sale(game, action)
     if do.CALL <= action < do.DISCARD:
-        return _dice(state, action)
+        return _dice(game, action)
     if do.DISCARD <= action < do.CATCH_FOR_LIRA:
         return Prospect(f"You give up: {CARD_RULES[action - do.DISCARD]}")
-    if action == do.DRAW_FROM_PILE:
-        return Prospect(CARD_RULES[state.discards[state.discard_count - 1]])
+    if action in (do.DRAW_FROM_DECK, do.DRAW_FROM_PILE):
+        return _draw(game, action)
+    if action == do.MEET_GOVERNOR:
+        return _governor(game)
+    if do.SMUGGLE <= action < do.PLAY_GOOD_CARD:
+        return _smuggler(game, action)
+    if action in (do.PLAY_ASSISTANT_CARD, do.USE_FRUIT_TILE):
+        fetched = bits.listed(_mover(game).assistants & ~_mover(after(game, action)).assistants)
+        if fetched:
+            return Prospect(f"It comes back from the {place_title(fetched[0])}.")
+        return Prospect("Then choose which.")
     return Prospect()
 
 
-def _move(state: State, place: int, stops: bool) -> Prospect:
-    player = bazaar.mover(state)
-    if stops:
+def _mover(game: Game) -> phases.Player:
+    return game.state.players[game.player]
+
+
+def _move(game: Game, action: int) -> Prospect:
+    if action > do.STOP_AT:
         return Prospect(warning="With no assistant there, your turn ends without an action.")
-    assistant = "Leave an assistant." if bazaar.needs_assistant(player, place) else ""
-    if bazaar.has_assistant_at(player, place):
-        assistant = "Pick up your assistant."
-    fee = int(bazaar.fees_at(state, place))
-    cost = sentences(assistant, f"Pay {fee} lira to the merchants there." if fee else "")
-    from_family = pieces.FAMILY_REWARD if bazaar.can_play_family_card(player) else 0
-    if offers.with_cards(player, fee).lira + from_family < 0:
-        return Prospect(cost, "You cannot pay, so your turn would end without an action.")
-    if player.lira < fee:
-        cost += " That needs a card for lira."
-    there = _at(state, place, fee)
-    return Prospect(sentences(cost, there.detail), there.warning)
+    there = after(game, action)
+    picked_up = _mover(there).stack - _mover(game).stack
+    assistant = {-1: "Leave an assistant.", 1: "Pick up your assistant."}.get(picked_up, "")
+    fee = bazaar.fees_at(there.state, action % PLACES + 1)
+    payment = f"Pay {fee} lira to the merchants there." if fee else ""
+    detail, warning = _visit(there)
+    return Prospect(sentences(assistant, payment, detail), warning)
 
 
-def _another_card_may_help(player: phases.Player, place: int) -> bool:
-    """Beyond the cards that an offer counts on."""
-    if places.is_mosque(place) or places.is_market(place):
-        return bool(player.cards[pieces.GOOD_CARD])
-    helped = (pieces.WAINWRIGHT, pieces.GEMSTONE_DEALER, pieces.POLICE_STATION)
-    return place in helped and bazaar.can_play_family_card(player)
+def _visit(game: Game) -> Prospect:
+    """Paying the merchants at a place if that is still to do, and acting there."""
+    paid = game
+    if game.state.phase == phases.PAYING:
+        solvent = _with_cards(game, lambda trial: do.PAY in trial.legal_actions())
+        if solvent is None:
+            return Prospect(warning="You cannot pay, so your turn would end without an action.")
+        paid = after(solvent, do.PAY)
+    ready = _with_cards(paid, lambda trial: bool(_place_actions(trial)))
+    if ready is None:
+        return Prospect(warning=f"Nothing to do there: {_LACKS[paid.state.turn.acting_at]}.")
+    actions = _place_actions(ready)
+    detail, warning = _offer(ready, actions)
+    if _mover(ready).hand_size < _mover(game).hand_size or actions == [do.PLAY_MARKET_CARD]:
+        detail = sentences(detail, "That needs your cards.")
+    return Prospect(detail, warning)
 
 
-def _at(state: State, place: int, fee: int = 0) -> Prospect:
-    """Acting at a place now, once a fee is paid."""
-    player = bazaar.mover(state)
-    means = offers.without_cards(player)._replace(lira=player.lira - fee)
-    offer = offers.offer_at(state, player, place, means)
-    by_cards = ""
-    if not offer.possible:
-        offer = offers.offer_at(state, player, place, offers.with_cards(player, fee))
-        by_cards = "That needs your cards."
-    if not offer.possible:
-        if _another_card_may_help(player, place):
-            return Prospect(warning=f"Nothing to do there without a card: {_LACKS[place]}.")
-        return Prospect(warning=f"Nothing to do there: {_LACKS[place]}.")
-    changes = [(int(offers.change_in(offer, good)), name) for good, name in enumerate(GOODS)]
-    gains = [f"{count} {name}" for count, name in changes if count > 0]
-    costs = [f"{-count} {name}" for count, name in changes if count < 0]
-    if places.is_warehouse(place) and not gains:
-        return Prospect(
-            warning=f"Your cart is already full of {GOODS[places.warehouse_good(place)]}."
-        )
+def _place_actions(game: Game) -> list[int]:
+    return [
+        action
+        for action in game.legal_actions()
+        if action == do.PLAY_MARKET_CARD or (action < do.PLAY_GOOD_CARD and action not in _LEAVING)
+    ]
+
+
+def _with_cards(game: Game, is_enough: Callable[[Game], bool]) -> Game | None:
+    """The game after the fewest cards that are enough. No place asks for both lira and goods."""
+    for cards in (_CARDS_FOR_LIRA, _CARDS_FOR_GOODS):
+        # Each trial with the cards that may follow, so that no set is tried in two orders.
+        trials = [(game, cards)]
+        for trial, allowed in trials:
+            if is_enough(trial):
+                return trial
+            legal = trial.legal_actions()
+            trials += [(after(trial, c), allowed[n:]) for n, c in enumerate(allowed) if c in legal]
+    return None
+
+
+def _offer(game: Game, actions: list[int]) -> Prospect:
+    player, place = _mover(game), game.state.turn.acting_at
+    if trades := [action for action in actions if action in _TRADES]:
+        if do.SELL_ALL in trades:  # It needs no card.
+            trades = [do.SELL_ALL]
+        details, warnings = zip(*(_trade(game, action) for action in trades), strict=True)
+        return Prospect(" Or: ".join(details), warnings[0])
     if place == pieces.BLACK_MARKET and min(player.goods) == player.capacity:
         return Prospect(warning="Your cart is full of every good.")
     if place == pieces.TEA_HOUSE:
-        return Prospect(f"Roll for lira: {offer.lira:.1f} on average, with the best call.")
-    if place == pieces.WAINWRIGHT:
-        gains = [f"a cart for {player.capacity + 1} of each good"]
-        costs = [f"{pieces.EXTENSION_PRICE} lira"]
-    elif place == pieces.GEMSTONE_DEALER:
-        costs = [f"{state.gemstone_price} lira"]
-    elif place == pieces.SULTANS_PALACE:
-        wanted = zip(pieces.SULTAN_DEMANDS[state.sultan_demand], (*GOODS, "of any"), strict=True)
-        costs = [f"{count} {name}" for count, name in wanted if count]
-    elif place == pieces.FOUNTAIN:
-        gains = [f"{counted(bits.count(player.assistants), 'assistant')} back"]
-    elif places.is_mosque(place):
-        tiles = bits.listed(places.tiles_within_reach(state, player, place))
-        gains, costs = [f"the {' or '.join(GOODS[good] for good in tiles)} tile"], ["1 good"]
-    if offer.lira:
-        gains.append(f"{offer.lira:.0f} lira")
-    if offer.ruby:
+        average = odds.BEST_AVERAGE_LIRA[offers.luck(player)]
+        return Prospect(f"Roll for lira: {average:.1f} on average, with the best call.")
+    return Prospect(PLACE_RULES[place])
+
+
+def _trade(game: Game, action: int) -> Prospect:
+    """All that the action gives and takes, once the goods that it leaves open are chosen."""
+    begun = done = after(game, action)
+    while done.state.phase in (phases.GIVING, phases.SELLING):
+        done = after(done, done.legal_actions()[-1])
+    old, new = _mover(game), _mover(done)
+    changes = [
+        *zip(_mover(begun).goods - old.goods, GOODS, strict=True),
+        ((new.goods - _mover(begun).goods).sum(), "of your choice"),
+        (new.lira - old.lira, "lira"),
+    ]
+    gains = [f"{count} {name}" for count, name in changes if count > 0]
+    costs = [f"{-count} {name}" for count, name in changes if count < 0]
+    gains += [f"the {GOODS[good]} tile" for good in bits.listed(new.tiles & ~old.tiles)]
+    if new.capacity > old.capacity:
+        gains.append(f"a cart that holds {new.capacity} of each good")
+    if fetched := bits.count(old.assistants & ~new.assistants):
+        gains.append(f"{counted(fetched, 'assistant')} back")
+    if new.rubies > old.rubies:
         gains.append("a ruby")
-    if not gains:
-        return Prospect(PLACE_RULES[place])
+    is_buying = done.state.phase == phases.BUYING_EXTRA
+    extra = f"You may then buy a good for {FEE} lira." if is_buying else ""
+    if not gains and action == do.FILL_CART:
+        good = places.warehouse_good(game.state.turn.acting_at)
+        return Prospect(extra, f"Your cart is already full of {GOODS[good]}.")
     price = f" for {listed(costs)}" if costs else ""
-    return Prospect(sentences(f"Get {listed(gains)}{price}.", by_cards))
+    return Prospect(sentences(f"Get {listed(gains) or 'nothing'}{price}.", extra))
 
 
-def _dice(state: State, action: int) -> Prospect:
-    player = bazaar.mover(state)
+def _one_good(game: Game, action: int) -> Prospect:
+    good = action - (do.TAKE if action < do.GIVE else do.PLAY_GOOD_CARD)
+    if _mover(after(game, action)).goods[good] > _mover(game).goods[good]:
+        return Prospect()
+    return Prospect(warning=f"Your cart is full of {GOODS[good]}: you get none.")
+
+
+def _sale(game: Game, action: int) -> Prospect:
+    sold = after(game, action)
+    goes_on = sold.state.phase == phases.SELLING
+    if goes_on:
+        sold = after(sold, do.DONE)
+    count = counted(int(places.count_sold(game.state)) + 1, "good")
+    lira = _mover(sold).lira - _mover(game).lira
+    return Prospect(f"The sale then {'stands' if goes_on else 'ends'} at {count} for {lira} lira.")
+
+
+def _draw(game: Game, action: int) -> Prospect:
+    state = game.state
+    rule = (
+        CARD_RULES[state.discards[state.discard_count - 1]] if action != do.DRAW_FROM_DECK else ""
+    )
+    has_both = _mover(after(game, action)).hand_size - _mover(game).hand_size == 2
+    return Prospect(sentences(rule, "Your second card comes from the deck." if has_both else ""))
+
+
+def _governor(game: Game) -> Prospect:
+    met = after(game, do.MEET_GOVERNOR)
+    if do.PAY in met.legal_actions():
+        return Prospect()
+    if _mover(met).cards.sum() > 1:
+        return Prospect("You have too few lira, so you then discard a card.")
+    return Prospect(warning="You can pay only with the card that you draw, so you get nothing.")
+
+
+def _smuggler(game: Game, action: int) -> Prospect:
+    good, met = action - do.SMUGGLE, after(game, action)
+    if not bazaar.room_for(_mover(game), good):
+        return Prospect(warning=f"Your cart is full of {GOODS[good]}: you get none, and must pay.")
+    if met.state.phase != phases.PAYING_SMUGGLER:
+        return Prospect(warning=f"You can pay only with {GOODS[good]}, so you get nothing.")
+    can_pay = do.PAY in met.legal_actions()
+    return Prospect("" if can_pay else "You have too few lira, so you then give a good.")
+
+
+def _dice(game: Game, action: int) -> Prospect:
+    state, player = game.state, _mover(game)
     if action < do.KEEP_DICE:
         call = pieces.LOWEST_CALL + action - do.CALL
         average, least = odds.AVERAGE_LIRA[call, offers.luck(player)], pieces.TEA_HOUSE_CONSOLATION
         return Prospect(
             f"{call} lira if the dice reach {call}, or else {least}: {average:.1f} on average."
         )
-    prize = "lira" if state.turn.acting_at == pieces.TEA_HOUSE else "jewelry"
-    outcome = odds.dice_outcome(state, action)
-    if prize == "jewelry":
-        room = int(bazaar.room_for(player, pieces.JEWELRY))
-        if not room:
-            return Prospect(warning="Your cart is full of jewelry.")
-        outcome = min(outcome, room)
+    new = _mover(after(game, action))
+    if state.turn.acting_at == pieces.TEA_HOUSE:
         if action == do.ROLL_AGAIN:
-            chances = enumerate(odds.JEWELRY_CHANCES[0])
-            outcome = sum(min(jewelry, room) * chance for jewelry, chance in chances)
+            return Prospect(f"{odds.dice_outcome(state, action):.1f} lira on average.")
+        return Prospect(f"Get {new.lira - player.lira} lira.")
+    room = int(bazaar.room_for(player, pieces.JEWELRY))
+    if not room:
+        return Prospect(warning="Your cart is full of jewelry.")
     if action == do.ROLL_AGAIN:
-        return Prospect(f"{outcome:.1f} {prize} on average.")
-    return Prospect(f"Get {outcome:.0f} {prize}.") if outcome else Prospect(warning="No jewelry.")
+        chances = enumerate(odds.JEWELRY_CHANCES[0])
+        average = sum(min(jewelry, room) * chance for jewelry, chance in chances)
+        return Prospect(f"{average:.1f} jewelry on average.")
+    jewelry = new.goods[pieces.JEWELRY] - player.goods[pieces.JEWELRY]
+    return Prospect(f"Get {jewelry} jewelry.") if jewelry else Prospect(warning="No jewelry.")
