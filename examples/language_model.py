@@ -1,10 +1,11 @@
 """A small open language model in a seat, through `transformers`.
 
-pip install transformers
+pip install "transformers>=4.57"
 python examples/language_model.py basilica --games 2
 """
 
 import argparse
+import inspect
 import itertools
 
 import torch
@@ -23,6 +24,8 @@ class LocalModel:
         self.tokenizer = AutoTokenizer.from_pretrained(name)
         self.model = AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
         self.cache, self.cached_tokens = DynamicCache(), []
+        is_renamed = "cache" in inspect.signature(self.model.forward).parameters  # During 5.x.
+        self.cache_argument = "cache" if is_renamed else "past_key_values"
 
     def ask(self, prompts: list[str]) -> list[str]:
         return [self.reply(prompt) for prompt in prompts]
@@ -43,9 +46,9 @@ class LocalModel:
         output = self.model.generate(
             inputs,
             attention_mask=torch.ones_like(inputs),
-            cache=self.cache,
             max_new_tokens=12,
             do_sample=False,
+            **{self.cache_argument: self.cache},
         )
         reply = self.tokenizer.decode(output[0, len(tokens) :], skip_special_tokens=True)
         return OPENING + reply.strip().partition("\n")[0]
