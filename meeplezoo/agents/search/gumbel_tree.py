@@ -450,7 +450,7 @@ def _read_roots(start: int, stop: int, roots: Roots, trees: Trees, results: Any)
             for index, edge in enumerate(edges):
                 policy[game, edge.action], visits[game, edge.action] = scores[index], edge.visits
                 # A mix is worth the mean of its walks: a policy fitted to them would flatter it.
-                share = edge.visits / root.visits if root.mixes else scores[index]
+                share = np.float32(edge.visits / root.visits) if root.mixes else scores[index]
                 values[game] += share * _completed_value(edge, untried)
 
 
