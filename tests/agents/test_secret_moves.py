@@ -25,36 +25,44 @@ CARDS = 100
 
 
 @mz.kernel
+def list_cards(state):
+    mz.allow_nothing(state)
+    for card in range(CARDS):
+        if state.player == 1 or card == state.cards[0]:
+            mz.allow(state, card)
+
+
+@mz.kernel
 def deal_a_card(state):
-    state.card = mz.below(state.shuffles, CARDS)
-    mz.allow(state, state.card)
+    state.cards[0], state.cards[1] = mz.below(state.shuffles, CARDS), -1
+    list_cards(state)
 
 
 @mz.kernel
 def lay_or_guess(state, action):
     """Seat 0 lays its only card, whose back shows only its suit. Seat 1 guesses the card."""
     if state.player == 1:
-        mz.end_game(state, mz.FINISHED, 0b10 if action == state.card else 0b01)
+        mz.end_game(state, mz.FINISHED, 0b10 if action == state.cards[0] else 0b01)
         return
     mz.pass_turn(state)
-    for card in range(CARDS):
-        mz.allow(state, card)
+    list_cards(state)
 
 
 @mz.kernel
 def observe_the_back(state, seat, out):
-    out[0] = state.card if seat == 0 else 0
+    out[0] = state.cards[seat]
     out[1] = state.last_action % 2 if state.player == 1 else 0
 
 
 SUITS = mz.Rules(
     name="suits_v0",
-    state=[mz.Field("card", high=CARDS - 1)],
-    hidden=[mz.Hidden("card")],
+    state=[mz.Field("cards", (2,), low=-1, high=CARDS - 1)],
+    hidden=[mz.Hidden("cards", seen_by="owner")],
     actions=tuple(f"card {card}" for card in range(CARDS)),
-    observation=[mz.Field("card", high=CARDS - 1), mz.Field("suit")],
+    observation=[mz.Field("card", low=-1, high=CARDS - 1), mz.Field("suit")],
     start=deal_a_card,
     play=lay_or_guess,
+    list_legal=list_cards,
     observe=observe_the_back,
     as_text=lambda state, viewer: f"The last action was {state.last_action}.",  # Careless.
 )
