@@ -68,6 +68,7 @@ LIARS_DICE = mz.Rules(
         mz.Field("highest_bid", high=BIDS - 1),
     ],
     hidden=[mz.Hidden("faces", seen_by="owner")],
+    public=["highest_bid"],  # The observation has only the bids that it follows from.
     actions=(*(f"bid {1 + bid // FACES} x {1 + bid % FACES}" for bid in range(BIDS)), "liar"),
     public_actions=True,  # Bids are made aloud.
     observation=OBSERVATION,

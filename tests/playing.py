@@ -10,6 +10,7 @@ import threading
 import numpy as np
 
 from meeplezoo.agents import make_agent
+from meeplezoo.core.checks import first_use
 from meeplezoo.core.game import Game
 
 PATIENCE = 300
@@ -61,3 +62,8 @@ def child(*words, **how):
         finally:
             timer.cancel()
             process.kill()
+
+
+def as_if_checked(rules):
+    """For a game that is careless on purpose, as one might be too rarely for a check to see it."""
+    first_use._verdicts_on(rules).is_checking = True

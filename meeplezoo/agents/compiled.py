@@ -13,7 +13,7 @@ from meeplezoo.core.contract import Rules
 from meeplezoo.core.jit.game_kernels import transitions_of
 from meeplezoo.core.jit.threads import ParallelKernel
 from meeplezoo.core.memory import as_record, copy_into, spare_record
-from meeplezoo.core.rewiring import by_own_rules
+from meeplezoo.core.running import running
 from meeplezoo.core.state import random_legal
 
 RANDOM = "random"
@@ -40,7 +40,7 @@ class CompiledAgent(Agent):
 @functools.cache
 def _kernel(rules: Rules, name: str) -> ParallelKernel:
     dtype, resample = rules.state, transitions_of(rules).resample
-    policy = by_own_rules(rules, rules.policies.get(name))
+    policy = running(rules).planner(rules.policies.get(name))
 
     @kernel
     def choose_at_random(

@@ -1,4 +1,4 @@
-"""Look for mistakes in a game's rules, with bounds checks on."""
+"""Look for mistakes in a game's rules, more thoroughly than its first use does."""
 
 import argparse
 
@@ -23,10 +23,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    rules, options = find_game(arguments.game), flags.game_options(arguments)
+    rules = find_game(arguments.game)
     from meeplezoo.testing import GameError, check_game
 
     try:
+        options = flags.game_options(arguments)
         check_game(rules, positions=arguments.positions, seed=arguments.seed, **options)
     except GameError as error:
         first, *others = str(error).splitlines()

@@ -2,7 +2,8 @@
 
 import inspect
 import types
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,9 @@ from meeplezoo.core.compiling import Kernel, kernel
 from meeplezoo.core.defaults import is_default, marked
 from meeplezoo.core.errors import InputError, shown, unknown, whole_number
 from meeplezoo.core.fields import declared_fields, dtype_of
-from meeplezoo.core.hidden import check_hidden, redraw_of, secrets_of
+from meeplezoo.core.hidden import check_hidden, check_public, redraw_of, secrets_of
 from meeplezoo.core.layout import Layout
-from meeplezoo.core.state import COMMON_FIELDS, MOST_SEATS
+from meeplezoo.core.state import COMMON_FIELDS, MOST_SEATS, State
 
 Parts = dict[str, Any]
 
@@ -61,6 +62,7 @@ def checked(parts: Parts) -> Parts:
         raise InputError("the observation needs at least one Field")
     parts["state"] = _checked_state(parts["state"], len(parts["actions"]), parts["players"])
     check_hidden(parts["state"], parts["hidden"])
+    check_public(parts["state"], parts["public"])
     for name, arguments in _KERNELS.items():
         if parts[name] is not None:
             parts[name] = _checked_kernel(name, parts[name], arguments)
@@ -71,7 +73,7 @@ def checked(parts: Parts) -> Parts:
     return parts
 
 
-def with_defaults(parts: Parts) -> Parts:
+def with_defaults(parts: Parts, seen_by: Callable[[State, int], Any]) -> Parts:
     state, hidden = parts["state"], parts["hidden"]
     makers = {
         "configure": lambda: defaults.configure_of(*seats(parts["players"], state)),
@@ -80,7 +82,7 @@ def with_defaults(parts: Parts) -> Parts:
         "potential": lambda: defaults.potential_of(state),
         "write_position": lambda: defaults.write_position,
         "read_position": lambda: defaults.read_position_of(state),
-        "as_text": lambda: defaults.text_of(state, parts["observation"], parts["observe"]),
+        "as_text": lambda: defaults.text_of(parts["observation"], seen_by),
     }
     made: Parts = {name: marked(make()) for name, make in makers.items() if parts[name] is None}
     if parts["position_options"] is None:
@@ -119,6 +121,9 @@ def _checked_actions(actions: Any) -> Any:
     is_list = isinstance(actions, tuple | list | np.ndarray) and len(actions) > 0
     if not is_list or not all(isinstance(text, str) for text in actions):
         raise InputError(f"actions must list the text of each action, not {shown(actions)}")
+    if len(set(actions)) < len(actions):
+        ((text, _),) = Counter(actions).most_common(1)
+        raise InputError(f"two actions have the text {shown(text)}; records need one for each")
     return actions  # As it is, because a checkpoint holds a hash of its repr.
 
 

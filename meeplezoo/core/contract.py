@@ -16,6 +16,7 @@ from meeplezoo.core.documents import Document
 from meeplezoo.core.errors import InputError, shown, unknown
 from meeplezoo.core.game_names import KNOWN_GAMES, bare_name, known_game
 from meeplezoo.core.hidden import Hidden
+from meeplezoo.core.jit.snapshot import is_users
 from meeplezoo.core.layout import Layout, some_of
 from meeplezoo.core.lookahead import Lookahead
 from meeplezoo.core.looks import Looks
@@ -97,7 +98,8 @@ class Rules:
     #: lists its observation.
     as_text: Callable[[State, int | None], str] = _OMITTED
 
-    #: The options that a position was played with.
+    #: The options that a position was played with. By default the number of players, and each
+    #: option that a field of the same name holds.
     position_options: Callable[[Document], dict[str, Any]] = completing.no_options
     #: What no single observation shows, for `env.state()`, and the kernel that fills it.
     secrets: tuple[Layout, Callable[[State, Any], None]] | None = None
@@ -134,16 +136,24 @@ class Rules:
     #: The actions that every seat sees being made: their texts, or True for all. In a game that
     #: hides anything, any other action is a secret of the seat that makes it.
     public_actions: bool | Sequence[str] = ()
+    #: The fields of the state that every seat may know, though `observe` does not show them.
+    public: Sequence[str] = ()
     #: The `play` and `list_legal` that the bots call. `dataclasses.replace` hands these on.
     _usual: Mapping[str, Any] | None = None
+    #: The fields of one of our games, which a house rule need not declare.
+    _vouched_fields: tuple[str, ...] | None = None
+    #: For `check_game`: even the kernels of our own games are checked.
+    _checks_everything: bool = False
 
     def __post_init__(self) -> None:
         parts = completing.checked(self._given_parts())
-        vars(self).update(completing.with_defaults(parts))
+        vars(self).update(completing.with_defaults(parts, self._seen_by))
         self._check_optional_parts()
         if self._usual is None:
             given = {name: parts[name] for name in ("play", "list_legal")}
             vars(self)["_usual"] = {name: part for name, part in given.items() if part}
+        if self._vouched_fields is None:
+            vars(self)["_vouched_fields"] = self.state.names if self.is_ours else ()
 
     def _given_parts(self) -> dict[str, Any]:
         names = (part.name for part in dataclasses.fields(self))
@@ -158,6 +168,18 @@ class Rules:
             part = getattr(self, name)
             if part and not (isinstance(part, tuple | list) and len(part) == 2):
                 raise InputError(f"{name} must be a pair: {first} and a kernel")
+        for layout in (self.observation, self.hints and self.hints.layout):
+            if layout:
+                layout.require_int8()
+        if self.planes and self.planes.flat.size != self.observation.size:
+            raise InputError("the planes must be made from the Layout of this game's observation")
+
+    def _seen_by(self, state: State, seat: int) -> NDArray[np.int8]:
+        from meeplezoo.core.game import Game  # Which imports this module.
+
+        state_bytes = np.frombuffer(state.tobytes(), np.uint8)
+        game = Game(Setup(self, {}, state_bytes, int(state.num_players)), state_bytes)
+        return game.observe(seat)["observation"]
 
     def __repr__(self) -> str:
         sizes = f"{len(self.actions):,} actions, {self.observation.size:,} observed entries"
@@ -174,6 +196,20 @@ class Rules:
         usual = known._given_parts()
         changed = {name: part for name, part in parts.items() if part is not usual[name]}
         return _unpickled_rules, (self.name, changed)
+
+    @functools.cached_property
+    def is_ours(self) -> bool:
+        """Whether all that makes, shows and stores its positions is the package's own code."""
+        parts = [self.start, self.play, self.list_legal, self.observe, self.redraw, self.potential]
+        parts += [self.configure, self.write_position, self.read_position, self.as_text]
+        return not any(map(is_users, [*parts, self.hints.write] if self.hints else parts))
+
+    def as_written(self) -> "Rules":
+        """These rules, or new ones if a constant or a helper has changed since their first use."""
+        latest = vars(self).get("_latest", self)
+        if (running := vars(latest).get("_running")) and running.snapshot.is_stale():
+            latest = vars(self)["_latest"] = dataclasses.replace(self)
+        return latest
 
     @property
     def baseline(self) -> str:
@@ -228,6 +264,7 @@ class Rules:
         return state_bytes.view(self.state).view(np.recarray)[0]
 
     def setup(self, /, **options: Any) -> "Setup":
+        """A user's game is checked here, the first time that its code is used."""
         for name in options:
             if name not in self.option_names:
                 raise unknown(f"option of {self.name}:", name, self.option_names)
@@ -239,7 +276,12 @@ class Rules:
         state.num_players = state.num_players or completing.seats(self.players, self.state)[0]
         if not 0 < state.num_players <= seats:
             raise InputError(f"{self.name} has room for {seats} players, not {state.num_players}")
-        return Setup(self, checked, blank, int(state.num_players))
+        setup = Setup(self.as_written(), checked, blank, int(state.num_players))
+        if not self.is_ours and not self._checks_everything:
+            from meeplezoo.core.checks.first_use import check_once  # Which imports this module.
+
+            check_once(setup, options)
+        return setup
 
     def stored_setup(self, options: Mapping[str, Any]) -> "Setup":
         """As `setup`, for options from a stored file, which must never make us open another."""

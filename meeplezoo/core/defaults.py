@@ -6,13 +6,12 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from meeplezoo.core.compiling import entry, kernel
+from meeplezoo.core.compiling import kernel
 from meeplezoo.core.documents import Document
 from meeplezoo.core.errors import whole_number
 from meeplezoo.core.fields import declared_fields, own_names, read_fields, write_fields
 from meeplezoo.core.jit import bits
 from meeplezoo.core.layout import Field, Layout
-from meeplezoo.core.memory import as_record
 from meeplezoo.core.state import RUNNING, STATUSES, State
 
 Part = TypeVar("Part")
@@ -96,20 +95,15 @@ def position_options_of(
 
 
 def text_of(
-    dtype: np.dtype[Any], observation: Layout, observe: Callable[[State, int, Any], None]
+    observation: Layout, seen_by: Callable[[State, int], Any]
 ) -> Callable[[State, int | None], str]:
     """A seat reads its observation, so its text has all that it sees and nothing else."""
-
-    @entry
-    def observe_for_text(state: Any, seat: int, out: Any) -> None:
-        observe(as_record(state, dtype), seat, out)
 
     def as_text(state: State, viewer: int | None) -> str:
         if viewer is None:
             lines = [f"{name}: {json.dumps(value)}" for name, value in write_fields(state).items()]
             return "\n".join([_standing(state), *lines])
-        seen = np.zeros(observation.size, np.int8)
-        observe_for_text(np.frombuffer(bytearray(state.tobytes()), np.uint8), int(viewer), seen)
+        seen = seen_by(state, int(viewer))
         parts = np.split(seen, np.cumsum([field.size for field in observation.fields])[:-1])
         lines = [_line(field, part) for field, part in zip(observation.fields, parts, strict=True)]
         return "\n".join([f"You are seat {viewer}. {_standing(state)}", *lines])

@@ -4,8 +4,10 @@ import difflib
 import importlib
 import numbers
 import reprlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
+
+_MOVES_SHOWN = 200
 
 
 class InputError(ValueError):
@@ -25,6 +27,43 @@ class NotAnActionError(IllegalActionError):
 
 class CompileError(InputError):
     """A kernel does not compile. The message leads with the line at fault."""
+
+
+class GameError(InputError, AssertionError):
+    """A game breaks the contract.
+
+    If a check found the fault, `new_game(seed, **options)` and the moves lead to it.
+    """
+
+    #: Then also the last sound `Game` on that way, to debug with. None if `start` is at fault.
+    game: Any = None
+
+    def __init__(
+        self,
+        function: str,
+        complaint: str,
+        seed: int | None = None,
+        options: dict[str, Any] | None = None,
+        moves: Sequence[str] = (),
+    ) -> None:
+        super().__init__(function, complaint, seed, options, moves)
+        self.function, self.complaint = function, complaint
+        self.seed, self.options, self.moves = seed, options or {}, list(moves)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return GameError, self.args
+
+    def __str__(self) -> str:
+        if self.seed is None:
+            return f"the game's {self.function} {self.complaint}"
+        options = "".join(f", {name}={shown(value)}" for name, value in self.options.items())
+        moves, more = self.moves[:_MOVES_SHOWN], len(self.moves) - _MOVES_SHOWN
+        rest = f", and {more:,} more" if more > 0 else ""
+        return (
+            f"{self.function} {self.complaint}\n"
+            f"  game: new_game(seed={self.seed}{options})\n"
+            f"  moves: {moves}{rest}"
+        )
 
 
 class DivergedError(FloatingPointError):

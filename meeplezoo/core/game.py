@@ -16,7 +16,7 @@ from meeplezoo.core.errors import (
     whole_number,
 )
 from meeplezoo.core.jit.game_kernels import REFUSED, game_kernels_of
-from meeplezoo.core.positions import read_position, version_of, write_position
+from meeplezoo.core.positions import read_back, read_position, version_of, write_position
 from meeplezoo.core.spelling import actions_spelled
 from meeplezoo.core.state import RUNNING, TRUNCATED, State
 from meeplezoo.core.streams import checked_seed
@@ -145,7 +145,10 @@ class Game:
         return copy
 
     def position(self) -> dict[str, Any]:
-        return write_position(self.rules, self.state)
+        position = write_position(self.rules, self.state)
+        if not self.rules.is_ours:  # Nothing is written that cannot be read.
+            read_back(self.rules, position)
+        return position
 
     def text(self, player: int | None = None) -> str:
         """The position in words: all of it, or what one seat sees."""

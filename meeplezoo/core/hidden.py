@@ -58,6 +58,13 @@ def check_hidden(state: np.dtype[Any], hidden: Sequence[Hidden]) -> None:
             raise InputError(f"{each.field} needs a range to be rolled in: declare it as a Field")
 
 
+def check_public(state: np.dtype[Any], public: Sequence[str]) -> None:
+    if not isinstance(public, list | tuple):
+        raise InputError(f"public must list the names of fields, not {shown(public)}")
+    for name in public:
+        one_of("public field", name, ["scores", *own_names(state)])
+
+
 def _field(state: np.dtype[Any], name: str) -> Field:
     declared = declared_fields(state) or {}
     return declared.get(name) or Field(name, state[name].shape, high=127, low=-128)

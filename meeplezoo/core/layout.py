@@ -113,15 +113,15 @@ class Layout:
 
     @functools.cached_property
     def low(self) -> NDArray[np.int8]:
-        self._require_int8()
+        self.require_int8()
         return self._per_entry((field.low for field in self.fields), np.int8)
 
     @functools.cached_property
     def high(self) -> NDArray[np.int8]:
-        self._require_int8()
+        self.require_int8()
         return self._per_entry((field.high for field in self.fields), np.int8)
 
-    def _require_int8(self) -> None:
+    def require_int8(self) -> None:
         for field in self.fields:
             if field.low < -128 or field.high > 127:
                 raise InputError(f"the observed field {field.name} must lie within -128 to 127")

@@ -1,5 +1,6 @@
 """The part of a position that is the same for every game."""
 
+import json
 import re
 from typing import Any
 
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 from meeplezoo.core.contract import Rules, Setup
 from meeplezoo.core.defaults import is_default
 from meeplezoo.core.documents import Document
-from meeplezoo.core.errors import shown
+from meeplezoo.core.errors import GameError, InputError, shown
 from meeplezoo.core.jit import bits
 from meeplezoo.core.jit.game_kernels import game_kernels_of
 from meeplezoo.core.registry import find_game, game_names
@@ -76,7 +77,7 @@ def read_position(rules: Rules, fields: Any, seed: int = 0) -> tuple[Setup, NDAr
     random = position.part("random")
 
     state_bytes = np.empty_like(setup.blank)
-    kernels = game_kernels_of(rules)
+    kernels = game_kernels_of(setup.rules)
     kernels.deal(state_bytes, setup.blank, _word(random, "seed", seed))
     state = rules.record(state_bytes)
 
@@ -113,6 +114,21 @@ def read_position(rules: Rules, fields: Any, seed: int = 0) -> tuple[Setup, NDAr
         state.status != RUNNING or state.legal.any(), "the deciding seat has no legal action"
     )
     return setup, state_bytes
+
+
+def read_back(rules: Rules, position: dict[str, Any]) -> tuple[Setup, NDArray[np.uint8]]:
+    """A position that `write_position` has just written, as it would come from a file."""
+    try:
+        stored = json.loads(json.dumps(position))
+    except TypeError as error:
+        raise GameError("write_position", f"writes what JSON cannot hold: {error}") from error
+    try:
+        return read_position(rules, stored)
+    except GameError:
+        raise
+    except InputError as error:
+        complaint = f"refuses a position that write_position wrote: {error}"
+        raise GameError("read_position", complaint) from error
 
 
 def _read_legal(rules: Rules, position: Document, state: State) -> None:

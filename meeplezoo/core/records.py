@@ -7,12 +7,12 @@ from typing import Any
 from meeplezoo.core.documents import Document
 from meeplezoo.core.errors import IllegalActionError, InputError, shown
 from meeplezoo.core.game import Game
+from meeplezoo.core.guards import MOST_ACTIONS_IN_A_GAME
 from meeplezoo.core.registry import find_game
 from meeplezoo.core.system.files import PathLike, read_json, write_json
 
 RECORD_FORMAT = 2
-_MOST_ACTIONS = 1_000_000
-_MAX_BYTES = 64 << 20  # Room for that many actions, so that whatever is saved loads.
+_MAX_BYTES = 64 << 20  # Room for the longest game, so that whatever is saved loads.
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class Record:
         document.check_format(RECORD_FORMAT)
         start = Game.from_position(find_game(document.text("game")), document.get("start"))
         seats = start.num_players
-        actions = document.entries("actions", 0, _MOST_ACTIONS)
+        actions = document.entries("actions", 0, MOST_ACTIONS_IN_A_GAME)
         agents = document.entries("agents", seats, seats)
         document.require(
             all(isinstance(text, str) for text in actions + agents),

@@ -45,12 +45,12 @@ def find_game(name: "str | Rules") -> "Rules":
     from meeplezoo.core.contract import Rules
 
     if isinstance(name, Rules):
-        return name
+        return name.as_written()
     newest = newest_versions(KNOWN_GAMES)
     if not isinstance(name, str) or (name not in KNOWN_GAMES and name not in newest):
         advice = "if it is your own, import the module that registers it, as with --load MODULE"
         raise InputError(f"{unknown('game', name, [*newest, *KNOWN_GAMES])} ({advice})")
-    return known_game(name if name in KNOWN_GAMES else newest[name])
+    return known_game(name if name in KNOWN_GAMES else newest[name]).as_written()
 
 
 def takes_version(game: "str | Rules", stored_name: str) -> bool:

@@ -1,38 +1,21 @@
 """Copies of kernels that call other kernels than those they were written with."""
 
 import types
-from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from collections.abc import Mapping
+from typing import Any
 
 from meeplezoo.core.compiling import Kernel
-from meeplezoo.core.contract import Rules
-from meeplezoo.core.jit.fingerprint import names_read
-
-Part = TypeVar("Part")
-
-
-def by_own_rules(rules: Rules, part: Part) -> Part:
-    """A bot's kernel as a game with house rules needs it: planning by that game's `play`."""
-    substitutes = {usual: getattr(rules, name) for name, usual in (rules._usual or {}).items()}
-    if all(usual is own for usual, own in substitutes.items()):
-        return part
-    # A house rule wraps the usual kernel, and must go on calling it.
-    return Rewiring({own: own for own in substitutes.values()} | substitutes).of(part)
+from meeplezoo.core.jit.fingerprint import enclosed, names_read
 
 
 class Rewiring:
     """Follows kernels through their globals, closures, tuples and modules.
 
     :param substitutes: kernels to call instead of others. They are not looked into.
-    :param copy_as: makes a copy of every kernel. Without it, only those that change are copied.
     """
 
-    def __init__(
-        self,
-        substitutes: Mapping[Any, Any],
-        copy_as: Callable[[types.FunctionType, bool], Kernel] | None = None,
-    ) -> None:
-        self._done, self._copy_as = dict(substitutes), copy_as
+    def __init__(self, substitutes: Mapping[Any, Any]) -> None:
+        self._done = dict(substitutes)
 
     def of(self, part: Any, names: tuple[str, ...] = (), modules: tuple[Any, ...] = ()) -> Any:
         """`names` are those that the calling code may read from a module."""
@@ -57,16 +40,15 @@ class Rewiring:
     def _of_kernel(self, kernel: Kernel) -> Kernel:
         function: Any = kernel.py_func
         code, names = function.__code__, names_read(function.__code__)
-        cells = [cell.cell_contents for cell in function.__closure__ or ()]
-        enclosed = dict(zip(code.co_freevars, cells, strict=True))
-        new_cells = self._changes(enclosed, names + code.co_freevars, ())
+        cells = enclosed(function)
+        new_cells = self._changes(cells, names + code.co_freevars, ())
         new_globals = self._changes(function.__globals__, names, ())
-        if not (new_cells or new_globals or self._copy_as):
+        if not (new_cells or new_globals):
             return kernel
-        closure = tuple(map(types.CellType, (enclosed | new_cells).values()))
+        closure = tuple(map(types.CellType, (cells | new_cells).values()))
         twin = types.FunctionType(code, function.__globals__ | new_globals, closure=closure)
         twin.__defaults__, twin.__kwdefaults__ = function.__defaults__, function.__kwdefaults__
-        return (self._copy_as or Kernel)(twin, kernel.inline)
+        return type(kernel)(twin, kernel.inline)
 
     def _changes(
         self, scope: Mapping[str, Any], names: tuple[str, ...], modules: tuple[Any, ...]

@@ -18,6 +18,7 @@ from meeplezoo.core.game import Game
 from meeplezoo.core.jit.threads import ParallelKernel
 from meeplezoo.core.memory import as_record
 from meeplezoo.core.records import Record
+from meeplezoo.core.running import running
 from meeplezoo.core.state import FORFEITED, TRUNCATED, is_legal
 from meeplezoo.core.streams import FIRST_EVALUATION_SEED, checked_seed, derive_all
 from meeplezoo.core.system.limits import require_memory
@@ -217,8 +218,7 @@ class _Table:
 
 @functools.cache
 def _habit_counter(rules: Rules) -> ParallelKernel:
-    assert rules.habits
-    dtype, habit_of = rules.state, rules.habits[1]
+    dtype, habit_of = rules.state, running(rules).habit
 
     @kernel
     def count_habits(

@@ -18,6 +18,7 @@ from meeplezoo.core.jit.vectors import BLOCK, differing
 from meeplezoo.core.layout import Field, Layout
 from meeplezoo.core.lookahead import Inputs, Lookahead, Search, add_amount, inputs_dtype
 from meeplezoo.core.memory import clear
+from meeplezoo.core.running import running
 from meeplezoo.core.state import State, reward
 from meeplezoo.models.groups import MOST_GROUPS, groups_of
 from meeplezoo.models.value_inputs import Evaluator, always, keep_all
@@ -96,7 +97,7 @@ def encoding_of(rules: Rules) -> Encoding:
 
 @functools.cache
 def general_evaluator(rules: Rules) -> Evaluator:
-    encoding, observe, size = encoding_of(rules), rules.observe, rules.observation.size
+    encoding, observe, size = encoding_of(rules), running(rules).observe, rules.observation.size
     encode, room = encoding.encode, encoding.room
     record = np.dtype([("estimate", np.float32), ("seen", np.int8, (room,))], align=True)
     memory = np.dtype(

@@ -12,6 +12,7 @@ from meeplezoo.core.contract import Rules
 from meeplezoo.core.layout import Field, Layout
 from meeplezoo.core.lookahead import Inputs, Lookahead, Search, add_amount, inputs_dtype
 from meeplezoo.core.memory import clear, copy_into, spare_array
+from meeplezoo.core.running import running
 from meeplezoo.core.state import State, reward
 from meeplezoo.models.value_kernel import MOST_UNITS, Weights, network_value
 
@@ -58,12 +59,12 @@ def described_evaluator(rules: Rules) -> Evaluator:
 
 @functools.cache
 def lookahead_of(rules: Rules) -> Lookahead:
-    return rules.lookahead or _from_observation(rules)
+    return running(rules).lookahead or _from_observation(rules)
 
 
 def _from_observation(rules: Rules) -> Lookahead:
     """For the network `value` in a game with no `Lookahead`: the observation, and the potential."""
-    observe, potential = rules.observe, rules.potential
+    observe, potential = running(rules).observe, running(rules).potential
     size, scale = rules.observation.size, rules.observation.scale
 
     @kernel

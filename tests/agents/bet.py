@@ -10,6 +10,7 @@ from meeplezoo.core.contract import Rules
 from meeplezoo.core.layout import Field, Layout
 from meeplezoo.core.state import FINISHED, allow, allow_nothing, end_game, state_dtype
 from meeplezoo.core.streams import below
+from tests.playing import as_if_checked
 
 DIGITS = 4
 FIELDS = [("serial", np.int8, (DIGITS,)), ("coin", np.int8), ("tossed", np.int8)]
@@ -86,3 +87,4 @@ BET = Rules(
     read_position=lambda position, state: None,
     as_text=lambda state, viewer: f"the coin is {state.coin}",  # Careless: seat 0 may not know.
 )
+as_if_checked(BET)

@@ -87,6 +87,10 @@ WAGER = mz.Rules(
     actions=("decline", "bet"),
     observation=[NEEDED],
     configure=configure_wager,
+    position_options=lambda position: {
+        "kind": KINDS[position.get("kind")],
+        "needed": position.get("needed"),
+    },
     start=start_wager,
     play=play_wager,
     observe=observe_wager,

@@ -11,7 +11,8 @@ from meeplezoo import authoring as mz
 from meeplezoo import basilica_v0, istanbul_v1
 from meeplezoo.agents import make_agent
 from meeplezoo.core.game import Game
-from meeplezoo.core.rewiring import Rewiring, by_own_rules
+from meeplezoo.core.rewiring import Rewiring
+from meeplezoo.core.running import running
 from meeplezoo.envs.basilica.rules import turns as basilica_turns
 from meeplezoo.envs.istanbul.rules import turns as istanbul_turns
 
@@ -29,8 +30,10 @@ def basilica_with_a_prize(state, action):
 
 @mz.kernel
 def costly_holding(state, action):
-    state.scores[state.player] -= 50 * (action == HOLD)
-    usual_pig(state, action)
+    if action == HOLD:
+        mz.end_game(state, mz.FINISHED, 1 << (1 - state.player))
+    else:
+        usual_pig(state, action)
 
 
 @mz.kernel
@@ -75,6 +78,6 @@ def test_no_planner_of_ours_keeps_the_usual_play(rules, usual):
     planners = [part for part in parts if calls(part, usual)]
     assert len(planners) == 3
     for planner in planners:
-        assert by_own_rules(rules, planner) is planner
-        assert calls(by_own_rules(house, planner), own)
-        assert not calls(by_own_rules(house, planner), usual)
+        assert running(rules).planner(planner) is planner
+        assert calls(running(house).planner(planner), running(house).checked(own))
+        assert not calls(running(house).planner(planner), usual)

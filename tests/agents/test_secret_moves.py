@@ -20,6 +20,7 @@ from meeplezoo.evaluate.text_datasets import make_text_dataset
 from meeplezoo.view.session import Session
 from meeplezoo.view.text_play import TextPlay
 from tests.agents.small_games import HIDDEN_COIN
+from tests.playing import as_if_checked
 
 CARDS = 100
 
@@ -66,6 +67,7 @@ SUITS = mz.Rules(
     observe=observe_the_back,
     as_text=lambda state, viewer: f"The last action was {state.last_action}.",  # Careless.
 )
+as_if_checked(SUITS)
 
 
 class Keeping(Agent):

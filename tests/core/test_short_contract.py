@@ -29,12 +29,12 @@ def test_the_number_of_players_is_an_option_only_where_it_can_vary():
     assert reloaded(pig_v0.new_game(0, num_players=3)).setup.options == {"num_players": 3}
     with pytest.raises(InputError, match="num_players must be a whole number from 2 to 4"):
         PIG.setup(num_players=5)
-    assert pig_with(players=(3, 6)).setup(num_players=6).num_players == 6
+    assert pig_with(players=(3, 4)).setup().num_players == 3
 
 
 def test_an_option_in_a_field_of_its_name_comes_back_with_a_position():
     def configure(state, at_stake=0):
-        state.at_stake = mz.whole_number("at_stake", at_stake, 0, 9)
+        state.at_stake = mz.whole_number("at_stake", at_stake, 0, 105)
         return {"at_stake": at_stake}
 
     game = reloaded(mz.GameModule(pig_with(configure=configure)).new_game(0, at_stake=7))
@@ -69,7 +69,7 @@ def test_a_default_position_is_checked(change, complaint):
 def test_nested_records_flags_and_fractions_go_through_a_position():
     purse = np.dtype([("coins", np.uint8, (2,)), ("is_open", np.bool_), ("share", np.float32)])
     state = mz.state_dtype(2, 4, [("purses", purse, (2,)), ("own", purse), ("at_stake", np.int8)])
-    game = mz.GameModule(pig_with(state=state)).new_game(0)
+    game = mz.GameModule(pig_with(state=state, public=["purses", "own"])).new_game(0)
     game.state.purses[1] = ([200, 3], True, 0.1)
     game.state["own"] = ([1, 2], False, -2.5)
     assert game.position()["own"] == {"coins": [1, 2], "is_open": False, "share": -2.5}
@@ -86,6 +86,18 @@ def test_default_text_lists_what_a_seat_observes_and_nothing_hidden():
     assert game.text() == "Seat 0 decides.\nscores: [7, 31]\nat_stake: 4"
     liars = [liars_dice_v0.new_game(0).resample(0, seed) for seed in range(40)]
     assert [len({game.text(seat) for game in liars}) for seat in (0, 1, None)] == [1, 6, 6]
+
+
+def test_the_exact_spelling_of_an_action_wins_and_a_doubtful_one_is_refused():
+    game = mz.GameModule(pig_with(actions=("bxc4", "Bxc4"))).new_game(0)
+    while game.legal_actions() != [0, 1]:
+        game.play(0)
+    for typed, action in (("bxc4", 0), (" bxc4\n", 0), ("Bxc4", 1), ("Bxc4 ", 1)):
+        after = game.clone()
+        after.play(typed)
+        assert after.state.last_action == action
+    with pytest.raises(InputError, match="illegal action 'BXC4'"):
+        game.play("BXC4")
 
 
 def test_default_shaping_is_by_the_scores():
@@ -185,6 +197,11 @@ def planes_with(**changes):
         (lambda: pig_with(state=mz.state_dtype(2, 2, [])), "no room for 2 actions and 4 players"),
         (lambda: pig_with(actions=7), "text of each action"),
         (lambda: pig_with(actions="roll"), "text of each action"),
+        (lambda: pig_with(actions=("roll", "roll")), "two actions have the text 'roll'"),
+        (lambda: pig_with(observation=[mz.Field("pile", high=200)]), "pile must lie within -128"),
+        (lambda: pig_with(planes=CONNECT_FOUR.planes), "Layout of this game's observation"),
+        (lambda: pig_with(public="at_stake"), "public must list the names"),
+        (lambda: pig_with(public=["at_steak"]), "did you mean 'at_stake'"),
         (lambda: pig_with(observation=[]), "at least one Field"),
         (lambda: pig_with(players=(4, 2)), "from 4 to 15, not 2"),
         (

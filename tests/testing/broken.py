@@ -12,15 +12,24 @@ MISTAKES = """none writes_past_the_state writes_past_the_observation observes_to
 observes_by_chance observing_changes_the_state no_legal_action unknown_action asks_nobody
 no_winner never_ends own_chance own_chance_in_start counts_too_far lists_otherwise
 redraws_own_card redraws_nothing redraws_near_the_truth position_omits_a_field position_is_refused
-text_omits_a_field text_tells_a_secret policy_cheats potential_is_nan only_with_three""".split()
+text_omits_a_field text_tells_a_secret policy_cheats potential_is_nan
+stores_too_much loops_for_ever only_with_three""".split()
 M = mz.Layout([mz.Field(name) for name in MISTAKES]).starts()
 SWAP, SHOW, CARDS, MOST_SWAPS = 0, 1, 4, 5
+#: With the option `rarely`, a mistake is made only in the game with this seed.
+RARE_SEED = 987_654
 
 
-def configure(state, num_players=2, mistake="none"):
+def configure(state, num_players=2, mistake="none", rarely=0):
     state.num_players = mz.whole_number("num_players", num_players, 2, 3)
     state.mistake = MISTAKES.index(mistake)
-    return {"num_players": num_players, "mistake": mistake}
+    state.rarely = rarely
+    return {"num_players": num_players, "mistake": mistake, "rarely": rarely}
+
+
+@mz.kernel
+def mistake_in(state):
+    return M.none if state.rarely and state.seed != RARE_SEED else state.mistake
 
 
 @mz.kernel
@@ -49,22 +58,25 @@ def start(state):
 
 @mz.kernel
 def swap(state):
-    mistake, seat = state.mistake, state.player
+    mistake, seat = mistake_in(state), state.player
     place = seat + 3 if mistake == M.writes_past_the_state and state.swaps == 2 else seat
     state.cards[place] = mz.below(state.shuffles, CARDS)
     if mistake == M.own_chance:
         state.cards[seat] = np.random.randint(CARDS)
     state.swaps += mistake != M.never_ends
     state.spare += mistake == M.counts_too_far
+    state.swaps += 256 * (mistake == M.stores_too_much)
 
 
 @mz.kernel
 def play(state, action):
-    mistake = state.mistake
+    mistake = mistake_in(state)
     if action == SHOW:
         winner = 0 if state.cards[0] > state.cards[1] else 1
         mz.end_game(state, mz.FINISHED, 0 if mistake == M.no_winner else 1 << winner)
         return
+    while mistake == M.loops_for_ever:
+        state.spare = 0
     swap(state)
     mz.pass_turn(state)
     allow_moves(state)
@@ -78,7 +90,7 @@ def play(state, action):
 
 @mz.kernel
 def observe(state, seat, out):
-    mistake = state.mistake
+    mistake = mistake_in(state)
     out[0] = state.cards[seat] + (mistake == M.observes_too_much)
     out[1 + (mistake == M.writes_past_the_observation)] = state.swaps
     if mistake == M.observes_by_chance:
@@ -136,9 +148,11 @@ BROKEN = mz.Rules(
         SWAPS,
         mz.Field("spare"),
         mz.Field("mistake", high=len(MISTAKES)),
+        mz.Field("rarely"),
     ],
     actions=("swap", "show"),
     observation=[mz.Field("card", high=CARDS - 1), SWAPS],
+    public=["spare"],
     players=(2, 3),
     configure=configure,
     start=start,
@@ -153,6 +167,7 @@ BROKEN = mz.Rules(
     position_options=lambda position: {
         "num_players": len(position.get("scores")),
         "mistake": MISTAKES[position.get("mistake")],
+        "rarely": position.get("rarely"),
     },
     as_text=as_text,
 )

@@ -6,27 +6,25 @@ from connect_four import CONNECT_FOUR
 from liars_dice import LIARS_DICE
 from pig import PIG
 
-from meeplezoo import authoring as mz
 from meeplezoo.cli.main import main
 from meeplezoo.core.errors import InputError
 from meeplezoo.testing import GameError, check_game
-from tests.playing import play
 from tests.testing.broken import BROKEN, MISTAKES
 
 FINDINGS = {
-    "writes_past_the_state": "play reads or writes out of bounds",
+    "writes_past_the_state": "play reads or writes out of bounds, in swap",
     "writes_past_the_observation": "observe reads or writes out of bounds",
-    "observes_too_much": "observe shows seat . the value 4 in card, outside its range of 0 to 3",
+    "observes_too_much": "observe shows the field card outside its range of 0 to 3",
     "observes_by_chance": "observe gives two results from one state",
     "observing_changes_the_state": "observe changes the state",
     "no_legal_action": "play leaves a running game with no legal action",
-    "unknown_action": "play allows action 2, and there are only 2",
-    "asks_nobody": "play asks seat 3 of 2 to decide",
-    "no_winner": "play ends the game with status 1 and winners 0",
+    "unknown_action": "play allows an action whose number is not among the game's actions",
+    "asks_nobody": "play gives the turn to a seat that does not exist",
+    "no_winner": "play ends the game with the wrong status or winners",
     "never_ends": "play has not ended the game after 50,000 decisions",
     "own_chance": "play gives two results from one state",
     "own_chance_in_start": "start gives two results from one state",
-    "counts_too_far": "play leaves 2 in the state's field spare",
+    "counts_too_far": "play leaves the state's field spare outside its range of 0 to 1",
     "lists_otherwise": "list_legal and play disagree on the action 'swap'",
     "redraws_own_card": "redraw changes what seat . sees: card",
     "redraws_nothing": "redraw depends on what seat . may not see.* differ in cards",
@@ -37,6 +35,8 @@ FINDINGS = {
     "text_tells_a_secret": "as_text tells seat . of something that redraw deals afresh",
     "policy_cheats": r"the policy greedy chooses an illegal action 0 \(swap\)",
     "potential_is_nan": "potential is not a finite number",
+    "stores_too_much": "play stores a number in a field that holds only -128 to 127, in swap",
+    "loops_for_ever": "play has a while loop that does not end",
     "only_with_three": r"play leaves a running game with no legal action\n.*num_players=3",
 }
 
@@ -47,6 +47,17 @@ def test_each_mistake_is_found_and_blamed_on_its_function(mistake):
         check_game(BROKEN, positions=200, mistake=mistake)
 
 
+@pytest.mark.parametrize(
+    "mistake", sorted(FINDINGS.keys() - {"text_omits_a_field", "policy_cheats"})
+)
+def test_so_it_is_when_the_game_is_first_used(mistake):
+    finding = FINDINGS[mistake].replace("num_players=3", "")
+    if mistake == "redraws_nothing":
+        finding = "observe does not show seat . all of the state's field cards"
+    with pytest.raises(GameError, match="^" + finding):
+        BROKEN.setup(mistake=mistake, num_players=2 + (mistake == "only_with_three"))
+
+
 @pytest.mark.parametrize("rules", [BROKEN, PIG, CONNECT_FOUR, LIARS_DICE], ids=lambda r: r.name)
 def test_a_sound_game_passes(rules):
     assert check_game(rules, positions=100) is None
@@ -55,9 +66,10 @@ def test_a_sound_game_passes(rules):
 def test_the_seed_and_the_moves_lead_to_the_fault():
     with pytest.raises(GameError) as caught:
         check_game(BROKEN, seed=7, mistake="only_with_three")
-    error = pickle.loads(pickle.dumps(caught.value))
-    game = play(mz.GameModule(BROKEN).new_game(error.seed, **error.options), *error.moves)
-    assert (error.function, game.is_over, game.legal_actions()) == ("play", False, [])
+    error, game = pickle.loads(pickle.dumps(caught.value)), caught.value.game
+    assert (error.function, game.seed, game.state.decisions) == ("play", error.seed, 1)
+    with pytest.raises(GameError, match="the game's play leaves a running game with no legal"):
+        game.play(error.moves[-1])
     assert f"new_game(seed={error.seed}, " in str(error)
     assert "moves: ['swap', 'swap']" in str(error)
 

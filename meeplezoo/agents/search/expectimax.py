@@ -26,7 +26,7 @@ from meeplezoo.core.errors import InputError
 from meeplezoo.core.jit.game_kernels import transitions_of
 from meeplezoo.core.lookahead import Search
 from meeplezoo.core.memory import as_record, copy_into, spare_record
-from meeplezoo.core.rewiring import by_own_rules
+from meeplezoo.core.running import running
 from meeplezoo.core.state import NO_ACTION, RUNNING, State, count_legal, is_legal, next_legal
 from meeplezoo.core.streams import derive
 from meeplezoo.models.general_inputs import lead
@@ -131,7 +131,7 @@ def kernels_of(rules: Rules, evaluator: Evaluator) -> Kernels:
     payoff, is_settled, narrow, zero_sum = game.payoff, game.is_settled, game.narrow, game.zero_sum
     samples_chance, force = game.force is None, game.force or sampler_of(rules)
     skips, skip_others = game.skip_others is not None, game.skip_others or _search_others
-    narrow, force, skip_others = by_own_rules(rules, (narrow, force, skip_others))
+    narrow, force, skip_others = map(running(rules).planner, (narrow, force, skip_others))
     decide, resample = transitions.decide, transitions.resample
     network_value, forget, memory_dtype = evaluator.value, evaluator.forget, evaluator.memory
     most_edges = _EDGES_PER_ACTION * len(rules.actions)

@@ -26,7 +26,7 @@ from meeplezoo.core.errors import whole_number
 from meeplezoo.core.jit.game_kernels import transitions_of
 from meeplezoo.core.jit.threads import ParallelKernel
 from meeplezoo.core.memory import as_record, clear, spare_array, spare_record
-from meeplezoo.core.rewiring import by_own_rules
+from meeplezoo.core.running import running
 from meeplezoo.core.state import (
     NO_ACTION,
     RUNNING,
@@ -126,8 +126,8 @@ def _random_playout(rules: Rules) -> Callable[..., None]:
 @functools.cache
 def _kernel(rules: Rules) -> ParallelKernel:
     dtype, select, num_actions = rules.state, selection_kernel(rules), len(rules.actions)
-    write_priors = by_own_rules(rules, rules.weigh) or _uniform_priors
-    appraise = by_own_rules(rules, rules.appraise) or _random_playout(rules)
+    write_priors = running(rules).planner(rules.weigh) or _uniform_priors
+    appraise = running(rules).planner(rules.appraise) or _random_playout(rules)
 
     @kernel
     def search(

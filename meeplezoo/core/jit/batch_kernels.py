@@ -9,6 +9,7 @@ from meeplezoo.core.contract import Rules
 from meeplezoo.core.jit.game_kernels import transitions_of
 from meeplezoo.core.jit.threads import ParallelKernel
 from meeplezoo.core.memory import as_record, copy_into
+from meeplezoo.core.running import running
 from meeplezoo.core.state import (
     NO_ACTION,
     RUNNING,
@@ -35,7 +36,7 @@ class BatchKernels:
             transitions.decide,
             transitions.resample,
         )
-        potential = rules.potential
+        potential = running(rules).potential
 
         @kernel
         def deal_games(

@@ -14,7 +14,7 @@ from meeplezoo.core.contract import Rules
 from meeplezoo.core.forms import AS_PLANES, FLAT, WITH_HINTS
 from meeplezoo.core.jit.tiles import TILE
 from meeplezoo.core.memory import as_record, clear, copy_into, spare_array
-from meeplezoo.core.rewiring import by_own_rules
+from meeplezoo.core.running import running
 from meeplezoo.core.state import (
     MOST_DECISIONS,
     NO_ACTION,
@@ -37,9 +37,9 @@ class Transitions:
     """The kernels that single games, batches and search are all built from."""
 
     def __init__(self, rules: Rules) -> None:
-        start, play, list_legal, redraw = rules.start, rules.play, rules.list_legal, rules.redraw
-        observe, plain_size = rules.observe, rules.observation.size
-        write_hints = by_own_rules(rules, rules.hints.write) if rules.hints else None
+        own = running(rules)
+        start, play, list_legal, redraw = own.start, own.play, own.list_legal, own.redraw
+        observe, write_hints, plain_size = own.observe, own.write_hints, rules.observation.size
         padded_size = plain_size + TILE
         write_planes = rules.planes.writer() if rules.planes else None
 
@@ -72,7 +72,7 @@ class Transitions:
         @inline_kernel
         def write_with_hints(state: State, seat: int, out: Any) -> None:
             write_observation(state, seat, out)
-            write_hints(state, seat, out[plain_size:])  # type: ignore[misc]
+            write_hints(state, seat, out[plain_size:])
 
         @inline_kernel
         def write_as_planes(state: State, seat: int, out: Any) -> None:
@@ -99,8 +99,10 @@ class GameKernels:
             transitions.decide,
             transitions.resample,
         )
-        list_legal, potential = rules.list_legal, rules.potential
-        write_secrets = rules.secrets[1] if rules.secrets else _no_secrets
+        own = running(rules)
+        # Unguarded, because a dead end in a position is the fault of whoever wrote that.
+        list_legal = own.checked(rules.list_legal)
+        potential, write_secrets = own.potential, own.reveal or _no_secrets
 
         @entry
         def deal_one(state: Any, blank: Any, seed: Any) -> None:

@@ -1,94 +1,70 @@
 """What must hold in every position of every game."""
 
 import json
-import math
 import random
 from collections import Counter
 from typing import Any
 
 import numpy as np
 
+from meeplezoo.core.checks.trail import Trail
 from meeplezoo.core.defaults import is_default
-from meeplezoo.core.errors import InputError
-from meeplezoo.core.fields import declared_fields
+from meeplezoo.core.documents import Document
 from meeplezoo.core.game import Game
 from meeplezoo.core.jit.game_kernels import game_kernels_of
+from meeplezoo.core.jit.snapshot import is_users
 from meeplezoo.core.layout import Layout
-from meeplezoo.core.positions import read_position
-from meeplezoo.core.state import FINISHED, TRUNCATED
-from meeplezoo.testing.trail import Trail
+from meeplezoo.core.positions import read_back, write_position
 
 _OWN_CHANCE = (
     "gives two results from one state; draw all chance from state.dice or state.shuffles, and "
     "fill scratch space before you read it"
 )
 _SIBLINGS, _OTHER_DEALS, _OTHER_ROLLS = 2, 8, 2
-_PLAYOUTS_OF_A_DIFFERENCE, _LONGEST_PLAYOUT = 12, 1000
-
-
-def check_turn(game: Game, trail: Trail, function: str) -> None:
-    """Either a seat can decide, or the game is over."""
-    legal, actions, seats = game.legal_actions(), len(game.rules.actions), game.num_players
-    if not game.is_over:
-        if not 0 <= game.player < seats:
-            raise trail.fault(function, f"asks seat {game.state.player} of {seats} to decide")
-        if not legal:
-            raise trail.fault(function, "leaves a running game with no legal action")
-        if legal[-1] >= actions:
-            raise trail.fault(function, f"allows action {legal[-1]}, and there are only {actions}")
-        return
-    status, winners = game.state.status, game.state.winners
-    if legal:
-        raise trail.fault(function, "allows an action after the end of the game")
-    if status not in (FINISHED, TRUNCATED) or (status == FINISHED) != (0 < winners < 1 << seats):
-        raise trail.fault(
-            function,
-            f"ends the game with status {status} and winners {winners}; FINISHED needs a set of "
-            "seats, such as 1 << seat, or all of them for a draw, and TRUNCATED needs 0",
-        )
+_PLAYOUTS_OF_A_DIFFERENCE, _LONGEST_PLAYOUT, _SHORT_PLAYOUT = 12, 1000, 40
 
 
 def _observers(game: Game) -> tuple[str, ...]:
-    """The names of the game's kernels that write observations."""
-    return ("observe", "hints") if game.rules.hints else ("observe",)
+    """The names of the kernels that write observations. Our own hints are slow to compile."""
+    hints = game.rules.hints
+    checks_hints = hints and (is_users(hints.write) or game.rules._checks_everything)
+    return ("observe", "hints") if checks_hints else ("observe",)
 
 
-def check_observations(game: Game, trail: Trail) -> None:
-    rules = game.rules
+def check_briefly(game: Game, trail: Trail) -> None:
+    """What is quick enough for every position. The guards check the turn and the ranges."""
+    before = game.state_bytes.tobytes()
     for function in _observers(game):
-        layout, before = rules.layout(function == "hints"), game.state_bytes.tobytes()
-        for seat in range(game.num_players):
-            with trail.calling(function):
-                seen = game.observe(seat, function == "hints")["observation"]
-            if (outside := (seen < layout.low) | (seen > layout.high)).any():
-                entry = int(outside.argmax())
-                raise trail.fault(
-                    function,
-                    f"shows seat {seat} the value {seen[entry]} in {_fields(layout, outside)[0]}, "
-                    f"outside its range of {layout.low[entry]} to {layout.high[entry]}",
-                )
+        with trail.calling(function):
+            for seat in range(game.num_players):
+                seen, again = (game.observe(seat, function == "hints") for _ in range(2))
+                if seen["observation"].tobytes() != again["observation"].tobytes():
+                    raise trail.fault(function, _OWN_CHANCE)
         if game.state_bytes.tobytes() != before:
             raise trail.fault(function, "changes the state")
+    _check_listing(game, trail)
 
 
 class Inspector:
-    """The checks that are too slow for every position of a long game."""
+    """The checks that are too slow for every position of a long game.
 
-    def __init__(self, chance: random.Random) -> None:
-        self._chance = chance
+    :param is_thorough: also ask that a text omits nothing, and play differences out for longer.
+    """
+
+    def __init__(self, chance: random.Random, is_thorough: bool) -> None:
+        self._chance, self._is_thorough = chance, is_thorough
         #: By seat and the hash of its text.
         self._observations: dict[tuple[int, int], bytes] = {}
         self._playouts: Counter[tuple[str, ...]] = Counter()
 
     def inspect(self, game: Game, before: Game | None, trail: Trail) -> None:
         self._check_repeats(game, before, trail)
-        _check_ranges(game, trail, trail.maker)
-        _check_listing(game, trail)
         _check_standing(game, trail)
-        self._check_text(game, trail)
         self._check_position(game, trail)
-        if not game.is_over:
+        if self._is_thorough:
+            self._check_text(game, trail)
             self._check_texts_of_siblings(game, trail)
+        if not game.is_over:
             twins = self._with_other_luck(game, before, trail)
             for seat in range(game.num_players):
                 self._check_redraw(game, seat, twins, trail)
@@ -98,8 +74,6 @@ class Inspector:
             again = _after(before, game.state.last_action) if before else _dealt(game, trail.seed)
         if _differences(again, game):
             raise trail.fault(trail.maker, _OWN_CHANCE)
-        if _views(game) != _views(game):
-            raise trail.fault("observe", _OWN_CHANCE)
 
     def _check_text(self, game: Game, trail: Trail) -> None:
         layout = game.rules.observation
@@ -123,20 +97,18 @@ class Inspector:
             onward = trail.then(game.describe(action))
             with onward.calling("play"):
                 sibling = _after(game, action)
-            check_turn(sibling, onward, "play")
-            check_observations(sibling, onward)
+            check_briefly(sibling, onward)
             self._check_text(sibling, onward)
 
     def _check_position(self, game: Game, trail: Trail) -> None:
         with trail.calling("write_position"):
-            position = json.loads(json.dumps(game.position()))
+            position = write_position(game.rules, game.state)
+        with trail.calling("configure, given the position_options of a stored position,"):
+            game.rules.setup(**game.rules.position_options(Document(position, "position")))
         with trail.calling("read_position"):
-            try:
-                loaded = Game(*read_position(game.rules, position))
-            except InputError as error:
-                complaint = f"refuses a position that write_position wrote: {error}"
-                raise trail.fault("read_position", complaint) from error
-            is_same = json.loads(json.dumps(loaded.position())) == position
+            loaded = Game(*read_back(game.rules, position))
+            again = write_position(game.rules, loaded.state)
+            is_same = json.loads(json.dumps(again)) == json.loads(json.dumps(position))
         if not is_same or not self._play_alike(game, loaded, trail):
             raise trail.fault(
                 "write_position or read_position",
@@ -164,20 +136,24 @@ class Inspector:
         if _differences(redrawn, again):
             raise trail.fault("redraw", _OWN_CHANCE)
         _check_same_view(game, redrawn, seat, trail)
-        check_turn(redrawn, trail, "redraw")
-        _check_ranges(redrawn, trail, "redraw")
         with trail.calling("as_text"):
             text, view = game.text(seat), _view(game, seat)
             alike = [t for t in twins if _view(t, seat) == view and t.text(seat) == text]
+        alike = [t for t in alike if not set(_differences(t, game)) & set(game.rules.public)]
         for twin in (other_guess, *alike):
             with trail.calling("redraw"):
                 also_redrawn = twin.resample(seat, seed)
             if not self._play_alike(redrawn, also_redrawn, trail):
+                advice = (
+                    "Declare that as Hidden, deal it afresh in redraw, or let the seat observe it"
+                )
+                if _differences(redrawn, also_redrawn) == ["legal"]:
+                    advice = "The legal actions tell a secret, so the game needs a list_legal"
                 raise trail.fault(
                     "redraw",
                     f"depends on what seat {seat} may not see: two games that look the same to it "
                     f"still differ in {_listed(redrawn, also_redrawn)} when redrawn with one seed. "
-                    "Declare that as Hidden, deal it afresh in redraw, or let the seat observe it",
+                    + advice,
                 )
 
     def _play_alike(self, one: Game, other: Game, trail: Trail) -> bool:
@@ -187,7 +163,9 @@ class Inspector:
         self._playouts[fields] += 1
         is_familiar = self._playouts[fields] > _PLAYOUTS_OF_A_DIFFERENCE
         one, other = one.clone(), other.clone()
-        for _ in range(2 if is_familiar else _LONGEST_PLAYOUT):
+        for _ in range(
+            2 if is_familiar else _LONGEST_PLAYOUT if self._is_thorough else _SHORT_PLAYOUT
+        ):
             with trail.calling("observe"):
                 if _views(one) != _views(other):
                     return False
@@ -203,23 +181,13 @@ class Inspector:
         return self._chance.getrandbits(63)
 
 
-def _check_ranges(game: Game, trail: Trail, function: str) -> None:
-    state = game.state_bytes.view(game.rules.state)
-    for name, field in (declared_fields(game.rules.state) or {}).items():
-        values = state[name][0, : game.num_players] if name == "scores" else state[name]
-        if len(outside := values[(values < field.low) | (values > field.high)]):
-            raise trail.fault(
-                function,
-                f"leaves {outside[0]} in the state's field {name}, outside its range of "
-                f"{field.low} to {field.high}",
-            )
-
-
 def _check_listing(game: Game, trail: Trail) -> None:
     if not is_default(game.rules.list_legal):
         listed = game.clone()
         with trail.calling("list_legal"):
             game_kernels_of(game.rules).relist(listed.state_bytes)
+        if listed.state_bytes.tobytes() == game.state_bytes.tobytes():
+            return
         if disputed := set(listed.legal_actions()) ^ set(game.legal_actions()):
             names = dict(enumerate(game.rules.actions))
             action = names.get(min(disputed), min(disputed))
@@ -230,8 +198,8 @@ def _check_standing(game: Game, trail: Trail) -> None:
     with trail.calling("secrets"):
         game.full_state()
     with trail.calling("potential"):
-        if not all(math.isfinite(game.potential(seat)) for seat in range(game.num_players)):
-            raise trail.fault("potential", "is not a finite number")
+        for seat in range(game.num_players):
+            game.potential(seat)
 
 
 def _check_same_view(game: Game, redrawn: Game, seat: int, trail: Trail) -> None:
@@ -249,6 +217,10 @@ def _check_same_view(game: Game, redrawn: Game, seat: int, trail: Trail) -> None
     with trail.calling("as_text"):
         if game.text(seat) != redrawn.text(seat):
             raise trail.fault("as_text", f"tells seat {seat} of something that redraw deals afresh")
+    if game.rules.looks and is_users(game.rules.looks.draw):
+        with trail.calling("looks"):
+            if game.svg(seat) != redrawn.svg(seat):
+                raise trail.fault("looks", f"show seat {seat} something that redraw deals afresh")
 
 
 def _dealt(like: Game, seed: int) -> Game:

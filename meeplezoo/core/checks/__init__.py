@@ -1,0 +1,1 @@
+"""Finds the mistakes in a game that compiled code would not report."""
