@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from meeplezoo.core.compiling import entry, kernel
-from meeplezoo.core.errors import CompileError
+from meeplezoo.core.errors import CompileError, GameError
 from meeplezoo.core.jit.fingerprint import fingerprint
+from meeplezoo.core.jit.snapshot import Snapshot
 from meeplezoo.core.memory import as_record
 from meeplezoo.core.state import allow, state_dtype
 
@@ -122,3 +123,29 @@ def test_kernels_may_print_and_call_each_other_in_a_ring(compiled, capsys):
     compiled(lambda number: tell(number))(6)
     assert capsys.readouterr().out == "even: True\n"
     assert compiled(lambda number: is_even(number))(5) is False
+
+
+Size = enum.IntEnum("Size", "SMALL LARGE")
+TABLE = np.arange(6).reshape(2, 3)
+
+
+@kernel
+def uses_much_of_python(number):
+    tell(number)
+    if number >= 8:
+        raise IndexError("too large")
+    total = (10, 20, 30, 40, 50)[number] + TABLE[-1].sum() + TABLE[1, 1] + Size.LARGE
+    while total > 60:
+        total //= 2
+    return total + 2**number + price(number, tip=0)
+
+
+def test_a_checked_copy_does_all_that_its_kernel_does(capsys):
+    copy = Snapshot(checks_our_games=False).of(uses_much_of_python)
+    checked = entry(lambda number: copy(number))
+    assert checked(4) == 62
+    assert capsys.readouterr().out == "even: True\n"
+    with pytest.raises(GameError, match="uses_much_of_python reads or writes out of bounds"):
+        checked(5)
+    with pytest.raises(IndexError, match="too large"):
+        checked(8)

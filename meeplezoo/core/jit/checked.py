@@ -19,10 +19,12 @@ _MOST_TURNS = 1_000_000_000
 
 
 class _BlamingCalls(CPUCallConv):
-    def return_user_exc(self, builder: Any, exc: Any, exc_args: Any = None, **place: Any) -> None:
-        if exc is IndexError and not place:  # A `raise` in the source has a place.
+    def return_user_exc(
+        self, builder: Any, exc: Any, exc_args: Any = None, loc: Any = None, func_name: Any = None
+    ) -> None:
+        if exc is IndexError and loc is None:  # A `raise` in the source has a location.
             exc, exc_args = GameError, (self.context.kernel_name, "reads or writes out of bounds")
-        super().return_user_exc(builder, exc, exc_args, **place)
+        super().return_user_exc(builder, exc, exc_args, loc, func_name)
 
 
 class _CheckingContext(CPUContext):
@@ -32,13 +34,13 @@ class _CheckingContext(CPUContext):
     def call_conv(self) -> Any:
         return _BlamingCalls(self)
 
-    def cast(self, builder: Any, value: Any, source: Any, target: Any) -> Any:
+    def cast(self, builder: Any, val: Any, fromty: Any, toty: Any) -> Any:
         """A number that is stored in a narrower field must fit."""
-        result = super().cast(builder, value, source, target)
-        are_whole = isinstance(source, types.Integer) and isinstance(target, types.Integer)
-        if are_whole and target.signed and target.bitwidth < source.bitwidth:
-            is_changed = builder.icmp_signed("!=", builder.sext(result, value.type), value)
-            limits = f"{target.minval:,} to {target.maxval:,}"
+        result = super().cast(builder, val, fromty, toty)
+        are_whole = isinstance(fromty, types.Integer) and isinstance(toty, types.Integer)
+        if are_whole and toty.signed and toty.bitwidth < fromty.bitwidth:
+            is_changed = builder.icmp_signed("!=", builder.sext(result, val.type), val)
+            limits = f"{toty.minval:,} to {toty.maxval:,}"
             self.fail_if(
                 builder, is_changed, f"stores a number in a field that holds only {limits}"
             )
