@@ -9,6 +9,7 @@ from meeplezoo.render import svg
 
 _LETTERS_ON_A_LINE, _FONT_SIZE, _LETTER_WIDTH, _LINE_HEIGHT, _MARGIN = 100, 14, 8.5, 19, 14
 _LEAST_WIDTH, _LEAST_LINES = 560, 10
+_TOP = 44  # A review's banner covers this much.
 
 
 def looks_of(rules: Rules) -> Looks:
@@ -28,10 +29,10 @@ def _as_picture(rules: Rules, state: State, viewer: int | None, least_width: int
         for part in textwrap.wrap(line, _LETTERS_ON_A_LINE) or [""]
     ]
     texts = [
-        svg.text(_MARGIN, _MARGIN + _LINE_HEIGHT * row, line, _FONT_SIZE)
+        svg.text(_MARGIN, _TOP + _LINE_HEIGHT * row, line, _FONT_SIZE)
         for row, line in enumerate(lines, 1)
     ]
     typed = svg.element("g", "".join(texts), font_family="monospace", class_="typed")
     width = 2 * _MARGIN + round(_LETTER_WIDTH * max(map(len, lines), default=0))
-    height = 2 * _MARGIN + _LINE_HEIGHT * max(len(lines), _LEAST_LINES)
+    height = _TOP + _MARGIN + _LINE_HEIGHT * max(len(lines), _LEAST_LINES)
     return svg.picture(max(width, least_width), height, f"A position of {rules.name}", [typed])

@@ -256,6 +256,11 @@ def check_istanbul(game, move, says):
         if (fee := says(r"Pay (\d+) lira to the")) and "pay" in legal(after):
             assert new.lira - played(after, "pay").state.players[seat].lira == int(fee[1])
         check_visit(after, seat, says)
+        if move.startswith("move") and "skip action" in legal(after):
+            meetings = legal(played(after, "skip action"))
+            assert bool(says("Then meet .*family member")) == ("catch for lira" in meetings)
+            assert bool(says("Then meet .*the governor")) == ("meet governor" in meetings)
+            assert bool(says("Then meet .*the smuggler")) == ("smuggle fruit" in meetings)
     elif promise := says(r"Get (.*?)\."):
         assert is_kept(promise[1], ends_of(game, move)[0]), says.text
     elif sale := says(r"sale then (stands|ends) at .* for (\d+) lira"):

@@ -1,5 +1,6 @@
 """What a tip or a choice says is what the rules then do."""
 
+import itertools
 import re
 from xml.etree import ElementTree
 
@@ -8,6 +9,7 @@ import pytest
 from meeplezoo import basilica_v0, istanbul_v1
 from meeplezoo.envs.basilica.render.rulebook import SUMMARY, TWO_COLOURS
 from meeplezoo.envs.istanbul.render import narration
+from meeplezoo.envs.istanbul.render.labels import label
 from meeplezoo.envs.istanbul.render.rulebook import CARD_NAMES
 from meeplezoo.view.narration import scenes_between
 from tests.envs.basilica.table import table
@@ -49,6 +51,49 @@ def test_the_tips_of_basilicas_cells_agree_with_the_legal_moves_and_the_scores()
             for seat, won in re.findall(r"Seat (\d) scores (\d+)", claim):
                 points[int(seat)] += int(won) / int(re.search(r"\((\d+) vault", claim)[1])
         assert points == pytest.approx(basilica_v0.score(without_tiles(position["cathedral"])))
+
+
+def test_the_tips_of_basilicas_tiles_say_what_placing_a_vault_brings():
+    placed = 0
+    for before, after, _ in moves_of(basilica_v0.rules.setup(), 3):
+        kind, *rest = before.describe(int(after.state.last_action)).split()
+        if kind == "vault" and after.scores() == before.scores() and not after.is_over:
+            old, new, (slot, cell) = tips(before), tips(after), rest
+            colour = re.match(r"A (\S+) vault", old[f"vault {slot}"])[1]
+            assert new[cell].startswith(f"{cell}: a {colour} vault")
+            assert ("crown" in old[f"vault {slot}"]) == (after.state.king > before.state.king)
+            back, crown = re.search(r"side is a (\S+) vault(.*)\.", old[f"order {slot}"]).groups()
+            assert new[f"vault {slot}"].startswith(f"A {back} vault")
+            assert ("crown" in new[f"vault {slot}"]) == bool(crown)
+            placed += 1
+    assert placed > 20
+
+
+def test_istanbuls_places_charge_and_give_what_they_show():
+    checked, pile = set(), bazaar("caravansary", discards=["stay", "far"])
+    moves = [(pile, play(pile.clone(), "draw from pile"))]
+    moves += itertools.pairwise(positions(istanbul_v1.rules.setup(num_players=3), 1))
+    for before, after in moves:
+        move, seat = before.describe(int(after.state.last_action)), before.player
+        old, new = (game.state.players[seat] for game in (before, after))
+        place = int(before.state.turn.acting_at)
+        if move in ("collect mail", "extend cart", "buy ruby") and not after.is_over:
+            shown = int(re.search(r"(\d+) lira", label(before.state, place).note)[1])
+            assert new.lira - old.lira == (shown if move == "collect mail" else -shown)
+        elif move == "draw from pile":
+            name = re.search("On the pile is “(.*?)”", tips(before)[f"place {place}"])[1]
+            assert (new.cards - old.cards)[CARD_NAMES.index(name)] > 0
+        elif move == "meet governor" or move.startswith("smuggle"):
+            who = "governor" if move == "meet governor" else "smuggler"
+            assert f"The {who} offers" in tips(before)[f"place {old.merchant}"]
+        elif move.startswith("move") and after.player == seat:
+            there = tips(before)[f"place {new.merchant}"]
+            has_own = re.search(rf"seat {seat}'s [^;]*assistant", there)
+            assert bool(has_own) == (new.stack > old.stack)
+        else:
+            continue
+        checked.add(move.split()[0])
+    assert checked >= {"collect", "draw", "meet", "smuggle", "move"}
 
 
 def without_tiles(cathedral):

@@ -66,7 +66,7 @@ function render(goesOn) {
   byId("save").hidden = hasScenes() || !view.result;
   byId("hint").hidden = !byId("save").hidden;
   byId("save-earlier").hidden = !view.has_earlier_game || Boolean(view.result);
-  byId("holdings").textContent = view.holdings && `You: ${view.holdings}`;
+  byId("holdings").textContent = view.holdings && !view.result ? `You: ${view.holdings}` : "";
   byId("players").textContent = view.names.map((name, seat) => `Seat ${seat}: ${seat === view.seat ? "you" : name}`).join(" · ");
   redraw = () => { if (!requests) render(goesOn); };
   hasScenes() ? renderScene() : renderPosition(goesOn);

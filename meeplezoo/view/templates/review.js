@@ -23,10 +23,11 @@ function openReview(replay, nameOf, usualMove) {
     drawBoard(...drawn.pictures.map((lines) => lines.map((line) => replay.lines[line]).join("")));
     byId("banner").hidden = !wanted;
     if (wanted) {
-      markSpots("played", opinion.options.find((each) => each.played).spots);
+      const played = opinion.options.find((each) => each.played);
+      markSpots("played", played.spots);
       markSpots("hinted", wanted.spots);
-      const role = option === 0 ? `${review.judge} prefers` : "In orange";
-      byId("banner").textContent = `Before move ${move}. ${role}: ${wanted.words}.\nPlayed, dashed: ${moves[move - 1].words}.`;
+      const role = option === 0 ? `${review.judge} prefers` : wanted.spots.length ? "In orange" : "Another move";
+      byId("banner").textContent = `Before move ${move}. ${role}: ${wanted.words}.\nPlayed${played.spots.length ? ", dashed" : ""}: ${played.words}.`;
     }
     byId("slider").value = move;
     byId("count").textContent = `${move} / ${last}`;

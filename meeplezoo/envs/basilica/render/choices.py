@@ -62,8 +62,9 @@ def _worded(state: State, action: int) -> tuple[str, tuple[str, ...], str]:
         rank = action - do.CHOOSE_RANK
         return f"Promote to {RANKS[rank]}", (), RANK_RULES[rank]
     name = CELL_NAMES[action - do.CHOOSE_CELL]
-    words = f"Move it to {name}" if state.phase == DESTINATION else order.on_cell.format(name)
-    return words, (name,), ""
+    if state.phase == DESTINATION:
+        return f"Move the builder from {CELL_NAMES[state.chosen_cell]} to {name}", (name,), ""
+    return order.on_cell.format(name), (name,), ""
 
 
 def _outcome(state: State, action: int, tried: Game) -> tuple[str, str]:

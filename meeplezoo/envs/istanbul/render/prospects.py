@@ -34,6 +34,7 @@ _LACKS = {
     pieces.GREAT_MOSQUE: "you have too few goods for a tile that you lack",
     pieces.GEMSTONE_DEALER: "no ruby is within your means",
 }
+_CANNOT_PAY = "You cannot pay, so your turn would end without an action."
 _LEAVING = (do.END_TURN, do.SKIP_ACTION)
 #: The actions that do all that a place offers in one go.
 _TRADES = (
@@ -109,7 +110,20 @@ def _move(game: Game, action: int) -> Prospect:
     fee = bazaar.fees_at(there.state, action % PLACES + 1)
     payment = f"Pay {fee} lira to the merchants there." if fee else ""
     detail, warning = _visit(there)
-    return Prospect(sentences(assistant, payment, detail), warning)
+    meetings = "" if warning == _CANNOT_PAY else _meetings(there)
+    return Prospect(sentences(assistant, payment, detail, meetings), warning)
+
+
+def _meetings(there: Game) -> str:
+    state, player = there.state, _mover(there)
+    families = bits.count(bazaar.family_to_catch(state, there.player, player.merchant))
+    present = {
+        counted(families, "family member"): families,
+        "the governor": bazaar.governor_waits(state, player),
+        "the smuggler": bazaar.smuggler_waits(state, player),
+    }
+    names = [name for name, is_there in present.items() if is_there]
+    return f"Then meet {listed(names)}." if names else ""
 
 
 def _visit(game: Game) -> Prospect:
@@ -118,7 +132,7 @@ def _visit(game: Game) -> Prospect:
     if game.state.phase == phases.PAYING:
         solvent = _with_cards(game, lambda trial: do.PAY in trial.legal_actions())
         if solvent is None:
-            return Prospect(warning="You cannot pay, so your turn would end without an action.")
+            return Prospect(warning=_CANNOT_PAY)
         paid = after(solvent, do.PAY)
     ready = _with_cards(paid, lambda trial: bool(_place_actions(trial)))
     if ready is None:
