@@ -10,8 +10,7 @@ import numpy as np
 from meeplezoo.core.game import Game
 from meeplezoo.render.trials import after
 
-_GUESSES = 64
-_RIVALS_GUESSES = 8  # In each of those, so that a rival is not credited with seeing a secret.
+_GUESSES, _FEW_GUESSES = 64, 8
 
 
 def certain_chance(game: Game, seat: int, action: int | None = None) -> float | None:
@@ -31,7 +30,17 @@ def certain_chance(game: Game, seat: int, action: int | None = None) -> float | 
 
 def involves_luck(game: Game, action: int) -> bool:
     """Whether what the next seat to decide sees depends on anything that the mover cannot see."""
-    guesses = _guesses(game, game.player, action)
+    return _look_different(_guesses(game, game.player, action))
+
+
+def is_open_duel(games: list[Game]) -> bool:
+    """Whether there are two seats, and in these positions neither saw more than the other."""
+    return games[0].num_players == 2 and not any(
+        _look_different(_guesses(game, 1 - game.player, None, _FEW_GUESSES)) for game in games[:-1]
+    )
+
+
+def _look_different(guesses: Iterator[Game]) -> bool:
     views = (guess.observe(guess.player)["observation"] for guess in guesses)
     first = next(views)
     return not all(np.array_equal(first, view) for view in views)
@@ -58,8 +67,9 @@ def _is_beaten(game: Game, seat: int) -> bool:
     def is_won(end: Game) -> bool:
         return end.is_over and end.returns()[seat] < 0 < end.returns()[rival]
 
+    # The rival makes guesses of its own, or it would be credited with seeing the seat's secrets.
     return rival != seat and any(
         is_won(after(game, action))
-        and all(map(is_won, _guesses(game, rival, action, _RIVALS_GUESSES)))
+        and all(map(is_won, _guesses(game, rival, action, _FEW_GUESSES)))
         for action in game.legal_actions()
     )

@@ -14,7 +14,7 @@ from meeplezoo.core.history import History
 from meeplezoo.core.state import FINISHED, FORFEITED
 from meeplezoo.render.charts import Line, line_chart
 from meeplezoo.render.trials import after
-from meeplezoo.view.foresight import certain_chance, involves_luck
+from meeplezoo.view.foresight import certain_chance, involves_luck, is_open_duel
 from meeplezoo.view.plain_looks import looks_of
 
 CHART_SIZE = 340, 150
@@ -102,8 +102,11 @@ def _decision(judge: Agent, game: Game, analysis: Analysis, action: int) -> _Dec
 def _chances(
     judge: Agent, decisions: dict[int, _Decision], games: list[Game], seat: int
 ) -> dict[int, float]:
-    """By the moves made so far. A rival's value says what is left for the seat only in a duel."""
-    chances = {}
+    """By the moves made so far.
+
+    A rival's value says what is left for the seat only in a duel in which both know the same.
+    """
+    chances, is_open = {}, is_open_duel(games)
     for move, game in enumerate(games):
         decision, previous = decisions.get(move), decisions.get(move - 1)
         if game.state.status == FINISHED:
@@ -111,25 +114,25 @@ def _chances(
             chances[move] = (winners >> seat & 1) / max(1, winners.bit_count())
         elif decision and game.player == seat:
             chances[move] = decision.chance
-        elif decision and game.num_players == 2:
+        elif decision and is_open:
             certain = certain_chance(game, seat)
             chances[move] = 1 - decision.chance if certain is None else certain
         elif previous and previous.game.player == seat:
-            chance = _chance_after(judge, previous)
+            chance = _chance_after(judge, previous) if is_open else previous.played.chance
             if chance is not None:
                 chances[move] = chance
     return chances
 
 
 def _chance_after(judge: Agent, decision: _Decision) -> float | None:
-    """The mover's, where the position that came of its move is not analysed for it.
+    """The mover's in an open duel, where the position that came of its move is not analysed for it.
 
-    A search spends little on a move that it dislikes, so a duel's reply gets a search of its own.
+    A search spends little on a move that it dislikes, so the reply gets a search of its own.
     """
     seat, (played, chance) = decision.game.player, decision.played
     game = after(decision.game.resample(seat, seed=0), played.action)
-    is_duels_reply = game.num_players == 2 and game.player != seat and not game.is_over
-    if not is_duels_reply or decision.has_luck or chance in (0, 1) or judge.wants_history:
+    is_reply = game.player != seat and not game.is_over
+    if not is_reply or decision.has_luck or chance in (0, 1) or judge.wants_history:
         return chance
     value = judge.analyse(game).value
     return chance if value is None else 1 - judge.win_chance(game, value)

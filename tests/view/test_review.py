@@ -64,6 +64,16 @@ def test_every_mistake_is_a_fall_of_the_chart_and_the_steepest_comes_first(revie
                 assert falls == pytest.approx(sorted(falls, reverse=True), abs=0.2)
 
 
+def test_a_rival_with_a_hidden_hand_has_no_say_in_a_seats_chart(review):
+    """Each seat's estimate rests on its own cards, so a line through both would zigzag."""
+    games = list(positions(istanbul_v1.rules.setup(num_players=2, max_rounds=4), 0))
+    whole, own = (review("mcts:40", games, viewer)["seats"][0] for viewer in (None, 0))
+    assert whole == own
+    four_moves = list(four("4455").replay())
+    first, second = (seat["chart"] for seat in review("mcts:40", four_moves)["seats"])
+    assert [first[move] + second[move] for move in range(4)] == pytest.approx([100] * 4)
+
+
 def test_two_threats_are_a_certain_loss_and_one_is_not():
     two, one = four("33445").final(), four("14141").final()
     assert [certain_chance(two, seat) for seat in (0, 1)] == [1, 0]
