@@ -140,8 +140,9 @@ class Rules:
     public: Sequence[str] = ()
     #: The `play` and `list_legal` that the bots call. `dataclasses.replace` hands these on.
     _usual: Mapping[str, Any] | None = None
-    #: The fields of one of our games, which a house rule need not declare.
-    _vouched_fields: tuple[str, ...] | None = None
+    #: For our games and their house rules: the usual `state`, `observation` and `observe`. A house
+    #: rule need not declare those fields, unless it shows less of them.
+    _vouched: Mapping[str, Any] | None = None
     #: For `check_game`: even the kernels of our own games are checked.
     _checks_everything: bool = False
 
@@ -152,8 +153,9 @@ class Rules:
         if self._usual is None:
             given = {name: parts[name] for name in ("play", "list_legal")}
             vars(self)["_usual"] = {name: part for name, part in given.items() if part}
-        if self._vouched_fields is None:
-            vars(self)["_vouched_fields"] = self.state.names if self.is_ours else ()
+        if self._vouched is None:
+            names = ("state", "observation", "observe") if self.is_ours else ()
+            vars(self)["_vouched"] = {name: parts[name] for name in names}
 
     def _given_parts(self) -> dict[str, Any]:
         names = (part.name for part in dataclasses.fields(self))

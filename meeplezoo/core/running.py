@@ -86,7 +86,7 @@ class RunningKernels:
 
 def planners(rules: Rules) -> list[Any]:
     """The kernels that may play moves in their heads."""
-    parts = [*rules.policies.values(), rules.appraise, rules.weigh]
+    parts: list[Any] = [*rules.policies.values(), rules.appraise, rules.weigh]
     if rules.lookahead:
         parts += [rules.lookahead.narrow, rules.lookahead.force, rules.lookahead.skip_others]
     return [part for part in parts if isinstance(part, Kernel)]

@@ -5,6 +5,7 @@ import dataclasses
 import pytest
 
 from meeplezoo import authoring as mz
+from meeplezoo import basilica_v0
 from meeplezoo.core.errors import GameError
 from meeplezoo.evaluate import evaluate
 from meeplezoo.evaluate.results import WIN
@@ -104,3 +105,20 @@ def redraw_for_seat_0_alone(state, seat):
 def test_a_redraw_must_cover_every_secret(declaration, unseen, complaint):
     with pytest.raises(GameError, match=complaint):
         dataclasses.replace(GUESS, **declaration).setup(unseen=unseen)
+
+
+usual_observe, SCORES = basilica_v0.rules.observe, basilica_v0.rules.observation.slices["scores"]
+FIRST_SCORE, AFTER_SCORES = SCORES.start, SCORES.stop
+
+
+@mz.kernel
+def observe_no_scores(state, seat, out):
+    usual_observe(state, seat, out)
+    out[FIRST_SCORE:AFTER_SCORES] = 0
+
+
+def test_a_house_rule_declares_only_what_it_shows_less_of():
+    house = dataclasses.replace(basilica_v0.rules, observe=observe_no_scores)
+    with pytest.raises(GameError, match="all of the state's field scores"):
+        house.setup()
+    assert dataclasses.replace(house, public=["scores"]).setup().num_players == 2

@@ -131,7 +131,8 @@ def kernels_of(rules: Rules, evaluator: Evaluator) -> Kernels:
     payoff, is_settled, narrow, zero_sum = game.payoff, game.is_settled, game.narrow, game.zero_sum
     samples_chance, force = game.force is None, game.force or sampler_of(rules)
     skips, skip_others = game.skip_others is not None, game.skip_others or _search_others
-    narrow, force, skip_others = map(running(rules).planner, (narrow, force, skip_others))
+    planner = running(rules).planner
+    narrow, force, skip_others = planner(narrow), planner(force), planner(skip_others)
     decide, resample = transitions.decide, transitions.resample
     network_value, forget, memory_dtype = evaluator.value, evaluator.forget, evaluator.memory
     most_edges = _EDGES_PER_ACTION * len(rules.actions)

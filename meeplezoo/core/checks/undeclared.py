@@ -4,6 +4,7 @@ Search would read such a field. A seat sees an entry if its observation tells ea
 entry from the others, and from a change to any other entry: a total does not show its parts.
 """
 
+import dataclasses
 import math
 import random
 from collections.abc import Iterator, Sequence
@@ -17,6 +18,7 @@ from meeplezoo.core.defaults import is_default
 from meeplezoo.core.errors import GameError
 from meeplezoo.core.fields import own_names
 from meeplezoo.core.game import Game
+from meeplezoo.core.jit.snapshot import is_users
 
 _OBSERVATIONS, _FEWEST_POSITIONS, _MOST_POSITIONS = 20_000, 8, 300
 _VALUES_TRIED, _POSITIONS_TRIED = 6, 8
@@ -47,7 +49,8 @@ def check_secrets_are_declared(played: Sequence[Played], chance: random.Random) 
     ]
     positions = [position for position in everything if not position.game.is_over]
     rules = everything[0].game.rules
-    known = (*rules.public, *(rules._vouched_fields or ()))
+    ours = rules._vouched["state"].names if rules._vouched else ()
+    known = rules.public if is_users(rules.observe) else (*rules.public, *ours)
     names = [name for name in ("scores", *own_names(rules.state)) if name not in known]
     if not names or not positions:
         return
@@ -59,12 +62,15 @@ def check_secrets_are_declared(played: Sequence[Played], chance: random.Random) 
     ]
     varying = [entry for entry in entries if len(entry.values) > 1]
     redrawn = _redrawn_bytes(positions, states, chance)
+    if ours and is_users(rules.observe):
+        _check_shown_as_usual([e for e in varying if e.field in ours], redrawn, positions, chance)
+        varying = [entry for entry in varying if entry.field not in ours]
     hidden = {each.field for each in rules.hidden}
     hidden |= {entry.field for entry in varying if redrawn[:, entry.place].any()}
     _check_open_fields([e for e in varying if e.field not in hidden], positions, chance)
     _check_hidden_fields([e for e in varying if e.field in hidden], redrawn, positions, chance)
     for name in names:
-        if name not in hidden and _may_be_set_rarely(name, everything):
+        if name not in (*hidden, *ours) and _may_be_set_rarely(name, everything):
             _check_still_field([e for e in entries if e.field == name], positions, chance)
 
 
@@ -154,6 +160,25 @@ def _check_hidden_fields(
                     "correct hidden or your redraw. If the seat may know all that is left, add "
                     f"public=[{entry.field!r}] to the Rules",
                 )
+
+
+def _check_shown_as_usual(
+    entries: list[_Entry], redrawn: Any, positions: list[_Position], chance: random.Random
+) -> None:
+    """A house rule's `observe` must show all that the usual one shows, unless it is redrawn."""
+    setup = positions[0].game.setup
+    # Changed entries make impossible states, on which our kernels too must check their bounds.
+    own = dataclasses.replace(setup.rules, hints=None, planes=None, _checks_everything=True)
+    usual = dataclasses.replace(own, **{**(own._vouched or {}), "state": own.state})
+    setups = [dataclasses.replace(setup, rules=rules) for rules in (own, usual)]
+    for game, trail in _some(positions, _FEWEST_POSITIONS, chance):
+        seat, twins = game.player, [Game(each, game.state_bytes) for each in setups]
+        unchanged = [_seen(twin, seat) for twin in twins]
+        for entry in (entry for entry in entries if not redrawn[seat, entry.place].any()):
+            value = chance.choice(entry.values)
+            by_own, by_usual = (_seen_with(twin, seat, entry, value) for twin in twins)
+            if by_own == unchanged[0] and by_usual not in (unchanged[1], None):
+                raise _undeclared(entry.field, seat, trail)
 
 
 def _may_be_set_rarely(name: str, everything: list[_Position]) -> bool:

@@ -109,7 +109,7 @@ class CheckedKernel(Kernel):
 @intrinsic(prefer_literal=True)
 def complain(_: Any, function: Any, complaints: Any, line: Any) -> Any:
     """Raise `GameError` with one line of `complaints`, unless that is -1. The texts are fixed."""
-    if not all(isinstance(text, types.StringLiteral) for text in (function, complaints)):
+    if not all(isinstance(text, types.Literal) for text in (function, complaints)):
         return None
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:

@@ -38,7 +38,7 @@ def fingerprint(value: Any) -> str | None:
         return None
 
 
-def local_fingerprint(function: types.FunctionType) -> str:
+def local_fingerprint(function: Any) -> str:
     """Within this process: of a function's code and constants, and of which kernels it calls."""
     return _hashed(_LocalWalk().function(function))
 
