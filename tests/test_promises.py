@@ -49,7 +49,7 @@ def test_a_stored_run_plays_and_resumes(tmp_path):
 def test_a_stored_state_of_soap_resumes(tmp_path):
     """Its tensors are named by the optimiser's library, which may rename them one day."""
     resumed = train("basilica", shutil.copytree(STORED / "soap-run", tmp_path / "run"), resume=True)
-    header = read_tensors(resumed.folder / "resume.state", "state", 2)[1]
+    header = read_tensors(resumed.folder / "resume.state", "state", 99)[1]
     assert (resumed.finished, header.get("updates")) == (True, 4)
 
 

@@ -257,6 +257,11 @@ class Batch(OwnsArrays):
         self._kernels.potentials(self.threads, self.num_games, self.states, own)
         return relative(own)
 
+    def leads(self) -> NDArray[np.float32]:
+        """(games, seats): how far each seat's score is ahead of the mean of the others'."""
+        scores = self.read("scores")[:, : self.num_players].astype(np.float32)
+        return relative(scores * self.read("score_sign")[:, None])
+
     def random_actions(self) -> Indices:
         """A uniformly random legal action for each game, from a stream of its own."""
         actions = np.empty(self.num_games, np.int64)

@@ -87,7 +87,7 @@ class Rules:
     #: it deals the `hidden` fields.
     redraw: Callable[[State, int], None] = _OMITTED
     #: Kernel: how well a seat stands, at about the scale of a reward, for shaping. By default it
-    #: is the seat's score, as a share of a typical one.
+    #: is the seat's score as a share of a typical one, negated where the lowest score wins.
     potential: Callable[[State, int], float] = _OMITTED
 
     #: The game's own fields of a position. By default they are the scores and the state's fields.
@@ -278,11 +278,12 @@ class Rules:
         state.num_players = state.num_players or completing.seats(self.players, self.state)[0]
         if not 0 < state.num_players <= seats:
             raise InputError(f"{self.name} has room for {seats} players, not {state.num_players}")
+        state.score_sign = 1
         setup = Setup(self.as_written(), checked, blank, int(state.num_players))
         if not self.is_ours and not self._checks_everything:
             from meeplezoo.core.checks.first_use import check_once  # Which imports this module.
 
-            check_once(setup, options)
+            state.score_sign = check_once(setup, options)
         return setup
 
     def stored_setup(self, options: Mapping[str, Any]) -> "Setup":

@@ -64,7 +64,7 @@ def potential_of(dtype: np.dtype[Any]) -> Callable[[State, int], float]:
         largest = typical  # Scores that run higher must not outweigh the reward.
         for other in range(state.num_players):
             largest = max(largest, abs(float(state.scores[other])))
-        return state.scores[seat] / largest
+        return state.score_sign * state.scores[seat] / largest
 
     return potential
 

@@ -33,6 +33,7 @@ def state_dtype(actions: int, max_players: int, fields: list[Any]) -> np.dtype[A
         ("turn_owner", np.int8),
         ("status", np.int8),
         ("last_player", np.int8),
+        ("score_sign", np.int8),  # 1 if higher scores win, -1 if lower ones, 0 if neither.
         ("last_action", np.int16),
         ("winners", np.int16),  # A set of seats.
         ("scores", np.int16, (max_players,)),
@@ -138,6 +139,15 @@ def end_game(state: State, status: int, winners: int) -> None:
 @kernel
 def forfeit(state: State) -> None:
     end_game(state, FORFEITED, ((1 << state.num_players) - 1) & ~(1 << state.player))
+
+
+@inline_kernel
+def lead(state: State, seat: int) -> float:
+    """How far the seat's score is ahead of the mean of the others'."""
+    seats, total = state.num_players, 0
+    for other in range(seats):
+        total += state.scores[other]
+    return state.score_sign * (seats * np.int64(state.scores[seat]) - total) / (seats - 1)
 
 
 @kernel

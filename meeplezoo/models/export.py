@@ -75,7 +75,12 @@ class NetworkModel(MaskablePPO):
         model.policy = NetworkPolicy(*on_show, model.lr_schedule, network).to(model.device)
         model.meeplezoo_format, model.iteration = EXPORT_FORMAT, 0
         model.game_options, model.num_timesteps = checkpoint.options, checkpoint.steps
+        model.seed = checkpoint.seed  # Only now, since the set-up would seed the global generators.
         return model
+
+    def _excluded_save_params(self) -> list[str]:
+        """Loading would seed the caller's generators, and NumPy refuses our larger seeds."""
+        return [*super()._excluded_save_params(), "seed"]
 
     @property
     def network(self) -> Network:

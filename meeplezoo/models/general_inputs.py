@@ -19,7 +19,7 @@ from meeplezoo.core.layout import Field, Layout
 from meeplezoo.core.lookahead import Inputs, Lookahead, Search, add_amount, inputs_dtype
 from meeplezoo.core.memory import clear
 from meeplezoo.core.running import running
-from meeplezoo.core.state import State, reward
+from meeplezoo.core.state import State, lead, reward
 from meeplezoo.models.groups import MOST_GROUPS, groups_of
 from meeplezoo.models.value_inputs import Evaluator, always, keep_all
 from meeplezoo.models.value_kernel import MOST_UNITS, Weights, network_value
@@ -42,15 +42,6 @@ class Encoding(NamedTuple):
     #: Kernel: `encode(view, before, inputs)` writes what has changed since the view `before`, and
     #: all the groups, and brings `before` up to date. After zeros, that is the whole position.
     encode: Callable[[Any, Any, Inputs], None]
-
-
-@inline_kernel
-def lead(state: State, seat: int) -> float:
-    """The seat's score, less the mean of the others'."""
-    total = 0
-    for other in range(state.num_players):
-        total += state.scores[other]
-    return (state.num_players * np.int64(state.scores[seat]) - total) / (state.num_players - 1)
 
 
 @functools.cache

@@ -49,7 +49,10 @@ class Network(nn.Module):
             require_width(self, inputs[0].shape[-1])
             if inputs[0].is_floating_point() and inputs[0].frac().any():
                 raise InputError("a network reads the game's int8 observations, not scaled ones")
-        return super().__call__(*inputs, **named)
+        outputs = super().__call__(*inputs, **named)
+        if inputs and isinstance(inputs[0], Tensor) and not torch.compiler.is_compiling():
+            _check_outputs(self, outputs, inputs[0].shape[:-1])
+        return outputs
 
     def probabilities(self, observations: Any, masks: Any) -> Tensor:
         """The policy, zero for illegal actions. Takes arrays or tensors, of one game or many."""
@@ -59,6 +62,23 @@ class Network(nn.Module):
         logits, _ = self(torch.atleast_2d(seen), torch.atleast_2d(legal))
         masked = torch.where(legal, logits.view(legal.shape), torch.finfo(logits.dtype).min)
         return masked.softmax(-1) * legal
+
+
+def _check_outputs(network: Network, outputs: Any, games: tuple[int, ...]) -> None:
+    """A wrong shape would otherwise be broadcast, and train on nonsense."""
+    forward = f"{type(network).__name__}.forward"
+    is_pair = isinstance(outputs, tuple | list) and len(outputs) >= 2
+    if not is_pair or not all(isinstance(output, Tensor) for output in outputs[:2]):
+        raise InputError(f"{forward} must return two tensors: logits and values")
+    for name, output, shape, in_words in (
+        ("logits", outputs[0], (*games, len(network.rules.actions)), "(games, actions)"),
+        ("values", outputs[1], (*games,), "(games,)"),
+    ):
+        if output.shape != shape:
+            raise InputError(
+                f"{forward} must return {name} of the shape {in_words}, which here is {shape}, "
+                f"not {tuple(output.shape)}"
+            )
 
 
 def no_policy(wanted_for: str) -> InputError:

@@ -32,7 +32,7 @@ class AlphaZero(Algorithm):
         }
         #: The decisions that have ever been put into it.
         self.stored = 0
-        #: A running mean of the size of final margins, since every game has a scale of its own.
+        #: A running mean of the size of final leads, since every game has a scale of its own.
         self.usual_margin = 0.0
         self.symmetries = games.symmetries()
         gumbel_search(games.batches[0], self.infer, 2, 0)  # Compiles, before the clock starts.
@@ -75,19 +75,20 @@ class AlphaZero(Algorithm):
             last_values=unknown,
             gae_lambda=self.settings.value_lambda,
         )
-        # A seat's last decision in the rollout has nothing but its search to go by.
-        return values + np.nan_to_num(advantages)
+        # Only the search tells what a position is worth where the league chose the move, and
+        # at a seat's last decision in the rollout.
+        return values + np.where(rollout.own, np.nan_to_num(advantages), 0)
 
     def rewards(self, rollout: Transition) -> np.ndarray:
-        """The result, mixed with the final margin, which tells a weak player far more."""
-        final_margins = rollout.margins * rollout.ended[..., None]
-        if not final_margins.any():
+        """The result, mixed with the final lead, which tells a weak player far more."""
+        final_leads = rollout.leads * rollout.ended[..., None]
+        if not final_leads.any():
             return rollout.rewards
-        size = float(np.abs(final_margins[final_margins != 0]).mean())
+        size = float(np.abs(final_leads[final_leads != 0]).mean())
         memory = _MARGIN_MEMORY if self.usual_margin else 0.0
         self.usual_margin = memory * self.usual_margin + (1 - memory) * size
         share = self.settings.margin * (1 - self.progress)
-        return (1 - share) * rollout.rewards + share * np.tanh(final_margins / self.usual_margin)
+        return (1 - share) * rollout.rewards + share * np.tanh(final_leads / self.usual_margin)
 
     def store(self, **columns: np.ndarray) -> None:
         count = self.settings.rollout * len(self.games)

@@ -53,9 +53,10 @@ def assemble(
     if len(setups) > settings.games:
         raise InputError("games must be at least the number of variants")
     network = _network(rules, settings, start)
-    if device.type == "cpu":
-        needed = learner.bytes_needed(network, settings) + _activation_bytes(network, settings)
-        require_memory(needed, sizes_in_words(settings))
+    needed = learner.bytes_needed(network, settings)
+    if device.type != "cuda":  # Only that has a memory of its own.
+        needed += _activation_bytes(network, settings)
+    require_memory(needed, sizes_in_words(settings))
     network.to(device)
 
     def load_member(name: str) -> Agent:

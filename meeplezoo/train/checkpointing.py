@@ -5,6 +5,7 @@ the checkpoints after it, so a resumed run has only to add to its folder, and ne
 """
 
 import dataclasses
+import functools
 import json
 import zlib
 from typing import Any
@@ -21,6 +22,7 @@ from meeplezoo.models.shipped import checkpoints_of_run
 from meeplezoo.models.tensors import encode_tensors, read_tensors
 from meeplezoo.train import distributed
 from meeplezoo.train.clock import Clock, EvaluationRecord
+from meeplezoo.train.fingerprints import are_alike, file_digest, network_outputs, rules_digest
 from meeplezoo.train.folder import RunFolder, budget_of
 from meeplezoo.train.learners import Learner, own_state
 from meeplezoo.train.metrics import Metrics, win_rate_column
@@ -28,9 +30,8 @@ from meeplezoo.train.self_play import SelfPlay
 from meeplezoo.train.settings import Settings
 
 #: In format 1 the games in progress are in the header, which safetensors limits to 100 MB.
-#: Format 3 is written only where it is needed: for an algorithm's own state, for metrics that
-#: their file lacks, or for an evaluation that was cut short.
-RESUME_FORMAT = 3
+#: Format 3 adds an algorithm's own state, and format 4 the fingerprints.
+RESUME_FORMAT = 4
 #: The settings that may change from one launch of a run to the next.
 FREE_ON_RESUME = ("threads", "device", "save_seconds", "steps", "minutes")
 _GAMES, _METRICS, _OWN_STATE = "games.json", "metrics.csv", "own."
@@ -77,7 +78,7 @@ class Checkpointer:
             }
             if clock.unwritten_metrics is not None:
                 extras[_METRICS] = clock.unwritten_metrics
-            header = self._header() | {"format": 3 if extras or clock.owes_evaluation else 2}
+            header = self._header()
             contents = extras | {_GAMES: json.dumps(everyone).encode()}
             tensors = {name: _as_tensor(content) for name, content in contents.items()}
             write_whole(self.folder.resume, encode_tensors(self._tensors() | tensors, header))
@@ -92,6 +93,9 @@ class Checkpointer:
     def _header(self) -> dict[str, Any]:
         clock = self._clock
         return {
+            "format": RESUME_FORMAT,
+            "fingerprints": self._digests,
+            "outputs": self._network_outputs(),
             "updates": self._algorithm.updater.updates,
             "steps": clock.steps,
             "iteration": clock.iteration,
@@ -102,6 +106,33 @@ class Checkpointer:
             "budget": budget_of(clock.settings),
             "settings": self._settings_checksums,
         }
+
+    @functools.cached_property
+    def _digests(self) -> dict[str, str]:
+        setups, settings = [t.batch.setup for t in self._games.tables], self._clock.settings
+        opponents = [*settings.opponents, *settings.evaluation_opponents]
+        return {
+            "rules": rules_digest(setups, opponents, self._algorithm.network.hints),
+            "starts": file_digest(self.folder.starts),
+        }
+
+    def _network_outputs(self) -> list[float]:
+        return network_outputs(self._algorithm.network, self._games.tables[0].batch.setup)
+
+    def _require_same_code(self, header: Document) -> None:
+        network, stored = self._algorithm.network, header.part("fingerprints")
+        changes = {
+            "rules": f"the rules, observations or bots of {network.rules.name} have changed",
+            "starts": f"{self.folder.starts} has changed",
+        }
+        found = [changes[k] for k, now in self._digests.items() if stored.get(k, now) != now]
+        outputs = header.entries("outputs", 0, 100, [])
+        if not found and outputs and not are_alike(outputs, self._network_outputs()):
+            found.append(f"the code of the network {network.kind} has changed")
+        if found:
+            raise InputError(
+                f"{found[0]} since the run was saved. Undo that, or else {self.folder.way_on}"
+            )
 
     def _write_metrics(self) -> None:
         """Windows cannot replace a file that a spreadsheet has open."""
@@ -144,6 +175,7 @@ class Checkpointer:
         for name, tensor in live.items():
             tensor.copy_(tensors[name])
         own_state(self._algorithm).restore(own_parts, header.name)
+        self._require_same_code(header)
         clock = self._clock
         is_behind = clock.unwritten_metrics is not None
         if is_behind or not clock.is_spent:

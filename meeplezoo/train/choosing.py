@@ -4,6 +4,7 @@ import dataclasses
 import json
 import os
 import sys
+import zlib
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,18 +12,21 @@ from meeplezoo.core.contract import Rules, Setup
 from meeplezoo.core.errors import InputError, shown
 from meeplezoo.core.registry import find_game, version_to_continue
 from meeplezoo.core.starts import Starts
+from meeplezoo.core.system.files import PathLike
 from meeplezoo.models.checkpoint import Checkpoint
 from meeplezoo.train import effects
 from meeplezoo.train.checkpointing import FREE_ON_RESUME, read_clock_to_resume
 from meeplezoo.train.folder import RunFolder
 from meeplezoo.train.named_agents import ROLES, NamedAgents, find_start, names_in
 from meeplezoo.train.provenance import read_launches
-from meeplezoo.train.settings import Settings, changed_defaults
+from meeplezoo.train.settings import Settings, changed_defaults, read_config
 
 Layers = list[dict[str, Any]]
 
 # On a resume, another path may lead to the same files.
 _NAMING_FILES = (*ROLES, "starts")
+# Shares of the default learning rate.
+_RATE_TO_REFINE, _RATE_IF_CONSTANT = 1 / 16, 1 / 2
 
 
 @dataclass(frozen=True)
@@ -38,8 +42,30 @@ class Plan:
 
     def sources(self) -> dict[str, Any]:
         """Which files a new run's names mean, for a launch from another folder."""
-        starts = {"starts": os.path.abspath(self.settings.starts)} if self.settings.starts else {}
-        return self.agents.sources() | starts
+        path = self.settings.starts
+        if not path or isinstance(path, _GivenStarts):
+            return self.agents.sources()
+        return self.agents.sources() | {"starts": os.path.abspath(path)}
+
+
+class _GivenStarts(str):
+    """The name of starts that were given as objects, which it carries to the run folder."""
+
+    starts: Starts
+
+
+def layers_of(config: PathLike | None, settings: dict[str, Any]) -> Layers:
+    """What a call asks for: the file, and then the arguments."""
+    if not isinstance(settings.get("starts"), str | os.PathLike | None):
+        starts = Starts.load(settings["starts"])
+        checksum = zlib.crc32(json.dumps(_positions(starts)).encode())
+        name = _GivenStarts(f"{len(starts)} positions ({checksum:08x})")
+        name.starts, settings = starts, settings | {"starts": name}
+    return [{} if config is None else read_config(config), settings]
+
+
+def _load_starts(name: Any) -> Starts:
+    return name.starts if isinstance(name, _GivenStarts) else Starts.load(name)
 
 
 def for_new_run(
@@ -49,7 +75,7 @@ def for_new_run(
     folder.require_unused()
     named = {name for layer in asked for name in layer}
     effects.refuse_meaningless(wanted, named)
-    starts = None if wanted.starts is None else Starts.load(wanted.starts)
+    starts = None if wanted.starts is None else _load_starts(wanted.starts)
     rules = starts.version_for(game) if starts else rules
     parent = None if wanted.start_from is None else find_start(wanted.start_from, rules)
     start = parent.checkpoint(rules) if parent else None
@@ -60,9 +86,21 @@ def for_new_run(
     if starts:
         inherited.append({"options": starts.usual_options})
     layered = _over_defaults(rules, wanted, [*inherited, last_defaults, *asked])
+    if "learning_rate" not in named:
+        layered = dataclasses.replace(layered, learning_rate=_default_rate(layered))
     chosen = _as_stored(rules, layered)
     effects.check(layered, wanted, named)
     return Plan(rules, chosen, NamedAgents.of_new_run(rules, chosen, parent), start, starts)
+
+
+def _default_rate(settings: Settings) -> float:
+    """The usual one suits a new network, and a rate that falls."""
+    rate = settings.learning_rate
+    if settings.start_from is not None:
+        rate *= _RATE_TO_REFINE
+    if settings.schedule == "constant":
+        rate *= _RATE_IF_CONSTANT
+    return max(rate, min(settings.learning_rate, 1e-8))
 
 
 def _over_defaults(rules: Rules, wanted: Settings, layers: Layers) -> Settings:
@@ -130,9 +168,9 @@ def _starts_to_resume(folder: RunFolder, settings: Settings, given: Settings) ->
     if not folder.starts.exists() and not folder.has_resume_state():
         sources = folder.read_sources()
         is_recorded = sources.has("starts") and not is_renamed
-        return Starts.load(sources.text("starts") if is_recorded else given.starts)
+        return _load_starts(sources.text("starts") if is_recorded else given.starts)
     starts = Starts.load(folder.starts)
-    if is_renamed and _positions(Starts.load(given.starts)) != _positions(starts):
+    if is_renamed and _positions(_load_starts(given.starts)) != _positions(starts):
         raise InputError(
             f"the run began with other starts than those of {given.starts}, and keeps its own"
         )

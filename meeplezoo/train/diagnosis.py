@@ -21,9 +21,9 @@ _TOO_STILL, _TOO_WILD = 1e-4, 0.1
 
 
 def diagnosis(rows: Rows, ladder: Ladder, settings: Settings) -> str:
-    """From the rows of `metrics.csv`. Empty if all looks well, or if the run was never rated."""
+    """From the rows of `metrics.csv`. Empty if all looks well, or if the end has no rating."""
     rated = [row for row in rows if COLUMN in row]
-    if not rated:
+    if not rated or rated[-1] is not rows[-1]:
         return ""
     first, last, peak = rated[0], rated[-1], max(rated, key=lambda row: row[COLUMN])
     ceiling = max(ladder.values()) + _RELIABLE_ABOVE_TOP
@@ -38,12 +38,11 @@ def diagnosis(rows: Rows, ladder: Ladder, settings: Settings) -> str:
             f"It did not learn: it ended at a rating of {last[COLUMN]:,.0f}, and random play "
             f"has {ladder[RANDOM]:,}. Try {_remedy(rows, settings)}."
         )
-    began_early = first["steps"] <= last["steps"] / 2
     is_still_weak = last.get("eval/win_rate", 1) < _HARDLY_ANY_WINS and last[COLUMN] < 0
-    if began_early and is_still_weak and last[COLUMN] - first[COLUMN] < _LEAST_GAIN:
+    if first["steps"] == 0 and is_still_weak and last[COLUMN] - first[COLUMN] < _LEAST_GAIN:
         return (
-            f"It did not learn: its rating was {first[COLUMN]:,.0f} after {first['steps']:,.0f} "
-            f"decisions, and {last[COLUMN]:,.0f} at the end. Try {_remedy(rows, settings)}."
+            f"It did not learn: its rating was {first[COLUMN]:,.0f} at the start, "
+            f"and {last[COLUMN]:,.0f} at the end. Try {_remedy(rows, settings)}."
         )
     return ""
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from meeplezoo.core.batch import Batch, first_illegal, relative
+from meeplezoo.core.batch import Batch, first_illegal
 from meeplezoo.core.errors import IllegalActionError, InputError
 from meeplezoo.core.state import TRUNCATED
 from meeplezoo.core.symmetry import Symmetry
@@ -24,8 +24,8 @@ class Transition(NamedTuple):
     own: NDArray[np.bool_]
     #: Each seat's reward, which is zero until a game ends.
     rewards: NDArray[np.float32]
-    #: Each seat's score after the step, less the mean of the other seats' scores.
-    margins: NDArray[np.float32]
+    #: How far each seat's score is ahead of the mean of the other seats', after the step.
+    leads: NDArray[np.float32]
     #: True where the game ended, by its rules or by truncation. A new one is in its place.
     ended: NDArray[np.bool_]
     truncated: NDArray[np.bool_]
@@ -69,7 +69,7 @@ class Games:
             actions=self._checked(actions),
             own=np.empty(count, np.bool_),
             rewards=np.zeros((count, self.seats), np.float32),
-            margins=np.zeros((count, self.seats), np.float32),
+            leads=np.zeros((count, self.seats), np.float32),
             ended=np.empty(count, np.bool_),
             truncated=np.empty(count, np.bool_),
         )
@@ -77,9 +77,7 @@ class Games:
             batch, part, seats = table.batch, table.part, table.batch.num_players
             made.own[part] = table.play(made.actions[part])
             made.rewards[part, :seats] = batch.returns()
-            made.margins[part, :seats] = relative(
-                batch.read("scores")[:, :seats].astype(np.float32)
-            )
+            made.leads[part, :seats] = batch.leads()
             made.ended[part] = batch.is_over
             made.truncated[part] = batch.read("status") == TRUNCATED
         report = {"players": made.players, "actions": made.actions, "seat_rewards": made.rewards}

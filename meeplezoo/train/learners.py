@@ -66,7 +66,7 @@ class AlgorithmLearner:
         if not hasattr(self._algorithm, "_updater"):
             raise InputError(f"{own_class.__name__}.__init__ must call super().__init__")
         self.updater = self._algorithm._updater
-        self.state = OwnState(self._algorithm, self._algorithm.saved)
+        self.state = OwnState(self._algorithm, self._algorithm.saved, self._algorithm.device)
         self._require_room_for_state()
         games.tables[0].batch.observe()  # Compiles, off the clock.
 
@@ -124,4 +124,6 @@ def learner_class(algorithm: str) -> type[Learner]:
 
 
 def own_state(learner: Learner) -> OwnState:
-    return learner.state if isinstance(learner, AlgorithmLearner) else OwnState(learner, ())
+    if isinstance(learner, AlgorithmLearner):
+        return learner.state
+    return OwnState(learner, (), torch.device("cpu"))

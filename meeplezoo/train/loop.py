@@ -48,6 +48,8 @@ class Loop:
 
     def _repeat(self) -> None:
         clock, checkpointer = self.clock, self.checkpointer
+        if self.monitor.is_rating_due:
+            self.monitor.rate(self.learner.agent(), self.stop)
         clock.start()
         stops = self._is_asked_to_stop()
         while not (clock.is_spent or stops):

@@ -51,9 +51,10 @@ class Monitor:
             self.logger.output_formats.append(metrics)
         self._bar = ProgressBar("training", _BAR_STEPS, progress_bar and self._leads, self._done())
         self._scale = rough_rating.RoughScale.of(games.tables[0].batch.setup)
-        self._rates = self._leads and clock.settings.evaluation_games >= rough_rating.FEWEST_GAMES
+        has_games = clock.settings.evaluation_games >= rough_rating.FEWEST_GAMES
+        self._rates = self._leads and has_games and bool(self._scale.ladder)
         self._rating: float | None = None
-        self._next_rating_at = clock.seconds + _SECONDS_BETWEEN_RATINGS
+        self._next_rating_at = clock.seconds + _SECONDS_BETWEEN_RATINGS if clock.steps else 0.0
 
     def __enter__(self) -> "Monitor":
         return self
@@ -106,7 +107,7 @@ class Monitor:
 
     @property
     def is_rating_due(self) -> bool:
-        """The checkpoints of a long run are too far apart to show that it learns."""
+        """At step zero, and where checkpoints are too far apart to show that it learns."""
         return self._rates and self._clock.seconds >= self._next_rating_at
 
     def rate(self, agent: Agent, stop: StopRequests) -> None:
@@ -123,7 +124,8 @@ class Monitor:
             return self._match(batch, agent, rung, games, stop)
 
         self._rating = self._scale.rate(play, played)
-        self.logger.record(rough_rating.COLUMN, self._rating)
+        if self._rating is not None:
+            self.logger.record(rough_rating.COLUMN, self._rating)
         pause = max(_SECONDS_BETWEEN_RATINGS, (time.monotonic() - started) / _RATINGS_SHARE)
         self._next_rating_at = self._clock.seconds + pause
 

@@ -221,7 +221,10 @@ def _find_again(
         if alias != name:
             raise _another_agent(name, alias, role)
         if source and not source.is_same_agent(_find(name, role, rules).source):
-            warn(f"the module of {name} has changed since the run began")
+            raise InputError(
+                f"the module of {name} has changed since the run began, so it may be another "
+                f"opponent. Undo the change, or else {folder.way_on}"
+            )
         return NamedAgent(name, source)
     found = _find(alias, role, rules)
     if alias != name and not source.is_same_agent(found.source):

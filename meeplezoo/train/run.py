@@ -25,7 +25,7 @@ from meeplezoo.train.loop import Loop
 from meeplezoo.train.monitor import Monitor
 from meeplezoo.train.provenance import add_launch
 from meeplezoo.train.rough_rating import RoughScale
-from meeplezoo.train.settings import Settings, read_config
+from meeplezoo.train.settings import Settings
 from meeplezoo.train.signals import StopRequests, stop_requests
 
 # By process, since a forked child would inherit a lock that no thread of its own holds.
@@ -104,7 +104,7 @@ def train(
     :param callback: a Stable-Baselines3 callback or function, or a list of them.
     :param settings: any of `Settings`. They win over the file, which wins over the game's defaults.
     """
-    folder, asked = RunFolder(out), [{} if config is None else read_config(config), settings]
+    folder, asked = RunFolder(out), choosing.layers_of(config, settings)
     goes_on = resumes_single_run(resume, folder)
     return train_in(Launch(game, folder, asked, goes_on, callback, progress_bar))
 

@@ -18,7 +18,7 @@ from meeplezoo.train.folder import SEEDS_REQUEST, RunFolder, budget_of
 from meeplezoo.train.metrics import Metrics
 from meeplezoo.train.named_agents import NamedAgents
 from meeplezoo.train.run import Launch, Run, resumes, train_in
-from meeplezoo.train.settings import Settings, read_config
+from meeplezoo.train.settings import Settings
 from meeplezoo.train.signals import stop_requests
 
 SEEDS_FORMAT = 1
@@ -45,8 +45,8 @@ def train_seeds(
     """
     if "seed" in settings:
         raise InputError("give seed or seeds, not both")
-    from_file = read_config(config) if config is not None else {}
-    asked = [{name: value for name, value in from_file.items() if name != "seed"}, settings]
+    asked = choosing.layers_of(config, settings)
+    asked[0].pop("seed", None)
     begun = runs_of_seeds(Path(out))
     goes_on = resumes(resume, bool(begun))
     if not goes_on:

@@ -106,9 +106,8 @@ class Settings:
     )
 
     def __post_init__(self) -> None:
-        for name in ("start_from", "teacher", "starts"):
-            if isinstance(getattr(self, name), os.PathLike):
-                object.__setattr__(self, name, name_of_path(getattr(self, name)))
+        for name in ("start_from", "teacher", "starts", "opponents", "evaluate_against"):
+            object.__setattr__(self, name, _paths_as_text(getattr(self, name)))
         self._check_evaluate_against()
         for name, description in descriptions(type(self)).items():
             if name != "evaluate_against":
@@ -148,11 +147,15 @@ class Settings:
 
         What was asked for still wins.
         """
-        return dict(rules.training) if self.algorithm == "ppo" else {}
+        tuned = dict(rules.training) if self.algorithm == "ppo" else {}
+        if tuned.get("optimizer") == "soap" and self.optimizer == "adam":
+            tuned["learning_rate"] = tuned.get("learning_rate", Settings.learning_rate) / 2
+            tuned["minibatch"] = max(2, tuned.get("minibatch", Settings.minibatch) // 2)
+        return tuned
 
     @classmethod
     def layered(cls, *layers: Mapping[str, Any]) -> "Settings":
-        """Later layers win. Game options merge, and a new budget or network drops the old one's.
+        """Later layers win. The game's options merge, and so do the options of each network.
 
         The result is of the class that the algorithm was registered with.
         """
@@ -160,26 +163,39 @@ class Settings:
         return _layered(settings_class(named[-1] if named else cls.algorithm), layers)
 
 
+def _paths_as_text(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return [_paths_as_text(each) for each in value]
+    return name_of_path(value) if isinstance(value, os.PathLike) else value
+
+
 def _layered(chosen_class: type[Settings], layers: tuple[Mapping[str, Any], ...]) -> Settings:
     names = descriptions(chosen_class)
     merged: dict[str, Any] = {}
+    options_by_network: dict[str, Any] = {}
     for layer in (changed_defaults(chosen_class), *layers):
         for name in layer:
             if name not in names:
                 raise _unknown_setting(name, chosen_class)
         if "minutes" in layer or "steps" in layer:
             merged |= {"minutes": None, "steps": None}
-        if layer.get("network", merged.get("network")) != merged.get("network"):
-            merged["network_options"] = {}
-        earlier = merged.get("options", {})
+        options = _merged(merged.get("options", {}), layer.get("options", {}))
         merged |= layer
-        if isinstance(earlier, dict) and isinstance(layer.get("options"), dict):
-            merged["options"] = earlier | layer["options"]
+        network = str(merged.get("network", names["network"].default))
+        options_by_network[network] = _merged(
+            options_by_network.get(network, {}), layer.get("network_options", {})
+        )
+        merged |= {"options": options, "network_options": options_by_network[network]}
     if merged.get("minutes") is None and merged.get("steps") is None:
         merged["minutes"] = DEFAULT_MINUTES
     settings = chosen_class(**merged)
     Settings.__post_init__(settings)  # A subclass's own may not call it.
     return settings
+
+
+def _merged(earlier: Any, later: Any) -> Any:
+    """What is no table is left for the settings' own check to refuse."""
+    return earlier | later if isinstance(earlier, dict) and isinstance(later, dict) else later
 
 
 def _unknown_setting(name: str, chosen_class: type[Settings]) -> InputError:

@@ -6,6 +6,7 @@ import json
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
+from types import SimpleNamespace
 
 import klent
 import numpy as np
@@ -28,6 +29,7 @@ from meeplezoo.train import (
     train,
     train_seeds,
 )
+from meeplezoo.train.own_state import OwnState
 from meeplezoo.train.settings import ALGORITHMS
 from tests.train.test_runs import Interrupt, StopAt
 from tests.train.test_studies import STORED, rows, same_weights
@@ -184,7 +186,7 @@ def test_a_transition_tells_who_played_and_how_games_ended(tmp_path):
     run = train(PIG, tmp_path, algorithm="watching", variants=variants, league=0.5, **TINY)
     assert run.steps == 1200
     ended, own = np.stack([step.ended for step in steps]), np.stack([step.own for step in steps])
-    rewards, margins = np.stack([s.rewards for s in steps]), np.stack([s.margins for s in steps])
+    rewards, margins = np.stack([s.rewards for s in steps]), np.stack([s.leads for s in steps])
     assert 0.5 < own.mean() < 1
     assert ended.any()
     assert not rewards[~ended].any()
@@ -221,6 +223,54 @@ def test_every_kind_of_state_comes_back_as_it_was(tmp_path):
     Hoarding.saved = ("things",)
     with pytest.raises(InputError, match=r"now saves \['things'\]"):
         train(PIG, tmp_path / "cut", resume=True)
+
+
+@pytest.mark.parametrize("make", [torch.nn.Parameter, torch.Tensor.requires_grad_])
+def test_what_an_optimiser_or_a_view_refers_to_goes_on_after_a_resume(tmp_path, make):
+    made, shared = [], np.zeros(1)
+
+    class Tempered(AtRandom):
+        saved = ("alphas", "alpha_optimizer", "counts", "last")
+
+        def __init__(self, network, games, settings):
+            super().__init__(network, games, settings)
+            self.alphas, self.counts = {"log": make(torch.zeros(1))}, np.zeros(2)
+            self.alpha_optimizer = torch.optim.Adam(self.alphas.values(), 0.1)
+            self.view, self.last = self.counts[1:], shared
+            made.append(self)
+
+        def collect(self):
+            super().collect()
+            self.last = self.random.random(1)
+
+        def update(self):
+            self.alpha_optimizer.zero_grad()
+            (self.alphas["log"] - 5).square().backward()
+            self.alpha_optimizer.step()
+            self.view += 1
+
+    register_algorithm("tempered", Tempered)
+    train(PIG, tmp_path / "whole", algorithm="tempered", **TINY)
+    train(PIG, tmp_path / "cut", algorithm="tempered", callback=Interrupt(3), **TINY)
+    train(PIG, tmp_path / "cut", resume=True)
+    whole, _, resumed = made
+    assert resumed.alphas["log"].item() == whole.alphas["log"].item() > 0.7
+    assert (resumed.counts.tolist(), shared.tolist()) == ([0, 8], [0])
+
+
+def test_saved_tensors_follow_the_run_to_another_device():
+    def holder(device):
+        on_device = torch.zeros(1, device=device)
+        owner = SimpleNamespace(kept=on_device, replaced=on_device + 1, grown=[])
+        return owner, OwnState(owner, tuple(vars(owner)), torch.device(device))
+
+    before, state = holder("cpu")
+    before.replaced = torch.ones(2)
+    before.grown.append(torch.ones(3))
+    after, other_state = holder("meta")
+    other_state.restore(state.encode(), "state")
+    tensors = (after.kept, after.replaced, after.grown[0])
+    assert [tensor.device.type for tensor in tensors] == ["meta"] * 3
 
 
 def with_state(value):

@@ -1,7 +1,7 @@
 import pytest
 from pig import PIG
 
-from meeplezoo import basilica_v0
+from meeplezoo import basilica_v0, istanbul_v1
 from meeplezoo.agents import make_agent
 from meeplezoo.evaluate.matches import play_match
 from meeplezoo.train import Settings, monitor, train
@@ -15,7 +15,7 @@ RATED = TINY | {"evaluation_games": 100, "checkpoints": 1, "league": 0}
 
 
 def said(ratings, last_row=None, **settings):
-    rows = [{"steps": 1000 * (n + 1), "eval/elo": elo} for n, elo in enumerate(ratings)]
+    rows = [{"steps": 1000 * n, "eval/elo": elo} for n, elo in enumerate(ratings)]
     rows[-1] |= {"eval/win_rate": 0.0} | (last_row or {})
     return diagnosis(rows, LADDER, Settings(**{"minutes": 5} | settings))
 
@@ -32,6 +32,21 @@ def test_any_other_game_is_rated_against_random_play():
     assert RoughScale.of(PIG.setup()).ladder == {"random": 0}
 
 
+def test_there_is_no_rating_for_other_options_or_from_truncated_games(tmp_path):
+    run = train("istanbul", tmp_path, options={"max_rounds": 10}, **RATED | {"steps": 32})
+    assert "eval/elo" not in (tmp_path / "metrics.csv").read_text()
+    assert run.diagnosis == ""
+    usual, short = istanbul_v1.rules.setup(), istanbul_v1.rules.setup(max_rounds=2)
+    agent = make_agent("random", "istanbul")
+    assert RoughScale.of(usual).rate(lambda rung: play_match(short, agent, rung, 8, 0), {}) is None
+
+
+def test_a_gain_before_the_first_checkpoint_counts():
+    assert said([-1800, -1020, -1000]) == ""
+    late = [{"steps": steps, "eval/elo": -1000, "eval/win_rate": 0} for steps in (100, 1000)]
+    assert diagnosis(late, LADDER, Settings()) == ""
+
+
 def test_slow_learning_and_luck_at_the_top_are_not_called_failures():
     assert said([-1500, -1300, -1100]) == ""
     assert said([300, 900, 500], {"eval/win_rate": 0.95}) == ""
@@ -40,7 +55,7 @@ def test_slow_learning_and_luck_at_the_top_are_not_called_failures():
 
 def test_a_collapse_is_told_with_its_figures_and_a_lower_rate():
     sentence = said([-900, -200, -800], learning_rate=0.02)
-    assert "collapsed: its rating fell from -200 after 2,000 decisions to -800" in sentence
+    assert "collapsed: its rating fell from -200 after 1,000 decisions to -800" in sentence
     assert "--learning-rate 0.005" in sentence
 
 
@@ -73,5 +88,6 @@ def test_ratings_between_checkpoints_leave_the_run_as_it_would_be(tmp_path, monk
     seldom = train("basilica", tmp_path / "seldom", **RATED | {"steps": 96})
     monkeypatch.setattr(monitor.Monitor, "is_rating_due", True)
     often = train("basilica", tmp_path / "often", **RATED | {"steps": 96})
-    assert (len(ratings(seldom)), len(ratings(often))) == (1, 3)
+    assert (len(ratings(seldom)), len(ratings(often))) == (2, 4)
+    assert ratings(seldom)[0]["steps"] == 0
     assert (weights(seldom) == weights(often)).all()

@@ -1,5 +1,6 @@
 """A resumed run is the run that was asked for."""
 
+import dataclasses
 import errno
 import json
 import os
@@ -8,13 +9,21 @@ from pathlib import Path
 
 import pytest
 
+from meeplezoo import authoring as mz
 from meeplezoo import basilica_v0
 from meeplezoo.core.errors import InputError
 from meeplezoo.core.starts import Starts
-from meeplezoo.models import Checkpoint, build_network, load_checkpoint, save_checkpoint
+from meeplezoo.models import (
+    Checkpoint,
+    build_network,
+    load_checkpoint,
+    register_network,
+    save_checkpoint,
+)
 from meeplezoo.models.shipped import shipped_path
 from meeplezoo.train import exploit, train, train_seeds
-from tests.train.test_runs import Interrupt
+from tests.agents.small_games import LAST_STONE, play_stones
+from tests.train.test_runs import Interrupt, Linear
 from tests.train.test_studies import STORED, TINY, same_weights
 
 
@@ -146,13 +155,13 @@ def test_a_run_of_an_earlier_release_takes_a_new_path_and_keeps_it(capsys):
     assert train("basilica", "run", resume=True).finished
 
 
-def test_a_change_in_an_opponents_code_is_remarked(tmp_path, monkeypatch, capsys):
+def test_a_change_in_an_opponents_code_is_refused(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     Path("rival_code.py").write_text("def play(seen, masks): return masks.argmax(axis=1)\n")
     train("basilica", "run", opponents=["py:rival_code:play"], callback=Interrupt(0), **TINY)
     Path("rival_code.py").write_text("def play(seen, masks): ...\n")
-    train("basilica", "run", resume=True)
-    assert "module of py:rival_code:play has changed" in capsys.readouterr().err
+    with pytest.raises(InputError, match="module of py:rival_code:play has changed"):
+        train("basilica", "run", resume=True)
 
 
 def test_a_runs_path_is_never_read_as_an_agents_name():
@@ -177,3 +186,38 @@ def test_an_edited_budget_is_trained_and_any_other_edit_is_refused():
     shutil.copytree(STORED / "study" / "seed-0", "old")
     edit_settings("old", steps=96, teacher="", teaching=0.9, start_share=0.5)
     assert train("basilica", "old", resume=True, teaching=0.9).steps == 96
+
+
+@mz.kernel
+def play_to_lose(state, action):
+    play_stones(state, action)
+    if state.status == mz.FINISHED:
+        state.winners ^= 0b11
+
+
+def test_a_run_does_not_go_on_under_other_rules():
+    train(LAST_STONE, "run", callback=Interrupt(1), **TINY)
+    inverted = dataclasses.replace(LAST_STONE, play=play_to_lose)
+    with pytest.raises(InputError, match=r"rules.* of last_stone_v0 have changed.*--start-from"):
+        train(inverted, "run", resume=True)
+    assert train(dataclasses.replace(LAST_STONE, summary="Take."), "run", resume=True).finished
+
+
+def test_a_run_does_not_go_on_with_other_starts():
+    train("basilica", "run", starts=[basilica_v0.new_game(3)], callback=Interrupt(1), **TINY)
+    Starts([basilica_v0.new_game(4)]).save("run/starts.json")
+    with pytest.raises(InputError, match=r"starts\.json has changed"):
+        train("basilica", "run", resume=True)
+
+
+def test_a_run_does_not_go_on_with_other_code_for_its_network():
+    class Negated(Linear):
+        def forward(self, observations, masks):
+            return super().forward(-observations, masks)
+
+    register_network("linear", Linear)
+    own = {"network": "linear", "network_options": {}}
+    train("basilica", "run", callback=Interrupt(1), **TINY | own)
+    register_network("linear", Negated)
+    with pytest.raises(InputError, match="code of the network linear has changed"):
+        train("basilica", "run", resume=True)

@@ -27,9 +27,8 @@ from meeplezoo.core.jit.game_kernels import transitions_of
 from meeplezoo.core.lookahead import Search
 from meeplezoo.core.memory import as_record, copy_into, spare_record
 from meeplezoo.core.running import running
-from meeplezoo.core.state import NO_ACTION, RUNNING, State, count_legal, is_legal, next_legal
+from meeplezoo.core.state import NO_ACTION, RUNNING, State, count_legal, is_legal, lead, next_legal
 from meeplezoo.core.streams import derive
-from meeplezoo.models.general_inputs import lead
 from meeplezoo.models.value_inputs import Evaluator
 from meeplezoo.models.value_kernel import Weights
 

@@ -4,10 +4,11 @@ import contextlib
 import functools
 import hashlib
 import random
+import statistics
 from pathlib import Path
 from typing import Any
 
-from meeplezoo.core.checks import inspection, playing, undeclared
+from meeplezoo.core.checks import inspection, playing, scores, undeclared
 from meeplezoo.core.checks.trail import Trail
 from meeplezoo.core.contract import Rules, Setup
 from meeplezoo.core.fields import declared_fields
@@ -23,7 +24,8 @@ _FUNCTIONS = ("as_text", "write_position", "read_position", "position_options")
 
 class _Verdicts:
     def __init__(self) -> None:
-        self.passed: set[bytes] = set()
+        #: The sign of the scores, by the bytes of a configured state.
+        self.passed: dict[bytes, int] = {}
         self.is_checking = False
 
 
@@ -32,20 +34,24 @@ def _verdicts_on(rules: Rules) -> _Verdicts:
     return _Verdicts()
 
 
-def check_once(setup: Setup, options: dict[str, Any]) -> None:
+def check_once(setup: Setup, options: dict[str, Any]) -> int:
+    """Returns the game's `score_sign`, which is found on the same occasion."""
     verdicts, blank = _verdicts_on(setup.rules), setup.blank.tobytes()
     if blank in verdicts.passed or verdicts.is_checking or len(verdicts.passed) >= _MOST_SETUPS:
-        return
+        usual = 1 if verdicts.is_checking else statistics.mode(verdicts.passed.values())
+        return verdicts.passed.get(blank, usual)
     path = _verdict_path(setup)
-    if read_cached(path) is None:
+    if (sign := read_cached(path)) is None:
         verdicts.is_checking = True  # The check loads positions, and so makes setups.
         try:
             _check(setup, options)
         finally:
             verdicts.is_checking = False
+        sign = b"%d" % scores.score_sign(setup)
         if path:
-            write_cached(path, b"")
-    verdicts.passed.add(blank)
+            write_cached(path, sign)
+    verdicts.passed[blank] = int(sign)
+    return int(sign)
 
 
 def _check(setup: Setup, options: dict[str, Any]) -> None:
@@ -74,7 +80,7 @@ def _verdict_path(setup: Setup) -> Path | None:
         "game",
         ".checked",
         (*kernels, own.write_hints, own.reveal, codes, rules.state, setup.blank),
-        [__name__, inspection.__name__, playing.__name__, undeclared.__name__],
+        [__name__, inspection.__name__, playing.__name__, scores.__name__, undeclared.__name__],
         (declared, rules.hidden, rules.public, [_file_hash(code) for code in codes]),
     )
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from meeplezoo.core.batch import Batch, Indices, relative
+from meeplezoo.core.batch import Batch, Indices
 from meeplezoo.core.contract import Setup
 from meeplezoo.core.state import TRUNCATED
 
@@ -51,5 +51,4 @@ class RandomPlay(NamedTuple):
 
 def squared_leads(batch: Batch, games: Indices | slice) -> NDArray[np.float32]:
     """For each game, the mean over its seats."""
-    scores = batch.read("scores")[games, : batch.num_players].astype(np.float32)
-    return np.square(relative(scores)).mean(axis=1)
+    return np.square(batch.leads()[games]).mean(axis=1)

@@ -1,0 +1,129 @@
+"""A default is right for the settings that were given."""
+
+import pytest
+import torch
+from pig import PIG
+from sb3_contrib import MaskablePPO
+
+from meeplezoo import basilica_v0
+from meeplezoo.core.errors import InputError
+from meeplezoo.core.starts import Starts
+from meeplezoo.core.system import limits
+from meeplezoo.envs.basilica.defaults import TRAINING
+from meeplezoo.models import Network, register_network
+from meeplezoo.train import Settings, assembly, register_algorithm, train, train_seeds
+from meeplezoo.train.alphazero import AlphaZero
+from meeplezoo.train.alphazero_settings import AlphaZeroSettings
+from tests.agents.small_games import LAST_STONE
+from tests.train.test_runs import Interrupt
+from tests.train.test_studies import TINY, same_weights
+
+ONE_STEP = {"steps": 1, "games": 2, "rollout": 8, "evaluation_games": 0, "progress_bar": False}
+
+
+def test_one_option_of_the_network_changes_no_other(tmp_path):
+    run = train("basilica", tmp_path / "run", network_options={"widths": [8]}, **ONE_STEP)
+    assert run.model.network.options == TRAINING["network_options"] | {"widths": [8]}
+    options = {"network_options": {"widths": [8]}}
+    assert Settings.layered(TRAINING, {"network": "mlp"} | options).network_options == {
+        "widths": [8]
+    }
+    back = Settings.layered(TRAINING, {"network": "mlp"}, {"network": "previews"})
+    assert back.network_options == TRAINING["network_options"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "rate", "minibatch"),
+    [
+        ({}, 0.004, 2048),
+        ({"optimizer": "adam"}, 0.002, 1024),
+        ({"schedule": "constant"}, 0.002, 2048),
+        ({"start_from": "pretrained"}, 0.00025, 2048),
+        ({"start_from": "pretrained", "optimizer": "adam", "learning_rate": 0.01}, 0.01, 1024),
+    ],
+)
+def test_the_default_rate_suits_the_case(tmp_path, settings, rate, minibatch):
+    chosen = train("basilica", tmp_path, callback=lambda *_: False, **ONE_STEP | settings).settings
+    assert (chosen.learning_rate, chosen.minibatch) == (rate, minibatch)
+    assert train("basilica", tmp_path, resume=True, **settings).settings == chosen
+
+
+def test_alphazero_does_not_take_the_leagues_blunders_for_its_own(tmp_path):
+    targets = []
+
+    class Watched(AlphaZero):
+        def store(self, **columns):
+            # With two stones left, taking both wins. `random` does so half the time.
+            targets.extend(columns["values"][columns["observations"][..., 0] == 2])
+
+        def update(self):
+            pass
+
+    register_algorithm("watched", Watched, AlphaZeroSettings)
+    settings = {"algorithm": "watched", "league": 1.0, "games": 64, "rollout": 32}
+    train(LAST_STONE, tmp_path, **ONE_STEP | settings)
+    assert len(targets) > 100
+    assert sum(targets) / len(targets) > 0.95
+
+
+def test_starts_may_be_games_and_positions(tmp_path):
+    starts = [basilica_v0.new_game(3), basilica_v0.new_game(4).position()]
+    Starts.load(starts).save(tmp_path / "file.json")
+    from_file = train("basilica", tmp_path / "a", starts=tmp_path / "file.json", **TINY)
+    train_seeds("basilica", tmp_path / "b", [0], starts=starts, callback=Interrupt(1), **TINY)
+    with pytest.raises(InputError, match="other starts"):
+        train_seeds("basilica", tmp_path / "b", resume=True, starts=starts[:1])
+    (resumed,) = train_seeds("basilica", tmp_path / "b", resume=True, starts=starts)
+    assert same_weights(resumed, from_file)
+
+
+def test_a_run_or_a_path_may_be_an_opponent(tmp_path):
+    first = train("basilica", tmp_path / "first", **TINY)
+    rivals = {"opponents": (first, first.folder / "best.safetensors"), "evaluate_against": first}
+    second = train("basilica", tmp_path / "second", **TINY | rivals)
+    assert list(second.milestones[-1].win_rates) == [str(first.folder)]
+    assert len(second.settings.opponents) == 2
+
+
+def test_the_hosts_memory_is_checked_whatever_the_device(monkeypatch):
+    monkeypatch.setattr(limits, "_free_bytes", lambda: 1 << 30)
+    settings = Settings.layered({"algorithm": "lookahead", "games": 65536})
+    with pytest.raises(InputError, match=r"games=65536 .* needs about"):
+        assembly.assemble(basilica_v0.rules, settings, None, torch.device("cuda"), 1)
+
+
+def test_a_callback_sees_the_runs_seed(tmp_path):
+    seeds = set()
+
+    def watch(names, _):
+        seeds.add(names["self"].seed)
+        return True
+
+    runs = train_seeds("basilica", tmp_path, [1, 2**40], callback=watch, **TINY)
+    assert seeds == {1, 2**40}
+    runs[1].model.save(tmp_path / "model")
+    assert MaskablePPO.load(tmp_path / "model").num_timesteps == 128
+
+
+@pytest.mark.parametrize("algorithm", ["ppo", "alphazero"])
+@pytest.mark.parametrize(
+    ("outputs", "complaint"),
+    [
+        (lambda heads: (heads[:, 1:], heads[:, :1]), r"values of the shape \(games,\)"),
+        (lambda heads: (heads, heads[:, 0]), r"logits of the shape \(games, actions\)"),
+        (lambda heads: heads, "two tensors"),
+    ],
+)
+def test_a_networks_wrong_output_is_named(tmp_path, algorithm, outputs, complaint):
+    class Faulty(Network):
+        def __init__(self, rules):
+            super().__init__(rules)
+            self.heads = torch.nn.Linear(self.layout.size, 3)
+
+        def forward(self, observations, masks):
+            return outputs(self.heads(observations.float()))
+
+    register_network("faulty", Faulty)
+    with pytest.raises(InputError, match=f"Faulty.forward must return {complaint}"):
+        train(PIG, tmp_path / "run", algorithm=algorithm, network="faulty", **ONE_STEP)
+    assert not (tmp_path / "run").exists()
