@@ -23,7 +23,7 @@ from meeplezoo.core.batch import Batch
 from meeplezoo.core.registry import find_game
 from meeplezoo.core.step import Step
 from meeplezoo.envs.aec import GameEnv
-from meeplezoo.evaluate.speed import Work, aec_work, batch_work, connect_four_work
+from meeplezoo.testing.speed import Work, aec_work, batch_work, connect_four_work
 
 Caller = Callable[[Step], Any]
 

@@ -12,7 +12,7 @@ from torch import nn
 from torch.utils.flop_counter import FlopCounterMode
 
 from meeplezoo.core.registry import find_game
-from meeplezoo.evaluate.speed import Work, measure
+from meeplezoo.testing.speed import Work, measure
 from meeplezoo.train import Settings
 from meeplezoo.train.assembly import assemble
 from meeplezoo.train.clock import Clock

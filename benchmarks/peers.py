@@ -9,7 +9,7 @@ import pgx
 import pyspiel
 from pgx.experimental import auto_reset
 
-from meeplezoo.evaluate.speed import Work
+from meeplezoo.testing.speed import Work
 
 _STEPS_IN_FLIGHT = 16
 _PLAYOUTS, _GAMES_FOR_LENGTH = 2_000, 20_000

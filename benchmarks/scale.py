@@ -11,16 +11,17 @@ import numpy as np
 
 from meeplezoo.agents import make_agent
 from meeplezoo.evaluate import rate
+from meeplezoo.evaluate.elo import expected_share
 from meeplezoo.evaluate.matches import deals_for, play_match
-from meeplezoo.evaluate.placement import (
+from meeplezoo.evaluate.rating import _ROUNDS
+from meeplezoo.evaluate.results import LOSS, WIN, Match
+from meeplezoo.evaluate.scale.ladders import SCALE_FILE
+from meeplezoo.evaluate.scale.placement import (
     fit_to_few_games,
     fit_to_ladder,
     in_fixed_rounds,
     within_budget,
 )
-from meeplezoo.evaluate.ratings import expected_share
-from meeplezoo.evaluate.results import LOSS, WIN, Match
-from meeplezoo.evaluate.scale import _ROUNDS, SCALE_FILE
 
 LADDERS = json.loads(SCALE_FILE.read_text())["ladders"]
 BEYOND_THE_LADDER = 200

@@ -25,7 +25,7 @@ from meeplezoo.agents import gumbel_search
 from meeplezoo.core.batch import Batch
 from meeplezoo.core.registry import find_game
 from meeplezoo.evaluate.intervals import share_interval
-from meeplezoo.evaluate.speed import measure
+from meeplezoo.testing.speed import measure
 
 GAMES, SIMULATIONS, WIDTHS = 256, 32, (84, 128, 128, 8)
 MATCH_ROUNDS, OPENING_MOVES = 8, 4

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from meeplezoo.evaluate import sequential
-from meeplezoo.evaluate.ratings import elo_where, expected_share
+from meeplezoo.evaluate.elo import elo_where, expected_share
 
 MARGIN, MOST_GAMES = 20.0, 20_000
 

@@ -17,8 +17,8 @@ import peers
 from meeplezoo.core.batch import Batch
 from meeplezoo.core.registry import find_game
 from meeplezoo.envs.aec import GameEnv
-from meeplezoo.evaluate.speed import Rate, Work, aec_work, batch_work, connect_four_work, measure
 from meeplezoo.render.charts import interval_chart
+from meeplezoo.testing.speed import Rate, Work, aec_work, batch_work, connect_four_work, measure
 
 BATCH = 1024
 GAMES = ("basilica_v0", "istanbul_v1")

@@ -19,7 +19,7 @@ from meeplezoo.core.batch import Batch
 from meeplezoo.core.jit.buffer_pool import BufferPool
 from meeplezoo.core.jit.threads import ParallelKernel
 from meeplezoo.core.registry import find_game
-from meeplezoo.evaluate.speed import Work, measure
+from meeplezoo.testing.speed import Work, measure
 
 GAMES = ("basilica", "istanbul")
 _HELPER, _OURS = ThreadPoolExecutor(1), ParallelKernel.__call__

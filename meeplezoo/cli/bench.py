@@ -25,7 +25,7 @@ def run(arguments: argparse.Namespace) -> None:
     from meeplezoo.core.batch import Batch
     from meeplezoo.core.system.terminal import aligned
     from meeplezoo.envs.aec import GameEnv
-    from meeplezoo.evaluate import speed
+    from meeplezoo.testing import speed
 
     works = {_PEER: speed.connect_four_work()}
     for rules in map(find_game, arguments.games or newest_versions(game_names()).values()):

@@ -37,7 +37,7 @@ def run(arguments: argparse.Namespace) -> None:
             raise InputError("--id and --hints are for --format minari, not jsonl")
         if not arguments.out:
             raise InputError("--format jsonl needs --out FILE")
-        from meeplezoo.evaluate.text_datasets import make_text_dataset, max_length_for
+        from meeplezoo.datasets.text import make_text_dataset, max_length_for
 
         path = make_text_dataset(arguments.game, arguments.agents, arguments.out, **settings)
         print(path)
@@ -49,7 +49,7 @@ def run(arguments: argparse.Namespace) -> None:
         return
     if arguments.id is None:
         raise InputError("give --id, such as basilica/expert-v0; or for text, --format jsonl")
-    from meeplezoo.evaluate.datasets import make_dataset
+    from meeplezoo.datasets.minari import make_dataset
 
     settings |= {"root": arguments.out, "hints": arguments.hints}
     print(make_dataset(arguments.game, arguments.agents, arguments.id, **settings))

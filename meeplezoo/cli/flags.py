@@ -5,8 +5,7 @@ import json
 import os
 from typing import Any
 
-from meeplezoo.core.errors import InputError
-from meeplezoo.core.options import Flag, integer
+from meeplezoo.core.options import Flag, integer, with_seats
 from meeplezoo.core.registry import find_game
 from meeplezoo.envs import DEFAULTS
 
@@ -57,10 +56,8 @@ def game_options(arguments: argparse.Namespace) -> dict[str, Any]:
     options = {name: value for name, value in named.items() if value is not None} | dict(
         arguments.option
     )
-    if "num_players" in options and "num_players" not in rules.option_names:
-        wanted = options.pop("num_players")
-        if wanted != (seats := rules.setup(**options).num_players):
-            raise InputError(f"{rules.name} is for {seats} players, not {wanted}")
+    seats = options.pop("num_players", None)
+    options = with_seats(rules, options, seats)
     rules.setup(**options)
     return options
 

@@ -3,7 +3,12 @@
 import decimal
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+from meeplezoo.core.errors import InputError
+
+if TYPE_CHECKING:
+    from meeplezoo.core.contract import Rules
 
 _MOST_DIGITS = 30
 
@@ -28,3 +33,14 @@ def integer(text: str) -> int:
     except ArithmeticError:
         pass
     raise ValueError(text)
+
+
+def with_seats(rules: "Rules", options: dict[str, Any], seats: int | None) -> dict[str, Any]:
+    """A game for a fixed number of players has no such option, but may be given that number."""
+    if seats is None:
+        return options
+    if "num_players" in rules.option_names:
+        return options | {"num_players": seats}
+    if seats != (usual := rules.setup(**options).num_players):
+        raise InputError(f"{rules.name} is for {usual} players, not {seats}")
+    return options

@@ -2,10 +2,9 @@
 
 from meeplezoo.evaluate.comparison import Comparison, compare
 from meeplezoo.evaluate.evaluation import Evaluation, evaluate
-from meeplezoo.evaluate.report import as_html
+from meeplezoo.evaluate.formats import as_csv, as_html, as_text
+from meeplezoo.evaluate.rating import ScaleRating, rate
 from meeplezoo.evaluate.results import Match
-from meeplezoo.evaluate.scale import ScaleRating, rate
-from meeplezoo.evaluate.tables import as_csv, as_text
 from meeplezoo.evaluate.tournament import Rating, Tournament, tournament
 
 __all__ = [

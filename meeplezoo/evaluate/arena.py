@@ -15,15 +15,9 @@ from meeplezoo.core.records import Record
 from meeplezoo.core.streams import checked_seed
 from meeplezoo.core.system.files import PathLike
 from meeplezoo.core.system.terminal import ProgressBar, remark
-from meeplezoo.evaluate.fingerprints import (
-    NO_WEIGHTS,
-    code_digest,
-    digest,
-    play_digest,
-    weights_digest,
-)
+from meeplezoo.evaluate.digests import NO_WEIGHTS, code_digest, digest, play_digest, weights_digest
 from meeplezoo.evaluate.matches import play_match
-from meeplezoo.evaluate.recording import ASSUME_SAME, RecordFolder, UnprovenError, check_folder
+from meeplezoo.evaluate.record_folder import ASSUME_SAME, RecordFolder, UnprovenError, check_folder
 from meeplezoo.evaluate.results import Columns, Match, blank_columns
 
 
@@ -86,22 +80,18 @@ class Arena:
         self, number: int, agent: Agent, opponent: Agent, games: int, first_deal: int = 0
     ) -> Match:
         """`number` names the records. After Ctrl-C the match is partial."""
-        folder, hooks = self._folder, {}
-        if folder:
+        how: dict[str, Any] = {"may_be_partial": True, "on_games": self._bar.advance}
+        if folder := self._folder:
             self._require_same_play(folder, number, agent, opponent)
-            names = ("finished", "save", "note_illegal")
-            hooks = {name: functools.partial(getattr(folder, name), number) for name in names}
-        match = self._play_match(
-            agent,
-            opponent,
-            self._settings.illegal,
-            games,
-            may_be_partial=True,
-            first_deal=first_deal,
-            on_games=self._bar.advance,
-            **hooks,
-        )
+            for name in ("finished", "save", "note_illegal"):
+                how[name] = functools.partial(getattr(folder, name), number)
+        match = self._play_match(agent, opponent, games, first_deal, self._settings.illegal, **how)
         return replace(match, weights=(self._weights_of(agent), self._weights_of(opponent)))
+
+    def conditions(self) -> dict[str, Any]:
+        """The fields that every result has, but for its matches."""
+        shared = {name: getattr(self._settings, name) for name in ("seed", "best_move", "illegal")}
+        return {"setup": self._setup, "partial": self.partial, **shared}
 
     def play_whole(
         self, number: int, agent: Agent, opponent: Agent, games: int, first_deal: int
@@ -112,12 +102,10 @@ class Arena:
         return match
 
     def _play_match(
-        self, agent: Agent, opponent: Agent, illegal: str, games: int, **how: Any
+        self, agent: Agent, opponent: Agent, games: int, first_deal: int, illegal: str, **how: Any
     ) -> Match:
-        seed, threads = self._settings.seed, self._settings.threads
-        return play_match(
-            self._setup, agent, opponent, games, seed, threads=threads, illegal=illegal, **how
-        )
+        how |= {"first_deal": first_deal, "illegal": illegal, "threads": self._settings.threads}
+        return play_match(self._setup, agent, opponent, games, self._settings.seed, **how)
 
     def _require_same_play(
         self, folder: RecordFolder, number: int, agent: Agent, opponent: Agent
@@ -135,16 +123,13 @@ class Arena:
                     "one has changed, or has chance of its own",
                 )
 
+        def skip_others(deal: int, seat: int) -> Columns | None:
+            return None if (deal, seat) in recorded else {}
+
         first, last = min(recorded)[0], max(recorded)[0]
-        self._play_match(
-            agent,
-            opponent,
-            "random" if self._settings.illegal == "random" else "forfeit",
-            (last - first + 1) * self._setup.num_players,
-            first_deal=first,
-            finished=lambda *game: None if game in recorded else {},
-            save=compare,
-        )
+        games = (last - first + 1) * self._setup.num_players
+        illegal = "random" if self._settings.illegal == "random" else "forfeit"
+        self._play_match(agent, opponent, games, first, illegal, finished=skip_others, save=compare)
         self._proven |= pair
 
     def _weights_of(self, agent: Agent) -> str | None:

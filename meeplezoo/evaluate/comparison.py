@@ -11,32 +11,40 @@ from meeplezoo.core.errors import real_number
 from meeplezoo.core.system.files import PathLike
 from meeplezoo.evaluate import sequential
 from meeplezoo.evaluate.arena import Arena, MatchSettings
-from meeplezoo.evaluate.evaluation import Evaluation, seat_agents
+from meeplezoo.evaluate.evaluation import EloEstimate, seat_agents
 from meeplezoo.evaluate.matches import deals_for
-from meeplezoo.evaluate.ratings import whole_elo
 from meeplezoo.evaluate.results import UNFINISHED, Match, deal_scores, has_ended_games, joined
 
 
 @dataclass(frozen=True, repr=False)
-class Comparison(Evaluation):
+class Comparison(EloEstimate):
+    """Its `elo` is the new agent's lead."""
+
+    title = "Comparison"
+
     new: str
     old: str
     #: Of the new agent: "stronger", "weaker", "equal" (within the margin) or "undecided".
     verdict: str
-    #: The new agent's lead. An end of the interval is infinite if one side won nearly all.
-    #: The lead is NaN if no game was played, or if truncated games left no verdict.
-    elo: float
-    interval: tuple[float, float]
     margin: float
-
-    @property
-    def games(self) -> int:
-        return sum(match.games for match in self.results)
 
     def to_json(self) -> dict[str, Any]:
         own = {name: getattr(self, name) for name in ("new", "old", "verdict", "games", "margin")}
-        interval = [whole_elo(end) for end in self.interval]
-        return {**super().to_json(), **own, "elo": whole_elo(self.elo), "interval": interval}
+        return super().to_json() | own | self._elo_for_json()
+
+    def conclusion(self) -> str:
+        new, old = self.new, self.old
+        if math.isnan(self.elo):
+            hidden = ", enough to hide a difference" if has_ended_games(self.results) else ""
+            return f"No verdict on {new} and {old}: {self._why_no_elo()}{hidden}."
+        finding = {
+            "equal": f"{new} and {old} are equal to within {self.margin:g} Elo",
+            "undecided": f"Whether {new} is stronger than {old} is undecided, and needs more games",
+        }.get(self.verdict, f"{new} is {self.verdict} than {old}")
+        return f"{finding}: {self._elo_in_words()}."
+
+    def csv_cells(self, match: Match) -> dict[str, Any]:
+        return {"verdict": self.verdict} | super().csv_cells(match)
 
 
 def compare(
@@ -93,18 +101,14 @@ def compare(
     ):
         verdict, elo, low, high = sequential.UNDECIDED, math.nan, -math.inf, math.inf
     return Comparison(
-        setup,
-        settings.seed,
-        results,
-        arena.partial,
+        results=results,
         new=agents[0].name,
         old=agents[1].name,
         verdict=verdict,
         elo=elo,
         interval=(low, high),
         margin=margin,
-        best_move=best_move,
-        illegal=illegal,
+        **arena.conditions(),
     ).unless_interrupted()
 
 

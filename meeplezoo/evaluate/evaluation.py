@@ -1,9 +1,9 @@
-"""`evaluate`: one agent against some opponents."""
+"""`evaluate`: one agent against some opponents. Its result is the base of all the others."""
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any, Self
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
 
 from meeplezoo.agents.base import Agent
 from meeplezoo.agents.lookup import make_agents, version_for
@@ -11,40 +11,57 @@ from meeplezoo.core.contract import Rules, Setup
 from meeplezoo.core.errors import InputError, printable
 from meeplezoo.core.registry import find_game
 from meeplezoo.core.system.files import PathLike
+from meeplezoo.core.system.terminal import aligned
 from meeplezoo.evaluate.arena import Arena, MatchSettings
+from meeplezoo.evaluate.elo import whole_elo
 from meeplezoo.evaluate.matches import deals_for
-from meeplezoo.evaluate.results import Match, answers_of
+from meeplezoo.evaluate.reports import notes
+from meeplezoo.evaluate.reports.sections import match_sections
+from meeplezoo.evaluate.results import (
+    Match,
+    Rows,
+    answer_rows,
+    answers_by_agent,
+    match_rows,
+    total_answers,
+)
+from meeplezoo.render.captions import counted
+from meeplezoo.render.reports import Section, notebook_table
 
 RESULTS_FORMAT = 1
+_MATCHES_IN_A_LINE = 3
+_LONGEST_OPTION = 80  # Characters.
 
 
 @dataclass(frozen=True, repr=False)
 class Evaluation:
+    title: ClassVar[str] = "Evaluation"
+    has_elo: ClassVar[bool] = False
+
     setup: Setup
     seed: int
     results: list[Match]
     #: True if Ctrl-C or SIGTERM cut it short.
     partial: bool
     #: False if networks sampled their moves.
-    best_move: bool = field(default=True, kw_only=True)
+    best_move: bool
     #: What an illegal answer led to: "raise", "forfeit" or "random".
-    illegal: str = field(default="raise", kw_only=True)
+    illegal: str
 
-    # The modules that put a result into words import this one, so these import them late.
     def __repr__(self) -> str:
-        from meeplezoo.evaluate.tables import summary
-
-        return printable(f"<{type(self).__name__} at {self.setup.rules.name}: {summary(self)}>")
+        phrases = [*self._headline(), *notes.irregularities(self.results, self.illegal)]
+        phrases += ["interrupted"] if self.partial else []
+        summary = self.conclusion().removesuffix(".") or "; ".join(phrases)
+        return printable(f"<{type(self).__name__} at {self.setup.rules.name}: {summary}>")
 
     def __str__(self) -> str:
-        from meeplezoo.evaluate.tables import as_text
-
-        return as_text(self)
+        tables = [*self._own_tables(), *self._answer_tables()]
+        blocks = [self.conditions(), aligned(match_rows(self.results), names=2)]
+        return "\n\n".join([*blocks, *map(aligned, tables), *map(printable, self._notices())])
 
     def _repr_html_(self) -> str:
-        from meeplezoo.evaluate.tables import for_notebook
-
-        return for_notebook(self)
+        tables = [*self._own_tables(), match_rows(self.results), *self._answer_tables()]
+        return notebook_table(self.conditions(), tables, self._notices())
 
     @property
     def paired(self) -> bool:
@@ -52,8 +69,8 @@ class Evaluation:
         return all(match.paired for match in self.results)
 
     @property
-    def illegal_answers(self) -> int:
-        return sum(counts["illegal"] for counts in self.answers().values())
+    def games(self) -> int:
+        return sum(match.games for match in self.results)
 
     def unless_interrupted(self) -> Self:
         """A partial result is never returned, lest a program take it for a whole one."""
@@ -78,25 +95,9 @@ class Evaluation:
 
     def answers(self) -> dict[str, dict[str, int]]:
         """By agent: the decisions `asked` of it, its `illegal` answers, and its `forfeits`."""
-        totals: dict[str, Counter[str]] = {}
-        for match in self.results:
-            for side, agent in enumerate((match.agent, match.opponent)):
-                counts = {name: int(sides[side]) for name, sides in answers_of(match).items()}
-                totals.setdefault(agent, Counter()).update(counts)
-        return {agent: dict(counts) for agent, counts in totals.items()}
-
-    def _weights(self) -> dict[str, str]:
-        """By agent, for those that have a network."""
-        found = {}
-        for match in self.results:
-            for agent, digest in zip((match.agent, match.opponent), match.weights, strict=True):
-                if digest:
-                    found[agent] = digest
-        return found
+        return answers_by_agent(self.results)
 
     def to_json(self) -> dict[str, Any]:
-        from meeplezoo.evaluate.caveats import caveats
-
         document = {
             "format": RESULTS_FORMAT,
             "game": self.setup.rules.name,
@@ -110,11 +111,106 @@ class Evaluation:
             "illegal": self.illegal,
             "answers": self.answers(),
         }
-        if weights := self._weights():
-            document["weights"] = weights
-        if notes := caveats(self):
-            document["notes"] = notes
-        return document
+        named = (zip((m.agent, m.opponent), m.weights, strict=True) for m in self.results)
+        weights = {agent: digest for sides in named for agent, digest in sides if digest}
+        extras = {"weights": weights, "notes": self.notes()}
+        return document | {key: value for key, value in extras.items() if value}
+
+    def conditions(self) -> str:
+        options = (
+            f"{name}={'custom' if len(str(value)) > _LONGEST_OPTION else value}"
+            for name, value in self.setup.options.items()
+        )
+        parts = [self.setup.rules.name, *options, f"seed {self.seed}"]
+        if any(match.paired for match in self.results):
+            parts.append("paired deals" if self.paired else "some deals paired")
+        elif self.results:
+            parts.append("unpaired deals")
+        if not self.best_move:
+            parts.append("networks sample their moves")
+        if self.illegal != "raise":
+            parts.append(f"illegal={self.illegal}")
+        return ", ".join(parts)
+
+    def conclusion(self) -> str:
+        """What the games come to, where one sentence can say it."""
+        return ""
+
+    def notes(self) -> list[str]:
+        """What a reader must be told about the games."""
+        found = [
+            notes.on_truncation(self.results, self.has_elo),
+            notes.on_illegal_answers(self.results, self.illegal),
+            self._own_note(),
+            notes.on_pairing(self.results),
+            notes.on_repetition(self.results),
+            "Partial results: the run was interrupted." if self.partial else "",
+        ]
+        return list(filter(None, found))
+
+    def csv_cells(self, match: Match) -> dict[str, Any]:
+        """What this kind of result adds to a match's row."""
+        return {}
+
+    def sections(self, labels: dict[str, str]) -> list[Section]:
+        """Of its page, on which each agent goes by its label."""
+        matches = [
+            replace(m, agent=labels[m.agent], opponent=labels[m.opponent]) for m in self.results
+        ]
+        habits = {labels[agent]: own for agent, own in self.habits().items()}
+        return match_sections(matches, habits, [labels[agent] for agent in self._ranked()])
+
+    def _headline(self) -> list[str]:
+        if not 1 <= len(self.results) <= _MATCHES_IN_A_LINE:
+            return [counted(len(self.results), "match", "matches")]
+        rates = ", ".join(f"{m.win_rate:.1%} against {m.opponent}" for m in self.results)
+        return [f"{self.results[0].agent} wins {rates}"]
+
+    def _ranked(self) -> list[str]:
+        return []
+
+    def _own_tables(self) -> list[Rows]:
+        return []
+
+    def _own_note(self) -> str:
+        return ""
+
+    def _answer_tables(self) -> list[Rows]:
+        tells_something = self.illegal != "raise" or total_answers(self.results, "illegal")
+        return [answer_rows(self.results)] if tells_something else []
+
+    def _notices(self) -> list[str]:
+        return list(filter(None, [self.conclusion(), *self.notes()]))
+
+
+@dataclass(frozen=True, repr=False)
+class EloEstimate(Evaluation):
+    """A result that comes to one figure."""
+
+    has_elo = True
+
+    #: NaN if truncated games, or an interruption, left nothing to tell by.
+    elo: float
+    #: An end is infinite if one side won nearly all its games.
+    interval: tuple[float, float]
+
+    def csv_cells(self, match: Match) -> dict[str, Any]:
+        figures = map(whole_elo, (self.elo, *self.interval))
+        return dict(zip(("elo", "elo_low", "elo_high"), figures, strict=True))
+
+    def _elo_for_json(self) -> dict[str, Any]:
+        return {"elo": whole_elo(self.elo), "interval": [whole_elo(end) for end in self.interval]}
+
+    def _why_no_elo(self) -> str:
+        return notes.truncated_games(self.results) or "no deal was played to its end"
+
+    def _elo_in_words(self) -> str:
+        figures = map(whole_elo, (self.elo, *self.interval))
+        elo, low, high = ("unbounded" if each is None else f"{each:+d}" for each in figures)
+        words = f"{elo} Elo (95% interval {low} to {high}), from {self.games:,} games"
+        if phrases := notes.irregularities(self.results, self.illegal):
+            words += f" ({'; '.join(phrases)})"
+        return f"{words} before an interruption" if self.partial else words
 
 
 def evaluate(
@@ -188,11 +284,4 @@ def play_pairs(
                 results.append(match)
             if match.partial:
                 raise KeyboardInterrupt
-    return Evaluation(
-        setup,
-        settings.seed,
-        results,
-        arena.partial,
-        best_move=settings.best_move,
-        illegal=settings.illegal,
-    )
+    return Evaluation(results=results, **arena.conditions())

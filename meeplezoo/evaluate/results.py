@@ -1,5 +1,6 @@
 """The games between an agent and an opponent, and what they add up to."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -21,6 +22,8 @@ _DEALS_ALIKE = 10  # Fewer can end alike by chance.
 
 #: The arrays of a `Match`, by name.
 Columns = dict[str, NDArray[np.int64]]
+#: A table, whose first row is its header.
+Rows = list[list[str]]
 
 
 @dataclass(frozen=True, repr=False)
@@ -54,8 +57,6 @@ class Match:
         return printable(f"<Match of {self.agent} against {self.opponent}: {counts}>")
 
     def _repr_html_(self) -> str:
-        from meeplezoo.evaluate.tables import match_rows
-
         return notebook_table("Match", [match_rows([self])])
 
     @property
@@ -119,14 +120,10 @@ def has_ended_games(matches: Sequence[Match]) -> bool:
 
 def is_one_deal_repeated(match: Match) -> bool:
     """Whether it looks so, as when neither the game nor its players use chance."""
-    if len(match.outcomes) < _DEALS_ALIKE or not _was_played_out(match):
+    cut_short = total_answers([match], "forfeits") + count_of([match], UNFINISHED)
+    if len(match.outcomes) < _DEALS_ALIKE or cut_short == match.games:
         return False
     return all((each == each[0]).all() for each in (match.outcomes, match.margins, match.lengths))
-
-
-def _was_played_out(match: Match) -> bool:
-    forfeits = answers_of(match)["forfeits"].sum()
-    return bool(forfeits + count_of([match], UNFINISHED) < match.games)
 
 
 def answers_of(match: Match) -> Columns:
@@ -136,10 +133,55 @@ def answers_of(match: Match) -> Columns:
     return dict(zip(ANSWERS, match.answers.sum(axis=(0, 1)).T, strict=True))
 
 
+def total_answers(matches: Sequence[Match], name: str) -> int:
+    return sum(int(answers_of(match)[name].sum()) for match in matches)
+
+
+def answers_by_agent(matches: Sequence[Match]) -> dict[str, dict[str, int]]:
+    totals: dict[str, Counter[str]] = {}
+    for match in matches:
+        for side, agent in enumerate((match.agent, match.opponent)):
+            counts = {name: int(sides[side]) for name, sides in answers_of(match).items()}
+            totals.setdefault(agent, Counter()).update(counts)
+    return {agent: dict(counts) for agent, counts in totals.items()}
+
+
+def agents_in(matches: Sequence[Match]) -> list[str]:
+    return list(dict.fromkeys(name for match in matches for name in (match.agent, match.opponent)))
+
+
 def deal_scores(match: Match) -> NDArray[np.float64]:
     """Each deal's share of wins. A draw or a truncation counts as an equal player's result."""
     undecided = np.isin(match.outcomes, (DRAW, UNFINISHED)) / match.num_players
     return ((match.outcomes == WIN) + undecided).mean(axis=1)
+
+
+def match_rows(matches: Sequence[Match]) -> Rows:
+    crowded = any(match.num_players > 2 for match in matches)
+    header = ["agent", "opponent", "games", *OUTCOMES, "win rate", "95% interval"]
+    if crowded:
+        header.append("equal player")
+    rows = [[*header, "margin", "length", "by seat"]]
+    for played in matches:
+        match = played.to_json()
+        low, high = match["interval"]
+        row = [str(match[key]) for key in ("agent", "opponent", "games", *OUTCOMES)]
+        row += [f"{match['win_rate']:.1%}", f"{low:.1%} to {high:.1%}"]
+        if crowded:
+            row.append(f"{match['equal_win_rate']:.1%}")
+        by_seat = " ".join(f"{seat['win_rate']:.0%}" for seat in match["by_seat"])
+        row += [f"{match['mean_margin']:+.1f}", f"{match['mean_length']:.0f}", by_seat]
+        rows.append(row)
+    return rows
+
+
+def answer_rows(matches: Sequence[Match]) -> Rows:
+    rows = [["agent", "decisions asked", "illegal answers", "legal share", "forfeits"]]
+    for agent, counts in answers_by_agent(matches).items():
+        asked, illegal, forfeits = (counts[name] for name in ANSWERS)
+        legal = f"{1 - illegal / asked:.1%}" if asked else ""
+        rows.append([agent, f"{asked:,}", f"{illegal:,}", legal, f"{forfeits:,}"])
+    return rows
 
 
 def _counted(outcomes: NDArray[np.int64]) -> dict[str, Any]:

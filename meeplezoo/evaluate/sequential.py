@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from meeplezoo.evaluate.ratings import elo_where, expected_share
+from meeplezoo.evaluate.elo import elo_where, expected_share
 
 STRONGER, WEAKER, EQUAL, UNDECIDED = "stronger", "weaker", "equal", "undecided"
 

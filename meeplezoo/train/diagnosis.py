@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Mapping, Sequence
 
 from meeplezoo.agents.compiled import RANDOM
-from meeplezoo.evaluate.placement import Ladder
+from meeplezoo.evaluate.scale.placement import Ladder
 from meeplezoo.models.shipped import BEST
 from meeplezoo.train.rough_rating import COLUMN
 from meeplezoo.train.settings import Settings

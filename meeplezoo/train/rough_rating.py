@@ -8,9 +8,9 @@ from meeplezoo.agents.base import Agent
 from meeplezoo.agents.compiled import RANDOM
 from meeplezoo.agents.lookup import make_agent
 from meeplezoo.core.contract import Setup
-from meeplezoo.evaluate.placement import Ladder, fit_to_ladder, nearest_rung
 from meeplezoo.evaluate.results import UNFINISHED, Match, deal_scores
-from meeplezoo.evaluate.scale import ladders_of_scale_one
+from meeplezoo.evaluate.scale.ladders import ladders_of_scale_one
+from meeplezoo.evaluate.scale.placement import Ladder, fit_to_ladder, nearest_rung
 
 COLUMN = "eval/elo"
 #: With fewer `evaluation_games`, a rating would be mostly noise.

@@ -16,8 +16,8 @@ from meeplezoo.core import streams
 from meeplezoo.core.batch import Batch
 from meeplezoo.core.game import Game
 from meeplezoo.core.jit.buffer_pool import BufferPool
+from meeplezoo.datasets.games import DatasetGames
 from meeplezoo.evaluate import evaluate
-from meeplezoo.evaluate.datasets import DatasetGames
 from meeplezoo.evaluate.matches import deal_seeds
 from meeplezoo.evaluate.results import WIN
 from meeplezoo.train.league import League

@@ -15,8 +15,8 @@ from meeplezoo.core.errors import InputError
 from meeplezoo.core.game import Game
 from meeplezoo.core.history import History
 from meeplezoo.core.looks import Choice, Looks
+from meeplezoo.datasets.text import make_text_dataset
 from meeplezoo.envs.aec import GameEnv
-from meeplezoo.evaluate.text_datasets import make_text_dataset
 from meeplezoo.view.session import Session
 from meeplezoo.view.text_play import TextPlay
 from tests.agents.small_games import HIDDEN_COIN

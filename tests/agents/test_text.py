@@ -14,8 +14,8 @@ from meeplezoo.agents.replies import UnreadableReplyError, read_reply
 from meeplezoo.cli.main import main
 from meeplezoo.core.errors import IllegalActionError, InputError
 from meeplezoo.core.game import Game
+from meeplezoo.datasets.text import make_text_dataset
 from meeplezoo.evaluate import evaluate
-from meeplezoo.evaluate.text_datasets import make_text_dataset
 from tests.playing import positions
 
 ACTIONS = (*basilica_v0.rules.actions, *sorted(set(istanbul_v1.rules.actions) - {"pay"}))

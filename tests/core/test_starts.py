@@ -12,9 +12,9 @@ from meeplezoo.core import starts as module
 from meeplezoo.core.errors import InputError
 from meeplezoo.core.records import Record
 from meeplezoo.core.starts import Starts
+from meeplezoo.datasets.minari import make_dataset
 from meeplezoo.envs.basilica.rules.tiles import default_tiles
 from meeplezoo.evaluate import evaluate
-from meeplezoo.evaluate.datasets import make_dataset
 from meeplezoo.train import train
 from meeplezoo.wrappers.sb3 import SeatVecEnv
 from tests.playing import positions

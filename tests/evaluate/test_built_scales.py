@@ -13,9 +13,10 @@ from meeplezoo import istanbul_v1
 from meeplezoo.cli.main import main
 from meeplezoo.core.compiling import kernel
 from meeplezoo.core.errors import InputError
-from meeplezoo.evaluate import as_text, rate, scale_building
-from meeplezoo.evaluate.ratings import expected_share
+from meeplezoo.evaluate import as_text, rate
+from meeplezoo.evaluate.elo import expected_share
 from meeplezoo.evaluate.results import LOSS, WIN, Match
+from meeplezoo.evaluate.scale import building
 
 STORED = Path(__file__).parents[1] / "stored" / "pig_v0.scale.json"
 
@@ -23,7 +24,7 @@ STORED = Path(__file__).parents[1] / "stored" / "pig_v0.scale.json"
 @pytest.fixture(autouse=True)
 def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(scale_building, "_SIMULATIONS", (10,))
+    monkeypatch.setattr(building, "_SIMULATIONS", (10,))
 
 
 def test_a_game_without_a_scale_gets_one_and_uses_it_again(capsys):
@@ -137,7 +138,7 @@ def modelled_games(monkeypatch):
             outcomes = np.where(won, WIN, LOSS)
             return Match(agent.name, opponent.name, outcomes, outcomes, lengths(shape), outcomes)
 
-        monkeypatch.setattr(scale_building, "play_match", play_match)
+        monkeypatch.setattr(building, "play_match", play_match)
         return elo
 
     return install
@@ -146,7 +147,7 @@ def modelled_games(monkeypatch):
 def test_wide_gaps_are_filled_with_noise_and_twins_are_dropped(modelled_games):
     varied = lambda shape: np.arange(np.prod(shape)).reshape(shape)  # noqa: E731
     elo = modelled_games({"greedy": 1500, "mcts:10": 1500}, varied)
-    ladder = scale_building.build_scale(PIG.setup(), 1, False).ladder
+    ladder = building.build_scale(PIG.setup(), 1, False).ladder
     assert "mcts:10" not in ladder
     assert 0 < np.diff(list(ladder.values())).min() < np.diff(list(ladder.values())).max() < 450
     assert list(ladder.values()) == pytest.approx([elo(name) - 1500 for name in ladder], abs=150)
@@ -154,11 +155,11 @@ def test_wide_gaps_are_filled_with_noise_and_twins_are_dropped(modelled_games):
 
 def test_in_a_game_without_chance_a_policy_gets_a_little_noise(modelled_games):
     modelled_games({"greedy": 200}, np.ones)
-    assert scale_building.build_scale(PIG.setup(), 1, False).anchor == "greedy+noise:0.05"
+    assert building.build_scale(PIG.setup(), 1, False).anchor == "greedy+noise:0.05"
 
 
 def test_no_scale_is_built_from_truncated_games(monkeypatch):
-    monkeypatch.setattr(scale_building, "_CHOOSING_GAMES", 2)
+    monkeypatch.setattr(building, "_CHOOSING_GAMES", 2)
     with pytest.raises(InputError, match="every game of istanbul_v1 was truncated"):
         rate("istanbul", "greedy", num_players=2, max_rounds=1)
     assert list(Path().iterdir()) == []

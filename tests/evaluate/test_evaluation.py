@@ -13,9 +13,9 @@ from meeplezoo.core.errors import InputError
 from meeplezoo.core.records import Record
 from meeplezoo.core.streams import FIRST_EVALUATION_SEED
 from meeplezoo.core.system.terminal import remark
+from meeplezoo.datasets.minari import make_dataset
+from meeplezoo.datasets.text import make_text_dataset
 from meeplezoo.evaluate import as_csv, as_html, as_text, evaluate, tournament
-from meeplezoo.evaluate.datasets import make_dataset
-from meeplezoo.evaluate.text_datasets import make_text_dataset
 
 
 class Named:

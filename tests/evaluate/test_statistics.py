@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from benchmarks.sequential import simulate
+from meeplezoo.evaluate.elo import expected_share, fit_ratings
 from meeplezoo.evaluate.intervals import mean_interval, share_interval
-from meeplezoo.evaluate.placement import fit_to_ladder
-from meeplezoo.evaluate.ratings import expected_share, fit_ratings
 from meeplezoo.evaluate.results import LOSS, WIN, Match
+from meeplezoo.evaluate.scale.placement import fit_to_ladder
 
 
 @pytest.mark.parametrize("rate", [0.25, 0.5, 0.9])

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from meeplezoo.evaluate import as_csv, as_html, as_text, compare, evaluate, rate, tournament
-from meeplezoo.evaluate.labels import short_names
-from meeplezoo.evaluate.scale import SCALE_FILE
+from meeplezoo.evaluate.reports.labels import short_names
+from meeplezoo.evaluate.scale.ladders import SCALE_FILE
 
 STORED = Path(__file__).parents[1] / "stored"
 

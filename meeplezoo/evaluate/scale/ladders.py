@@ -1,27 +1,33 @@
-"""A scale that `rate` built, and its file. The file may come from anyone."""
+"""Scale 1, and the files of scales that were built. Such a file may come from anyone."""
 
+import importlib
 import re
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
-from meeplezoo.agents.base import Agent
-from meeplezoo.agents.compiled import RANDOM, CompiledAgent
-from meeplezoo.agents.noisy import NoisyAgent
-from meeplezoo.agents.search.ismcts import ISMCTSAgent
+from meeplezoo.agents.compiled import RANDOM
+from meeplezoo.agents.lookup import make_agent
 from meeplezoo.core.contract import Rules, Setup
 from meeplezoo.core.documents import Document
 from meeplezoo.core.errors import InputError, shown
 from meeplezoo.core.registry import version_to_continue
 from meeplezoo.core.system.files import PathLike, read_json, write_json
-from meeplezoo.evaluate.fingerprints import digest, play_digest
-from meeplezoo.evaluate.placement import Ladder
+from meeplezoo.evaluate.digests import digest, play_digest
+from meeplezoo.evaluate.scale.placement import Ladder
 
+#: A change to the ladders, their ratings, the deals or the method is a new scale.
+SCALE = 1
+SCALE_FILE = Path(__file__).with_name(f"scale-{SCALE}.json")
 SCALE_FORMAT = 1
 FARTHEST = 4000  # From the anchor, in Elo.
 _MOST_RUNGS, _MOST_SIMULATIONS = 100, 10_000
 _RUNG = re.compile(r"(?P<player>.*?)(\+noise:(?P<noise>0\.[0-9]{1,9}))?", re.DOTALL)
 _SEARCH = re.compile(r"mcts:([1-9][0-9]{0,8})")
 _PROBING_SEARCH = "mcts:4"
+#: A game that keeps its name and replaces one of these has house rules, and is not on scale 1.
+_RULE_PARTS = ("configure", "start", "play", "list_legal", "redraw")
+_DECIDING_PARTS = (*_RULE_PARTS, "policies", "appraise", "weigh")  # The last three make the rungs.
 
 
 class Rung(NamedTuple):
@@ -47,33 +53,27 @@ class Rung(NamedTuple):
             f"{_MOST_SIMULATIONS}, alone or with noise as in +noise:0.25, and not {shown(name)}"
         )
 
-    def agent(self) -> Agent:
-        """Not by `make_agent`, for which a name can also be a path or a module."""
-        search = _SEARCH.fullmatch(self.player)
-        player = ISMCTSAgent(int(search[1])) if search else CompiledAgent(self.player)
-        return NoisyAgent(player, self.noise, self.name, has_memory=False) if self.noise else player
-
 
 @dataclass(frozen=True)
-class BuiltScale:
+class Scale:
     setup: Setup
     ladder: Ladder
     #: The rung whose rating is 0.
     anchor: str
+    is_scale_one: bool = False
 
     @property
-    def name(self) -> str:
+    def name(self) -> int | str:
         """The same wherever the file lies, and whatever it is called."""
         game = self.setup.rules.name
-        return f"{game}-{digest([game, self.setup.options, self.ladder])[:8]}"
-
-    def rung(self, name: str) -> Agent:
-        return Rung.named(name, self.setup.rules).agent()
+        contents = digest([game, self.setup.options, self.ladder])
+        return SCALE if self.is_scale_one else f"{game}-{contents[:8]}"
 
     def _play_digest(self, threads: int | None) -> str:
         players = (Rung.named(name, self.setup.rules).player for name in self.ladder)
         probes = {_PROBING_SEARCH if _SEARCH.fullmatch(name) else name for name in players}
-        return play_digest(self.setup, [Rung(name).agent() for name in sorted(probes)], threads)
+        agents = [make_agent(name, self.setup.rules) for name in sorted(probes)]
+        return play_digest(self.setup, agents, threads)
 
     def save(self, path: PathLike, threads: int | None) -> None:
         document = {
@@ -87,7 +87,7 @@ class BuiltScale:
         write_json(path, document)
 
     @classmethod
-    def load(cls, path: PathLike, game: str | Rules, threads: int | None) -> "BuiltScale":
+    def load(cls, path: PathLike, game: str | Rules, threads: int | None) -> "Scale":
         document = Document(read_json(path, "scale"), f"scale {path}")
         document.check_format(SCALE_FORMAT)
         named = document.text("game")
@@ -110,6 +110,16 @@ class BuiltScale:
             "delete it, or name a new file with --scale, to build another",
         )
         return scale
+
+
+def ladders_of_scale_one(rules: Rules) -> dict[str, Ladder]:
+    """By the number of seats. There are none for another game."""
+    ladders = read_json(SCALE_FILE, "scale")["ladders"]
+    if rules.name not in ladders:
+        return {}
+    shipped = importlib.import_module(f"meeplezoo.{rules.name}").rules
+    is_usual = all(getattr(rules, part) == getattr(shipped, part) for part in _DECIDING_PARTS)
+    return ladders[rules.name] if is_usual else {}
 
 
 def _ladder(document: Document) -> Ladder:

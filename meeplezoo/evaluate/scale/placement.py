@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
+from meeplezoo.evaluate.elo import ELO_PER_LOGIT, elo_where, expected_share
 from meeplezoo.evaluate.intervals import share_interval
-from meeplezoo.evaluate.ratings import ELO_PER_LOGIT, elo_where, expected_share
 from meeplezoo.evaluate.results import Match, deal_scores
 
 #: Each rung's rating, weakest first.

@@ -4,13 +4,14 @@ import itertools
 from collections.abc import Sequence
 
 from meeplezoo.agents.compiled import RANDOM
+from meeplezoo.agents.lookup import make_agent
 from meeplezoo.core.contract import Setup
 from meeplezoo.core.errors import InputError
 from meeplezoo.core.system.terminal import ProgressBar
+from meeplezoo.evaluate.elo import fit_ratings
 from meeplezoo.evaluate.matches import play_match
-from meeplezoo.evaluate.ratings import fit_ratings
 from meeplezoo.evaluate.results import Match, has_ended_games, is_one_deal_repeated
-from meeplezoo.evaluate.scale_files import FARTHEST, BuiltScale, Rung, by_rating
+from meeplezoo.evaluate.scale.ladders import FARTHEST, Rung, Scale, by_rating
 
 #: Between two players: to choose the rungs, and then on other deals to rate them.
 _CHOOSING_GAMES, _RATING_GAMES = 100, 400
@@ -25,7 +26,7 @@ _SIMULATIONS = (10, 100, 1000)
 _MOST_SEARCH_WORK = 2_000_000
 
 
-def build_scale(setup: Setup, threads: int | None, progress_bar: bool) -> BuiltScale:
+def build_scale(setup: Setup, threads: int | None, progress_bar: bool) -> Scale:
     builder = _Builder(setup, threads, progress_bar)
     anchor, *others = builder.candidates()
     pairs = list(itertools.combinations([anchor, *others], 2))
@@ -44,7 +45,7 @@ def build_scale(setup: Setup, threads: int | None, progress_bar: bool) -> BuiltS
     if pairs := list(itertools.pairwise(rungs)):
         elos = builder.ratings(pairs, anchor, _RATING_GAMES, _RATING_SEED, "rating rungs")
     ladder = {rung.name: round(elo) for rung, elo in elos.items() if abs(elo) <= FARTHEST}
-    return BuiltScale(setup, by_rating(ladder), anchor.name)
+    return Scale(setup, by_rating(ladder), anchor.name)
 
 
 class _Builder:
@@ -107,7 +108,8 @@ class _Builder:
     def _match(self, agent: Rung, opponent: Rung, games: int, seed: int) -> Match:
         key = agent, opponent, seed
         if key not in self._played:
+            one, other = (make_agent(rung.name, self._setup.rules) for rung in (agent, opponent))
             self._played[key] = play_match(
-                self._setup, agent.agent(), opponent.agent(), games, seed, threads=self._threads
+                self._setup, one, other, games, seed, threads=self._threads
             )
         return self._played[key]

@@ -14,7 +14,7 @@ from meeplezoo.core.errors import InputError
 from meeplezoo.core.game import Game
 from meeplezoo.core.history import History
 from meeplezoo.core.system.files import PathLike, check_writable
-from meeplezoo.evaluate.datasets import DatasetGames
+from meeplezoo.datasets.games import DatasetGames
 
 TEXT_DATASET_FORMAT = 1
 

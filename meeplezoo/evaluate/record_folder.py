@@ -16,7 +16,7 @@ from meeplezoo.core.documents import Document
 from meeplezoo.core.errors import InputError, shown, truth
 from meeplezoo.core.records import Record
 from meeplezoo.core.system.files import PathLike, read_json, write_json
-from meeplezoo.evaluate.fingerprints import NO_CODE, UNKNOWN_CODE
+from meeplezoo.evaluate.digests import NO_CODE, UNKNOWN_CODE
 from meeplezoo.evaluate.results import ANSWERS, OUTCOMES, Columns
 
 MATCH_FORMAT = 1

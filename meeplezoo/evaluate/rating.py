@@ -1,0 +1,129 @@
+"""`rate`: one rating on a fixed scale, from fixed deals against a fixed ladder."""
+
+import dataclasses
+import functools
+import math
+from typing import Any
+
+from meeplezoo.agents.lookup import make_agent, make_agents
+from meeplezoo.core.contract import Rules
+from meeplezoo.core.errors import whole_number
+from meeplezoo.core.options import with_seats
+from meeplezoo.core.registry import find_game
+from meeplezoo.core.system.files import PathLike
+from meeplezoo.evaluate.arena import Arena, MatchSettings
+from meeplezoo.evaluate.evaluation import EloEstimate, Evaluation
+from meeplezoo.evaluate.matches import MAX_GAMES, deals_for
+from meeplezoo.evaluate.results import Match, has_ended_games, joined, total_answers
+from meeplezoo.evaluate.scale import placement
+from meeplezoo.evaluate.scale.ladders import SCALE
+from meeplezoo.evaluate.scale.lookup import find_scale, whole_deals
+
+_SEED = 0x5CA1E
+#: Games in each round. The short ones find the agent's level.
+_ROUNDS = (20, 20, 20, 20, 60, 60, 120, 120, 280, 280)
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class ScaleRating(EloEstimate):
+    title = "Rating"
+
+    agent: str
+    #: 1, or the name of a scale that was built, which its contents decide.
+    scale: int | str
+    #: The rung whose rating is 0.
+    anchor: str
+
+    def to_json(self) -> dict[str, Any]:
+        """Without the agent's name, which is often a path, so that it is the same for everyone."""
+        unnamed = [
+            dataclasses.replace(m, agent="agent", weights=(None, None)) for m in self.results
+        ]
+        played = Evaluation(self.setup, self.seed, unnamed, self.partial, True, self.illegal)
+        document = {**played.to_json(), "scale": self.scale, **self._elo_for_json()}
+        document["games"] = self.games
+        if self.scale != SCALE:
+            return document | {"anchor": self.anchor}
+        # People compare this document whole, so it gains a key only where that tells something.
+        if self.illegal == "raise" and not total_answers(self.results, "illegal"):
+            del document["illegal"], document["answers"]
+        if self.paired:
+            del document["paired"]
+        return document
+
+    def conclusion(self) -> str:
+        if math.isnan(self.elo):
+            return f"No rating for {self.agent}: {self._why_no_elo()}."
+        scale = f"on scale {self.scale}, where {self.anchor} is 0"
+        return f"{self.agent}: {self._elo_in_words()}, {scale}."
+
+    def csv_cells(self, match: Match) -> dict[str, Any]:
+        return {"scale": self.scale} | super().csv_cells(match)
+
+
+def rate(
+    game: str | Rules,
+    agent: Any,
+    *,
+    num_players: int | None = None,
+    threads: int | None = None,
+    progress_bar: bool = False,
+    device: str = "cpu",
+    scale: int | PathLike | None = None,
+    games: int | None = None,
+    illegal: str = "raise",
+    record: PathLike | None = None,
+    resume: bool | str = False,
+    **options: Any,
+) -> ScaleRating:
+    """About 1,000 games, most against the two nearest rungs of a ladder.
+
+    :param num_players: each number has its own scale. By default, as the agent was trained.
+    :param scale: 1, or the file of a scale, which is built if it does not exist. By default it is
+        scale 1 where that covers the game and its options, and else a file in the working folder.
+    :param games: play at most this many, each against the rung that tells most.
+
+    The other arguments are those of `evaluate`.
+    """
+    settings = MatchSettings(_SEED, True, threads, record, resume, illegal, progress_bar)
+    rules = find_game(game)
+    options = with_seats(rules, options, num_players)
+    rules.setup(**options)
+    if games is not None:
+        whole_number("games", games, 1, MAX_GAMES)
+    (player,) = make_agents([agent], rules, True, device)
+    chosen = find_scale(game, player, options, scale, games, settings)
+    setup, ladder, seats = chosen.setup, chosen.ladder, chosen.setup.num_players
+    opponent = functools.cache(lambda rung: make_agent(rung, setup.rules, best_move=True))
+
+    def play(rung: str, deals: int, dealt: int) -> Match:
+        number = list(ladder).index(rung)
+        return arena.play_whole(number, player, opponent(rung), deals * seats, dealt)
+
+    if games is None:
+        deals = [deals_for(count, seats) for count in _ROUNDS]
+        rounds = placement.in_fixed_rounds(play, ladder, chosen.anchor, deals)
+    else:
+        deals = [whole_deals(games, setup)]
+        rounds = placement.within_budget(play, ladder, seats, deals[0])
+    request = {"command": "rate", "scale": chosen.name, "games": games}
+    matches: list[Match] = []
+    with Arena(setup, [player], settings, request, sum(deals) * seats) as arena:
+        for match in rounds:
+            matches.append(match)
+    if not matches:
+        raise KeyboardInterrupt
+    elo, low, high = math.nan, -math.inf, math.inf
+    if has_ended_games(matches):
+        fit = placement.fit_to_ladder if games is None else placement.fit_to_few_games
+        elo, low, high = fit(matches, ladder)
+    by_rung = ([match for match in matches if match.opponent == name] for name in ladder)
+    return ScaleRating(
+        results=[joined(parts) for parts in by_rung if parts],
+        agent=player.name,
+        scale=chosen.name,
+        elo=elo,
+        interval=(low, high),
+        anchor=chosen.anchor,
+        **arena.conditions(),
+    ).unless_interrupted()
