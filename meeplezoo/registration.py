@@ -3,7 +3,7 @@
 import gymnasium
 import pettingzoo
 
-from meeplezoo.core.registry import game_names
+from meeplezoo.core.game_names import game_names
 
 
 def register_environments() -> None:

@@ -27,13 +27,13 @@ def test_stored_positions_and_records_open_whole(game):
     position = json.loads((STORED / f"{game}-position.json").read_text())
     assert Game.from_position(find_game(game), position).position() == position
     record = json.loads((STORED / f"{game}-record.json").read_text())
-    assert Record.from_json(record).to_json() == record
+    assert Record.from_json(record).to_json() == record | {"format": 2}
 
 
 def test_stored_starts_open_whole(tmp_path):
     Starts.load(STORED / "starts.json").save(tmp_path / "again.json")
     again, stored = tmp_path / "again.json", STORED / "starts.json"
-    assert json.loads(again.read_text()) == json.loads(stored.read_text())
+    assert json.loads(again.read_text()) == json.loads(stored.read_text()) | {"format": 2}
 
 
 def test_a_stored_run_plays_and_resumes(tmp_path):

@@ -16,7 +16,8 @@ from meeplezoo.agents.search.ismcts import ISMCTSAgent, checked_simulations
 from meeplezoo.agents.users import UserAgent, import_player, plays_by_act
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.errors import InputError, real_number, shown, unknown
-from meeplezoo.core.registry import bare_name, find_game, newest_versions, version_to_continue
+from meeplezoo.core.game_names import bare_name, newest_versions
+from meeplezoo.core.registry import find_game, version_to_continue
 from meeplezoo.models.shipped import (
     LATEST,
     SHIPPED,

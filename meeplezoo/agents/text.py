@@ -11,8 +11,8 @@ from meeplezoo.agents.replies import UnreadableReplyError, read_reply
 from meeplezoo.core.batch import Indices
 from meeplezoo.core.errors import InputError, shown, whole_number
 from meeplezoo.core.game import Game
+from meeplezoo.core.game_names import bare_name
 from meeplezoo.core.history import Move
-from meeplezoo.core.registry import bare_name
 from meeplezoo.core.state import NO_ACTION
 
 # What never changes comes first, so that a model can cache it.

@@ -4,8 +4,9 @@ import argparse
 import json
 
 from meeplezoo.core.errors import real_number, whole_number
+from meeplezoo.core.game_names import game_names, newest_versions
 from meeplezoo.core.options import integer
-from meeplezoo.core.registry import find_game, game_names, newest_versions
+from meeplezoo.core.registry import find_game
 
 _PEER = "connect_four_v3, AEC"
 

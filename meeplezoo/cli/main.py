@@ -85,10 +85,7 @@ def _parse(words: Sequence[str]) -> argparse.Namespace:
     parser, commands = build_parsers()
     if words and not words[0].startswith("-") and words[0] not in commands:
         raise unknown("command", words[0], commands)
-    try:
-        arguments, strays = parser.parse_known_args(words)
-    except InputError:
-        arguments, strays = parser.parse_known_args(_with_one_opponent(words))
+    arguments, strays = parser.parse_known_args(words)
     if strays:
         command = commands[arguments.command]
         stray, known = strays[0].partition("=")[0], command._option_string_actions
@@ -109,14 +106,6 @@ def _load_modules(words: Sequence[str]) -> None:
         from meeplezoo.agents.users import import_users_module
 
         import_users_module(module)
-
-
-def _with_one_opponent(words: Sequence[str]) -> list[str]:
-    """In `train --evaluate-against greedy basilica`, the last word is the game."""
-    joined, flag = list(words), "--evaluate-against"
-    if flag in joined[:-2] and not joined[(at := joined.index(flag)) + 2].startswith("-"):
-        joined[at : at + 2] = [f"{flag}={joined[at + 1]}"]
-    return joined
 
 
 def main(words: Sequence[str] | None = None) -> int:

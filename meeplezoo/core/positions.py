@@ -11,9 +11,10 @@ from meeplezoo.core.contract import Rules, Setup
 from meeplezoo.core.defaults import is_default
 from meeplezoo.core.documents import Document
 from meeplezoo.core.errors import GameError, InputError, shown
+from meeplezoo.core.game_names import game_names
 from meeplezoo.core.jit import bits
 from meeplezoo.core.jit.game_kernels import game_kernels_of
-from meeplezoo.core.registry import find_game, game_names
+from meeplezoo.core.registry import find_game
 from meeplezoo.core.state import (
     FINISHED,
     FORFEITED,

@@ -56,8 +56,7 @@ class Record:
         later_fields = {"forfeited": self.forfeited, "match": self.match}
         later_fields = {key: value for key, value in later_fields.items() if value}
         return {
-            # The oldest format that holds it, so that earlier releases open what they can.
-            "format": RECORD_FORMAT if later_fields else 1,
+            "format": RECORD_FORMAT,
             "game": self.start.rules.name,
             "agents": self.agents,
             "scores": final.scores(),

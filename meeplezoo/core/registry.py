@@ -3,27 +3,10 @@
 from typing import TYPE_CHECKING
 
 from meeplezoo.core.errors import InputError, shown, unknown
-from meeplezoo.core.game_names import (
-    KNOWN_GAMES,
-    bare_name,
-    game_names,
-    known_game,
-    newest_versions,
-)
+from meeplezoo.core.game_names import KNOWN_GAMES, known_game, newest_versions
 
 if TYPE_CHECKING:
     from meeplezoo.core.contract import Rules
-
-__all__ = [
-    "bare_name",
-    "find_game",
-    "game_names",
-    "is_bare",
-    "newest_versions",
-    "register_game",
-    "takes_version",
-    "version_to_continue",
-]
 
 
 def register_game(rules: "Rules") -> None:

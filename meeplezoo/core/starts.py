@@ -75,9 +75,7 @@ class Starts:
         for before, action, game in zip(self.games, actions[1:], self.games[1:], strict=False):
             follows = is_large and _leads_to(before, action, game)
             entries.append(self.rules.actions[action] if follows else game.position())
-        has_actions = any(isinstance(entry, str) for entry in entries)
-        version = STARTS_FORMAT if has_actions else 1
-        write_whole(path, json.dumps({"format": version, "starts": entries}))
+        write_whole(path, json.dumps({"format": STARTS_FORMAT, "starts": entries}))
 
     @property
     def rules(self) -> Rules:

@@ -19,7 +19,8 @@ from torch import Tensor, nn
 from meeplezoo.core.batch import Batch
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.errors import optional
-from meeplezoo.core.registry import find_game, game_names
+from meeplezoo.core.game_names import game_names
+from meeplezoo.core.registry import find_game
 from meeplezoo.core.system.files import PathLike, write_whole
 from meeplezoo.models.checkpoint import Checkpoint
 from meeplezoo.models.networks import Network, build_network, no_policy

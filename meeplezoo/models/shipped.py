@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from meeplezoo.core.registry import bare_name
+from meeplezoo.core.game_names import bare_name
 from meeplezoo.core.system.files import PathLike
 
 if TYPE_CHECKING:  # It loads the compiler, which --help does without.

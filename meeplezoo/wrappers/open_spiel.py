@@ -7,7 +7,8 @@ import numpy as np
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.errors import InputError, optional, shown
 from meeplezoo.core.game import Game
-from meeplezoo.core.registry import find_game, game_names
+from meeplezoo.core.game_names import game_names
+from meeplezoo.core.registry import find_game
 
 pyspiel = optional("pyspiel", "peers")
 

@@ -125,7 +125,7 @@ def test_train_shows_its_defaults_and_ends_with_what_to_do_next(capsys):
         ("train basilica --out run --seeds 1 1", "different seeds"),
         ("train basilica --out run --seeds 1 2 --seed 3", "not both"),
         ("train basilica --out run --seeds 1 2 --network none", "unknown network"),
-        ("train --evaluate-against gredy basilica --out run", "did you mean 'greedy'"),
+        ("train basilica --evaluate-against gredy --out run", "did you mean 'greedy'"),
         ("compare basilica greedy random --margin nan", "margin must be"),
         ("rate basilica greedy --players 3", "is for 2 players"),
         ("report none", "no run folder"),
