@@ -1,5 +1,6 @@
 """One rollout and its update, by our trainer and by stock MaskablePPO."""
 
+import tempfile
 import time
 from typing import Any
 
@@ -11,12 +12,11 @@ from stable_baselines3.common.vec_env import DummyVecEnv
 from torch import nn
 from torch.utils.flop_counter import FlopCounterMode
 
-from meeplezoo.core.registry import find_game
 from meeplezoo.testing.speed import Work, measure
-from meeplezoo.train import Settings
-from meeplezoo.train.assembly import assemble
-from meeplezoo.train.clock import Clock
-from meeplezoo.train.ppo.learner import PPO
+from meeplezoo.train import PPO
+from meeplezoo.train.build_algorithm import build_algorithm
+from meeplezoo.train.plan import plan_new_run
+from meeplezoo.train.storage.folder import RunFolder
 from meeplezoo.wrappers import SingleSeatEnv
 
 WIDTHS, MINIBATCH, STOCK_ROLLOUT = (256, 128), 1024, 8192
@@ -53,9 +53,9 @@ def stock_work(game: str, environments: int) -> Work:
 
 
 def our_learner(game: str, **settings: Any) -> Any:
-    rules = find_game(game)
-    chosen = Settings.layered(rules.training, settings)
-    return assemble(rules, chosen, None, torch.device("cpu"), torch.get_num_threads())[0]
+    with tempfile.TemporaryDirectory() as unused:
+        plan = plan_new_run(game, RunFolder(unused), [settings], {})
+    return build_algorithm(plan, torch.device("cpu"), torch.get_num_threads())[0]
 
 
 def same_network(game: str, bfloat16: bool) -> PPO:
@@ -65,13 +65,10 @@ def same_network(game: str, bfloat16: bool) -> PPO:
 
 
 def our_work(learner: PPO) -> Work:
-    clock = Clock(learner.settings)
-
     def learn() -> int:
-        learner.games.mark()
-        learner.collect(clock, lambda report: True)
-        learner.update(clock)
-        clock.iteration += 1
+        with learner.games._self_play.rollout(lambda *_: None):
+            learner.collect()
+        learner.update()
         return learner.rollout.actions.size
 
     return learn
@@ -92,17 +89,13 @@ def time_shares(learner: PPO, iterations: int) -> dict[str, float]:
 
         return call
 
-    for owner, name in (
-        (learner.rollout, "observe"),
-        (learner, "_play"),
-        (learner.games, "restart"),
-    ):
+    for owner, name in ((learner.games, "observe"), (learner.games, "step")):
         setattr(owner, name, timed(getattr(owner, name)))
     started = time.perf_counter()
     samples = sum(learn() for _ in range(iterations))
     elapsed = time.perf_counter() - started
     reached = iterations * counter.get_total_flops() / (elapsed - simulating)
-    peak = _multiply_rate(torch.bfloat16 if learner.uses_bfloat16 else torch.float32)
+    peak = _multiply_rate(torch.bfloat16 if learner._uses_bfloat16 else torch.float32)
     return {
         "samples a second": samples / elapsed,
         "simulation, % of the time": 100 * simulating / elapsed,

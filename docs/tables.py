@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from meeplezoo.cli.train import default_in_words, settings_by_owner
+from meeplezoo.cli.train import default_in_words, meaning_of, settings_by_owner
 from meeplezoo.core.layout import Layout
 from meeplezoo.core.registry import find_game
 
@@ -47,7 +47,7 @@ def fields_table(layout: Layout) -> str:
 
 def settings_table() -> str:
     rows = [
-        (f"`{name}`", owner or "", default_in_words(name, owner, "`"), description.meaning)
+        (f"`{name}`", owner or "", default_in_words(name, owner, "`"), meaning_of(description))
         for name, owners in settings_by_owner().items()
         for owner, description in owners.items()
     ]

@@ -11,7 +11,7 @@ from meeplezoo.registration import register_environments
 __all__ = ["basilica_v0", "istanbul_v0", "istanbul_v1"]
 __version__ = "0.1.0"
 
-register_environments()
+register_environments(__all__)
 
 
 def __getattr__(name: str) -> Any:

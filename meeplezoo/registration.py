@@ -1,13 +1,15 @@
-"""The games' ids in PettingZoo's and Gymnasium's registries."""
+"""The games' ids in our own registry, PettingZoo's and Gymnasium's."""
 
 import gymnasium
 import pettingzoo
 
-from meeplezoo.core.game_names import game_names
+from meeplezoo.core.game_names import FOLDER_READERS, KNOWN_GAMES
 
 
-def register_environments() -> None:
-    for game in game_names():
+def register_environments(games: list[str]) -> None:
+    FOLDER_READERS["data/metadata.json"] = "meeplezoo.datasets.minari_reader:games_of_dataset"
+    for game in games:
+        KNOWN_GAMES[game] = f"meeplezoo.{game}:rules"
         name, _, version = game.rpartition("_")
         if hasattr(pettingzoo, "register"):  # Older versions have no registry.
             entry_point = f"meeplezoo.{game}:env"

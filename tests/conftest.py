@@ -4,7 +4,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from meeplezoo.core.registry import find_game
-from meeplezoo.train.settings import ALGORITHMS
+from meeplezoo.train.registry import ALGORITHMS
 from tests.without_learning import switch_learning_off
 
 os.environ.setdefault("SDL_VIDEODRIVER", "dummy")

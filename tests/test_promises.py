@@ -73,6 +73,14 @@ def test_a_stored_export_plays_as_its_checkpoint_does():
     torch.testing.assert_close(policy, checkpoint.network.probabilities(seen, masks))
 
 
+def test_a_stored_export_of_an_unregistered_game_holds_that_game():
+    rules = MaskablePPO.load(STORED / "export-of-own-game.zip").policy.network.rules
+    game = Game.new(rules.setup(), 0)
+    for column in (0, 1, 0, 1, 0, 1, 0):
+        game.play(column)
+    assert (rules.name, game.returns()) == ("c2_v0", [1, -1])
+
+
 def test_a_stored_dataset_gives_every_position_of_its_game():
     pytest.importorskip("minari")
     starts = Starts.load(STORED / "dataset" / "pig" / "stored-v0")

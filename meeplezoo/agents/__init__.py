@@ -3,6 +3,7 @@
 from meeplezoo.agents.analysis import ActionAnalysis, Analysis
 from meeplezoo.agents.base import Agent, Decisions
 from meeplezoo.agents.lookup import make_agent
+from meeplezoo.agents.sampling import sample
 from meeplezoo.agents.search.gumbel import gumbel_search
 from meeplezoo.agents.text import TextAgent
 
@@ -14,4 +15,5 @@ __all__ = [
     "TextAgent",
     "gumbel_search",
     "make_agent",
+    "sample",
 ]

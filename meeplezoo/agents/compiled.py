@@ -7,13 +7,13 @@ import numpy as np
 
 from meeplezoo.agents.analysis import Weighing
 from meeplezoo.agents.base import Agent, Decisions
+from meeplezoo.core.authoring.running import running
 from meeplezoo.core.batch import Indices
 from meeplezoo.core.compiling import kernel
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.jit.game_kernels import transitions_of
 from meeplezoo.core.jit.threads import ParallelKernel
 from meeplezoo.core.memory import as_record, copy_into, spare_record
-from meeplezoo.core.running import running
 from meeplezoo.core.state import random_legal
 
 RANDOM = "random"

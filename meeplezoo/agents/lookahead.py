@@ -19,9 +19,9 @@ from meeplezoo.core.lookahead import Search
 from meeplezoo.core.memory import as_record, spare_array
 from meeplezoo.core.state import RUNNING
 from meeplezoo.core.system.limits import require_memory
-from meeplezoo.models.value_inputs import Evaluator
-from meeplezoo.models.value_kernel import Weights
-from meeplezoo.models.value_network import ValueNetwork
+from meeplezoo.models.value.inputs import Evaluator
+from meeplezoo.models.value.kernel import Weights
+from meeplezoo.models.value.network import ValueNetwork
 
 _LANES_PER_THREAD = 8
 

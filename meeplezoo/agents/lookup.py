@@ -18,15 +18,8 @@ from meeplezoo.core.contract import Rules
 from meeplezoo.core.errors import InputError, real_number, shown, unknown
 from meeplezoo.core.game_names import bare_name, newest_versions
 from meeplezoo.core.registry import find_game, version_to_continue
-from meeplezoo.models.shipped import (
-    LATEST,
-    SHIPPED,
-    SUFFIX,
-    is_built_in,
-    is_shipped,
-    name_of_path,
-    shipped_path,
-)
+from meeplezoo.models.run_files import LATEST, SUFFIX
+from meeplezoo.models.shipped import SHIPPED, is_built_in, is_shipped, name_of_path, shipped_path
 
 if TYPE_CHECKING:
     from meeplezoo.models import Checkpoint
@@ -187,7 +180,7 @@ def _network(
     from meeplezoo.agents.network import NetworkAgent
     from meeplezoo.agents.search.guided import GuidedSearchAgent
     from meeplezoo.models.networks import require_fit
-    from meeplezoo.models.value_network import ValueNetwork
+    from meeplezoo.models.value.network import ValueNetwork
 
     network = checkpoint.network
     require_fit(network, rules, f"agent {name}")

@@ -1,7 +1,6 @@
 """A network as a player."""
 
 import contextlib
-import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,13 +11,10 @@ from scipy import special
 
 from meeplezoo.agents.analysis import Weighing
 from meeplezoo.agents.base import Agent, Decisions
+from meeplezoo.agents.sampling import sample
 from meeplezoo.core.batch import Batch, Indices, as_version
-from meeplezoo.core.compiling import entry
-from meeplezoo.core.streams import scaled
 from meeplezoo.models.devices import torch_threads
 from meeplezoo.models.networks import Network
-
-_RESOLUTION = 1 << 30
 
 
 class NetworkAgent(Agent):
@@ -66,7 +62,7 @@ def infer(
     device = next(network.parameters()).device
     inputs = torch.as_tensor(observations), torch.as_tensor(masks).view(torch.bool)
     with torch.no_grad():
-        logits, values = network(*(tensor.to(device) for tensor in inputs))
+        logits, values, *_ = network(*(tensor.to(device) for tensor in inputs))
     return logits.float().cpu().contiguous().numpy(), values.float().cpu().contiguous().numpy()
 
 
@@ -78,37 +74,3 @@ def pick(logits: NDArray[Any], masks: NDArray[np.int8], noise: Any, best_move: b
     if best_move:
         return np.where(masks, np.nan_to_num(logits), -np.inf).argmax(axis=1)
     return sample(logits, masks, noise)[0]
-
-
-def sample(
-    logits: NDArray[Any], masks: NDArray[np.int8], noise: Any
-) -> tuple[Indices, NDArray[np.float32]]:
-    """Legal actions drawn from the softmax, and their log probabilities."""
-    actions, log_chances = np.empty(len(masks), np.int64), np.empty(len(masks), np.float32)
-    scratch = np.zeros(masks.shape[1], np.int64), np.zeros(masks.shape[1])
-    _sample_rows(
-        np.ascontiguousarray(logits, np.float32), masks, noise, scratch, actions, log_chances
-    )
-    return actions, log_chances
-
-
-@entry
-def _sample_rows(
-    logits: Any, masks: Any, noise: Any, scratch: Any, actions: Any, log_chances: Any
-) -> None:
-    legal, cumulative = scratch
-    for game in range(len(masks)):
-        count, highest, total = 0, -math.inf, 0.0
-        for action in range(masks.shape[1]):
-            legal[count] = action
-            count += masks[game, action]
-        for index in range(count):
-            highest = max(highest, logits[game, legal[index]])
-        for index in range(count):
-            total += math.exp(np.float32(logits[game, legal[index]] - highest))
-            cumulative[index] = total
-        target, index = total * scaled(noise[game], _RESOLUTION) / _RESOLUTION, 0
-        while index < count - 1 and cumulative[index] <= target:
-            index += 1
-        actions[game] = legal[index]
-        log_chances[game] = logits[game, legal[index]] - highest - math.log(total)

@@ -10,11 +10,11 @@ from meeplezoo.agents.base import Agent, answers, require_legal, runs_users_code
 from meeplezoo.agents.compiled import RANDOM, CompiledAgent
 from meeplezoo.agents.decisions import Decisions
 from meeplezoo.core.batch import Batch, Indices
-from meeplezoo.core.copying import OwnsArrays
 from meeplezoo.core.errors import one_of
 from meeplezoo.core.history import History
 from meeplezoo.core.state import RUNNING
 from meeplezoo.core.streams import derive, derive_all
+from meeplezoo.core.system.copying import OwnsArrays
 
 CALLER = -1
 ILLEGAL_MODES = ("raise", "forfeit", "random")

@@ -19,7 +19,7 @@ def run(arguments: argparse.Namespace) -> None:
     if suffix not in (".zip", ".onnx"):
         raise InputError("--out must end in .zip, for MaskablePPO, or in .onnx")
     check_writable(arguments.out, apart_from=[arguments.agent])
-    from meeplezoo.models.checkpoint import load_checkpoint
+    from meeplezoo.models import load_checkpoint
     from meeplezoo.models.export import export_onnx, export_sb3
 
     checkpoint = load_checkpoint(arguments.agent, rules)

@@ -29,7 +29,7 @@ from meeplezoo.cli.flags import INTERRUPTED
 from meeplezoo.core.errors import DivergedError, InputError, MissingExtraError, unknown
 from meeplezoo.core.system.terminal import remark, silence
 from meeplezoo.core.system.waits import announce_for_command
-from meeplezoo.train.settings import USUAL_NAMES
+from meeplezoo.train.settings.layers import our_name_for
 from meeplezoo.train.signals import as_interrupts
 
 COMMANDS = {
@@ -90,7 +90,7 @@ def _parse(words: Sequence[str]) -> argparse.Namespace:
         command = commands[arguments.command]
         stray, known = strays[0].partition("=")[0], command._option_string_actions
         name = stray.lstrip("-").replace("-", "_")
-        ours = "--" + USUAL_NAMES.get(name, name).replace("_", "-")
+        ours = "--" + our_name_for(name).replace("_", "-")
         close = [ours] if ours in known else difflib.get_close_matches(stray, known, 1, 0.7)
         command.error(
             f"unknown argument {strays[0]!r}" + "".join(f"; did you mean {c}?" for c in close)

@@ -19,7 +19,8 @@ def run(arguments: argparse.Namespace) -> None:
     if page.suffix.lower() not in (".html", ".htm"):
         raise InputError("--out must end in .html")
     table = Path(arguments.csv or page.with_suffix(".csv"))
-    from meeplezoo.train.reporting.curves import CSV_COLUMNS, learning_curves
+    from meeplezoo.train import learning_curves
+    from meeplezoo.train.reporting.curves import CSV_COLUMNS
 
     curves = learning_curves(arguments.runs)
     read = [

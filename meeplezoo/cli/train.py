@@ -15,8 +15,10 @@ from meeplezoo.cli import flags
 from meeplezoo.core.options import integer
 from meeplezoo.core.system.terminal import remark
 from meeplezoo.envs import DEFAULTS
-from meeplezoo.train.fields import Description, descriptions
-from meeplezoo.train.settings import ALGORITHMS, Settings, read_config
+from meeplezoo.train.registry import ALGORITHMS
+from meeplezoo.train.settings.common import Settings, unless_repeated
+from meeplezoo.train.settings.fields import Description, descriptions
+from meeplezoo.train.settings.layers import layered, read_config
 
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
 
@@ -50,24 +52,26 @@ def add_training(parser: argparse.ArgumentParser, without: Collection[str] = ())
             if title not in groups:
                 groups[title] = parser.add_argument_group(title)
             flag = f"--{name.replace('_', '-')}"
-            groups[title].add_argument(flag, help=_help(name, owners), **_parsing(name, owners))
+            groups[title].add_argument(flag, help=_help(name, owners), **_parsing(owners))
 
 
 def settings_by_owner() -> dict[str, dict[str | None, Description]]:
     """For each name, the algorithms that have a setting of it. None stands for all of them."""
-    found = {name: {each.of: each} for name, each in descriptions(Settings).items()}
-    for algorithm, own_class in ALGORITHMS.items():
+    found: dict[str, dict[str | None, Description]] = {}
+    classes = {name: registered.settings for name, registered in ALGORITHMS.items()}
+    for owner, own_class in [(None, Settings), *classes.items()]:
         for name, description in descriptions(own_class).items():
-            if description.is_own:
-                found.setdefault(name, {})[algorithm] = description
+            owners = found.setdefault(name, {})
+            if all(other.declared_by is not description.declared_by for other in owners.values()):
+                owners[owner] = description
     return found
 
 
-def _parsing(name: str, owners: dict[str | None, Description]) -> dict[str, Any]:
-    kinds = {description.kind for description in owners.values()}
+def _parsing(owners: dict[str | None, Description]) -> dict[str, Any]:
+    kinds = {description.kinds[0] for description in owners.values()}
     if kinds == {bool}:
         return {"action": argparse.BooleanOptionalAction}
-    if name in ("opponents", "evaluate_against"):
+    if all(each.names_agents and list in each.kinds for each in owners.values()):
         return {"nargs": "+", "metavar": "AGENT"}
     if kinds <= {dict, list}:
         return {"type": _json, "metavar": "JSON"}
@@ -82,26 +86,36 @@ def _help(name: str, owners: dict[str | None, Description]) -> str:
     parts = []
     for owner, description in owners.items():
         default = default_in_words(name, owner)
-        text = f"{description.meaning} (default {default})" if default else description.meaning
+        text = (
+            f"{meaning_of(description)} (default {default})" if default else meaning_of(description)
+        )
         parts.append(f"{owner}: {text}" if len(owners) > 1 else text)
     return "; ".join(parts).replace("%", "%%")
+
+
+def meaning_of(description: Description) -> str:
+    also = description.also
+    return f"{description.meaning} ({also[0]})" if also else description.meaning
 
 
 def default_in_words(name: str, owner: str | None, quote: str = "") -> str:
     """For each game, and for a common setting each algorithm, where they differ. Empty if none."""
     if owner is not None:
         return _by_game(name, owner, quote)
-    usual = _by_game(name, "ppo", quote)
+    usual = _by_game(name, Settings.algorithm, quote)
     others = {algorithm: _by_game(name, algorithm, quote) for algorithm in ALGORITHMS}
     differing = [f"with {each} {text or 'none'}" for each, text in others.items() if text != usual]
     return "; ".join([usual or "none", *differing]) if differing else usual
 
 
 def _by_game(name: str, algorithm: str, quote: str) -> str:
-    general, by_game = descriptions(ALGORITHMS[algorithm])[name].default, {}
+    """An algorithm that builds on one of ours has that one's tuned defaults."""
+    own_class, by_game = ALGORITHMS[algorithm].settings, {}
     for game, own in DEFAULTS.items():
-        tuned = {"ppo": own.TRAINING, "lookahead": own.LOOKAHEAD_TRAINING}.get(algorithm, {})
-        by_game[game] = tuned.get(name, general)
+        by_game[game] = descriptions(own_class)[name].default
+        for tuned_for, tuned in own.TUNED.items():
+            if issubclass(own_class, base := ALGORITHMS[tuned_for].settings):
+                by_game[game] = unless_repeated(tuned, own_class, base).get(name, by_game[game])
     texts = {game: f"{quote}{json.dumps(value)}{quote}" for game, value in by_game.items()}
     if len(set(texts.values())) > 1:
         return ", ".join(f"{game} {text}" for game, text in texts.items())
@@ -124,7 +138,7 @@ def training_settings(arguments: argparse.Namespace) -> dict[str, Any]:
     settings = {name: value for name, value in given.items() if value is not None}
     resume = "auto" if arguments.auto_resume else arguments.resume
     if not resume:  # Refuse a bad one before torch is loaded. A stored run may say more.
-        Settings.layered(read_config(arguments.config) if arguments.config else {}, settings)
+        layered(read_config(arguments.config) if arguments.config else {}, settings)
     keep_freed_memory()
     return {
         **settings,
@@ -148,7 +162,8 @@ def keep_freed_memory() -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     settings = training_settings(arguments)
-    from meeplezoo.models.shipped import name_of_path, runs_of_seeds
+    from meeplezoo.models.run_files import runs_of_seeds
+    from meeplezoo.models.shipped import name_of_path
     from meeplezoo.train import train, train_seeds
 
     holds_seeds = settings["resume"] and runs_of_seeds(Path(arguments.out))

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from meeplezoo.core.contract import Rules, Setup
-from meeplezoo.core.copying import OwnsArrays
 from meeplezoo.core.errors import (
     IllegalActionError,
     InputError,
@@ -26,6 +25,7 @@ from meeplezoo.core.starts import Starts
 from meeplezoo.core.state import RUNNING, TRUNCATED
 from meeplezoo.core.step import Step
 from meeplezoo.core.streams import checked_seed, derive_all, episode_seed
+from meeplezoo.core.system.copying import OwnsArrays
 from meeplezoo.core.system.limits import require_memory
 
 ILLEGAL_MODES = ("raise", "forfeit")
@@ -230,20 +230,23 @@ class Batch(OwnsArrays):
         players: ArrayLike | None = None,
         hints: bool | None = None,
         planes: bool | None = None,
+        out: tuple[NDArray[np.int8], NDArray[np.int8]] | None = None,
     ) -> tuple[NDArray[np.int8], NDArray[np.int8]]:
         """Observations and masks of `games`, for `players` or else for the deciding seats.
 
         They have the batch's own form, unless `hints` or `planes` is given.
+
+        :param out: two int8 arrays of those shapes, to fill in place.
         """
         chosen = self._indices(games)
         seats = self.player[chosen] if players is None else self._seats(players, len(chosen))
         form = self._form if hints is None and planes is None else Form(bool(hints), bool(planes))
         layout = self.rules.layout(*form)
-        seen = np.empty((len(chosen), layout.size), np.int8)
-        masks = np.empty((len(chosen), len(self.rules.actions)), np.int8)
-        observe = self._kernels.observe[form]
-        observe(self.threads, len(chosen), self.states, chosen, seats, seen, masks)
-        return seen.reshape(len(chosen), *layout.shape), masks
+        shapes = (len(chosen), *layout.shape), (len(chosen), len(self.rules.actions))
+        seen, masks = _to_fill(out, shapes) if out else (np.empty(s, np.int8) for s in shapes)
+        observe, flat = self._kernels.observe[form], seen.reshape(len(chosen), layout.size)
+        observe(self.threads, len(chosen), self.states, chosen, seats, flat, masks)
+        return seen, masks
 
     def returns(self) -> NDArray[np.float32]:
         """(games, seats): the rewards of the games that are over, and zero for the rest."""
@@ -396,6 +399,14 @@ def _integers(name: str, values: ArrayLike, count: int) -> Indices:
             f"{name} must be a vector of {count} integers, not {array.dtype} of shape {array.shape}"
         )
     return array.astype(np.int64)
+
+
+def _to_fill(arrays: Any, shapes: tuple[tuple[int, ...], ...]) -> Any:
+    """Compiled code would write past the end of a smaller one."""
+    found = [(a.shape, a.dtype, a.flags.c_contiguous, a.flags.writeable) for a in arrays]
+    if found != [(shape, np.int8, True, True) for shape in shapes]:
+        raise InputError(f"out must be two contiguous int8 arrays, of {shapes[0]} and {shapes[1]}")
+    return arrays
 
 
 def _within(name: str, values: Indices, limit: int) -> Indices:

@@ -10,9 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from meeplezoo.core import completing
-from meeplezoo.core.copying import OwnsArrays
-from meeplezoo.core.documents import Document
+from meeplezoo.core.authoring import completing
 from meeplezoo.core.errors import InputError, shown, unknown
 from meeplezoo.core.game_names import KNOWN_GAMES, bare_name, known_game
 from meeplezoo.core.hidden import Hidden
@@ -21,8 +19,10 @@ from meeplezoo.core.layout import Layout, some_of
 from meeplezoo.core.lookahead import Lookahead
 from meeplezoo.core.looks import Looks
 from meeplezoo.core.planes import Planes
-from meeplezoo.core.state import State
+from meeplezoo.core.state import COMMON_FIELDS, State, state_dtype
 from meeplezoo.core.symmetry import Symmetry
+from meeplezoo.core.system.copying import OwnsArrays
+from meeplezoo.core.system.documents import Document
 
 Observe = Callable[[State, int, Any], None]
 Policy = Callable[[State], int]
@@ -295,6 +295,11 @@ class Rules:
 
 
 def _unpickled_rules(name: str | None, changed: dict[str, Any]) -> Rules:
+    """Exported models hold this call, so it also takes the state of earlier releases."""
+    if "state" in changed and "score_sign" not in (old := changed["state"]).names:
+        own = [(field, old[field]) for field in old.names if field not in COMMON_FIELDS]
+        state = state_dtype(64 * old["legal"].shape[0], old["scores"].shape[0], own)
+        changed["state"] = np.dtype(state, metadata=dict(old.metadata)) if old.metadata else state
     if name is None:
         return Rules(**changed)
     if (known := known_game(name)) is None:

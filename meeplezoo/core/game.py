@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from meeplezoo.core.contract import Rules, Setup
-from meeplezoo.core.copying import writable
 from meeplezoo.core.errors import (
     IllegalActionError,
     NotAnActionError,
@@ -20,6 +19,7 @@ from meeplezoo.core.positions import read_back, read_position, version_of, write
 from meeplezoo.core.spelling import actions_spelled
 from meeplezoo.core.state import RUNNING, TRUNCATED, State
 from meeplezoo.core.streams import checked_seed
+from meeplezoo.core.system.copying import writable
 
 _LEGAL_ACTIONS_NAMED = 60
 

@@ -1,12 +1,14 @@
 """The names of games, and the table of those that are known. It loads no compiler."""
 
-import importlib
+import pkgutil
 import re
 from collections.abc import Iterable
 from typing import Any
 
-#: The rules of each game. None for a game of this package, which is imported when it is asked for.
-KNOWN_GAMES: dict[str, Any] = dict.fromkeys(("basilica_v0", "istanbul_v0", "istanbul_v1"))
+#: The rules of each game, or their place as in "module:rules", which is imported when needed.
+KNOWN_GAMES: dict[str, Any] = {}
+#: By a file that marks a kind of folder: the place of a function that yields its games.
+FOLDER_READERS: dict[str, str] = {}
 
 
 def game_names() -> list[str]:
@@ -15,9 +17,8 @@ def game_names() -> list[str]:
 
 def known_game(name: str) -> Any:
     """The rules that are known by exactly this name, or None."""
-    if name not in KNOWN_GAMES:
-        return None
-    return KNOWN_GAMES[name] or importlib.import_module(f"meeplezoo.{name}").rules
+    known = KNOWN_GAMES.get(name)
+    return pkgutil.resolve_name(known) if isinstance(known, str) else known
 
 
 def bare_name(name: str) -> str:

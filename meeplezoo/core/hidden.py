@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from meeplezoo.core.authoring.fields import declared_fields, own_names
 from meeplezoo.core.compiling import kernel
 from meeplezoo.core.errors import InputError, one_of, shown
-from meeplezoo.core.fields import declared_fields, own_names
 from meeplezoo.core.jit.state_bytes import bytes_of
 from meeplezoo.core.layout import Field, Layout
 from meeplezoo.core.memory import spare_array

@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from meeplezoo.core.authoring.defaults import is_default
 from meeplezoo.core.contract import Rules, Setup
-from meeplezoo.core.defaults import is_default
-from meeplezoo.core.documents import Document
 from meeplezoo.core.errors import GameError, InputError, shown
 from meeplezoo.core.game_names import game_names
 from meeplezoo.core.jit import bits
@@ -27,6 +26,7 @@ from meeplezoo.core.state import (
     allow_nothing,
     is_legal,
 )
+from meeplezoo.core.system.documents import Document
 
 POSITION_FORMAT = 1
 

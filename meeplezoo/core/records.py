@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from meeplezoo.core.documents import Document
+from meeplezoo.core.authoring.guards import MOST_ACTIONS_IN_A_GAME
 from meeplezoo.core.errors import IllegalActionError, InputError, shown
 from meeplezoo.core.game import Game
-from meeplezoo.core.guards import MOST_ACTIONS_IN_A_GAME
 from meeplezoo.core.registry import find_game
+from meeplezoo.core.system.documents import Document
 from meeplezoo.core.system.files import PathLike, read_json, write_json
 
 RECORD_FORMAT = 2

@@ -3,8 +3,8 @@
 import functools
 import json
 import os
+import pkgutil
 import warnings
-from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -13,13 +13,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from meeplezoo.core.contract import Rules, Setup
-from meeplezoo.core.documents import Document
-from meeplezoo.core.errors import IllegalActionError, InputError, optional, shown
+from meeplezoo.core.errors import IllegalActionError, InputError, shown
 from meeplezoo.core.game import Game
+from meeplezoo.core.game_names import FOLDER_READERS
 from meeplezoo.core.jit.batch_kernels import batch_kernels_of
 from meeplezoo.core.records import Record
 from meeplezoo.core.registry import find_game, takes_version
 from meeplezoo.core.streams import derive_all
+from meeplezoo.core.system.documents import Document
 from meeplezoo.core.system.files import PathLike, read_json, write_whole
 
 STARTS_FORMAT = 2
@@ -188,8 +189,8 @@ def _games_of(source: Any) -> Iterator[Game]:
 
 
 def _games_at(path: Path) -> Iterator[Game]:
-    if (path / "data" / "metadata.json").is_file():
-        yield from _games_of_dataset(path / "data")
+    if readers := [place for mark, place in FOLDER_READERS.items() if (path / mark).is_file()]:
+        yield from pkgutil.resolve_name(readers[0])(path)
     elif path.is_dir():
         yield from _games_in(sorted(f for f in path.iterdir() if f.suffix.lower() == ".json"))
     else:
@@ -211,37 +212,3 @@ def _games_at(path: Path) -> Iterator[Game]:
                         yield game
             except InputError as error:
                 raise InputError(f"starts file {path}, entry {number}: {error}") from None
-
-
-def _games_of_dataset(folder: Path) -> Iterator[Game]:
-    """Each game is played again from its seed, with the actions of its seats' episodes."""
-    optional("minari", "dataset")
-    metadata = Document(read_json(folder / "metadata.json", "dataset"), f"dataset {folder.parent}")
-    # Without the spaces, Minari would import and make an environment that the file names.
-    for key in ("meeplezoo", "observation_space", "action_space"):
-        metadata.require(metadata.has(key), "it was not made by meeplezoo")
-    about = metadata.part("meeplezoo")
-    setup = find_game(about.text("game")).stored_setup(about.get("options", {}))
-    try:
-        for seed, by_seat in _actions_of_dataset(folder).items():
-            game = Game.new(setup, seed)
-            while not game.is_over and by_seat.get(game.player):
-                yield game
-                game.play(by_seat[game.player].popleft())
-    # Minari and h5py check nothing, so damage shows as whichever of these it runs into.
-    except (OSError, LookupError, ValueError, TypeError, AssertionError, RuntimeError) as error:
-        reason = str(error).partition("\n")[0] or type(error).__name__
-        raise InputError(f"dataset {folder.parent} is incomplete or damaged: {reason}") from None
-
-
-def _actions_of_dataset(folder: Path) -> dict[int, dict[int, deque[int]]]:
-    """By the game's seed, and then by seat."""
-    from minari.dataset.minari_storage import MinariStorage
-
-    storage = MinariStorage.read(folder)
-    numbers, actions = range(storage.total_episodes), defaultdict[int, dict[int, deque[int]]](dict)
-    for labels, episode in zip(
-        storage.get_episode_metadata(numbers), storage.get_episodes(numbers), strict=True
-    ):
-        actions[int(labels["seed"])][int(labels["options"]["seat"])] = deque(episode["actions"])
-    return actions

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from meeplezoo.core.contract import Setup
-from meeplezoo.core.copying import OwnsArrays
 from meeplezoo.core.forms import Form
 from meeplezoo.core.jit.batch_kernels import batch_kernels_of
 from meeplezoo.core.state import FORFEITED
+from meeplezoo.core.system.copying import OwnsArrays
 
 
 @dataclass

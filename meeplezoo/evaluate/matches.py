@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from meeplezoo.agents.base import Agent
 from meeplezoo.agents.outside import match_seeds, shares_deals
 from meeplezoo.agents.seating import Seating
+from meeplezoo.core.authoring.running import running
 from meeplezoo.core.batch import Batch, Indices
 from meeplezoo.core.compiling import kernel
 from meeplezoo.core.contract import Rules, Setup
@@ -18,7 +19,6 @@ from meeplezoo.core.game import Game
 from meeplezoo.core.jit.threads import ParallelKernel
 from meeplezoo.core.memory import as_record
 from meeplezoo.core.records import Record
-from meeplezoo.core.running import running
 from meeplezoo.core.state import FORFEITED, TRUNCATED, is_legal
 from meeplezoo.core.streams import FIRST_EVALUATION_SEED, checked_seed, derive_all
 from meeplezoo.core.system.limits import require_memory

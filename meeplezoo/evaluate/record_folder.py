@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from meeplezoo.core.documents import Document
 from meeplezoo.core.errors import InputError, shown, truth
 from meeplezoo.core.records import Record
+from meeplezoo.core.system.documents import Document
 from meeplezoo.core.system.files import PathLike, read_json, write_json
 from meeplezoo.evaluate.digests import NO_CODE, UNKNOWN_CODE
 from meeplezoo.evaluate.results import ANSWERS, OUTCOMES, Columns

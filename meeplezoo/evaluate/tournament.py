@@ -24,7 +24,8 @@ from meeplezoo.evaluate.evaluation import Evaluation, play_pairs
 from meeplezoo.evaluate.reports.labels import run_of, short_names
 from meeplezoo.evaluate.reports.notes import some_of
 from meeplezoo.evaluate.results import Match, Rows, agents_in, has_ended_games
-from meeplezoo.models.shipped import checkpoints_of_run, is_built_in
+from meeplezoo.models.run_files import checkpoints_of_run
+from meeplezoo.models.shipped import is_built_in
 from meeplezoo.render.captions import counted
 from meeplezoo.render.charts import Line, interval_chart, line_chart
 from meeplezoo.render.reports import Section

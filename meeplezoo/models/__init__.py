@@ -1,6 +1,9 @@
 """Networks, and the checkpoints that store them."""
 
+import sys
 from typing import TYPE_CHECKING, Any
+
+from meeplezoo.core.system.waits import import_with_torch
 
 if TYPE_CHECKING:
     from meeplezoo.models.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
@@ -20,6 +23,5 @@ def __getattr__(name: str) -> Any:
     # On first use, so that looking up a shipped agent's name does not load torch.
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from meeplezoo.models import checkpoint, networks
-
-    return getattr(networks, name, None) or getattr(checkpoint, name)
+    checkpoint = import_with_torch(f"{__name__}.checkpoint")  # Which also registers our networks.
+    return getattr(checkpoint, name, None) or getattr(sys.modules[f"{__name__}.networks"], name)

@@ -8,15 +8,17 @@ import torch
 from torch import Tensor
 
 from meeplezoo.core.contract import Rules
-from meeplezoo.core.documents import Document
 from meeplezoo.core.errors import InputError, shown
 from meeplezoo.core.registry import find_game
+from meeplezoo.core.system.documents import Document
 from meeplezoo.core.system.files import PathLike, write_whole
-from meeplezoo.models import convolutional, general_network  # noqa: F401 (registers their kinds)
+from meeplezoo.models import convolutional  # noqa: F401 (registers its kind)
 from meeplezoo.models.devices import torch_threads
 from meeplezoo.models.networks import Network, build_network, outline_network, require_fit
-from meeplezoo.models.shipped import LATEST, is_built_in, is_shipped, runs_of_seeds, shipped_path
+from meeplezoo.models.run_files import LATEST, runs_of_seeds
+from meeplezoo.models.shipped import is_built_in, is_shipped, shipped_path
 from meeplezoo.models.tensors import encode_tensors, read_tensors
+from meeplezoo.models.value import general_network  # noqa: F401 (registers its kinds)
 
 CHECKPOINT_FORMAT = 1
 
@@ -86,7 +88,7 @@ def load_checkpoint(path: PathLike, rules: Rules | None = None) -> Checkpoint:
     header.require(_are_checked(trained_on, game_options), "its game options are not valid")
     # Loading must not disturb a caller's seeded run.
     with torch_threads(1), torch.random.fork_rng(devices=[]):
-        check_weights(header, weights, outline.state_dict())
+        check_weights(header.name, weights, outline.state_dict())
         network = build_network(trained_on, kind, **options)
         network.load_state_dict(weights)
     return Checkpoint(network.eval(), game_options, *_origin(header))
@@ -130,14 +132,14 @@ def _rules_of(header: Document, wanted: Rules | None) -> Rules:
     return wanted
 
 
-def check_weights(header: Document, weights: dict[str, Tensor], wanted: dict[str, Tensor]) -> None:
+def check_weights(source: str, weights: dict[str, Tensor], wanted: dict[str, Tensor]) -> None:
     def described(tensors: dict[str, Tensor]) -> dict[str, Any]:
         return {name: (tensor.shape, tensor.dtype) for name, tensor in tensors.items()}
 
-    header.require(described(weights) == described(wanted), "its weights do not fit its network")
-    header.require(
-        all(t.isfinite().all() for t in weights.values()), "its weights are not all finite"
-    )
+    if described(weights) != described(wanted):
+        raise InputError(f"{source}: its weights do not fit its network")
+    if not all(tensor.isfinite().all() for tensor in weights.values()):
+        raise InputError(f"{source}: its weights are not all finite")
 
 
 def _are_checked(rules: Rules, options: dict[str, Any]) -> bool:

@@ -117,7 +117,7 @@ class _Player(nn.Module):
 
     def forward(self, observation: Tensor, action_mask: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         legal = action_mask.to(torch.bool)
-        logits, values = self.network(observation, legal)
+        logits, values, *_ = self.network(observation, legal)
         logits = torch.where(legal, logits, -torch.inf)
         return logits.argmax(1), logits, values
 

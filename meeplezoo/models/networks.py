@@ -24,7 +24,7 @@ class Network(nn.Module):
 
     Observations are int8, as the environment gives them, and masks are bool. The logits of
     illegal actions mean nothing: `probabilities` masks them. A value is the reward that the
-    deciding seat can expect.
+    deciding seat can expect. A dict of further heads may follow the two, for a loss to read.
     """
 
     kind: ClassVar[str]
@@ -59,7 +59,7 @@ class Network(nn.Module):
         device = next(self.parameters()).device
         seen, legal = (torch.as_tensor(each, device=device) for each in (observations, masks))
         legal = legal.bool()
-        logits, _ = self(torch.atleast_2d(seen), torch.atleast_2d(legal))
+        logits = self(torch.atleast_2d(seen), torch.atleast_2d(legal))[0]
         masked = torch.where(legal, logits.view(legal.shape), torch.finfo(logits.dtype).min)
         return masked.softmax(-1) * legal
 
@@ -67,9 +67,13 @@ class Network(nn.Module):
 def _check_outputs(network: Network, outputs: Any, games: tuple[int, ...]) -> None:
     """A wrong shape would otherwise be broadcast, and train on nonsense."""
     forward = f"{type(network).__name__}.forward"
-    is_pair = isinstance(outputs, tuple | list) and len(outputs) >= 2
-    if not is_pair or not all(isinstance(output, Tensor) for output in outputs[:2]):
-        raise InputError(f"{forward} must return two tensors: logits and values")
+    match outputs:
+        case [Tensor(), Tensor()] | [Tensor(), Tensor(), dict()]:
+            pass
+        case _:
+            raise InputError(
+                f"{forward} must return two tensors, logits and values, and may add a dict of heads"
+            )
     for name, output, shape, in_words in (
         ("logits", outputs[0], (*games, len(network.rules.actions)), "(games, actions)"),
         ("values", outputs[1], (*games,), "(games,)"),

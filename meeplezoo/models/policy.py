@@ -60,7 +60,7 @@ class NetworkPolicy(MaskableActorCriticPolicy):
         shape = len(observations), len(self.network.rules.actions)
         legal = torch.ones(shape) if masks is None else torch.as_tensor(masks).reshape(shape)
         legal = legal.to(self.device, torch.bool)
-        logits, values = self.network(self._unscaled(observations), legal)
+        logits, values, *_ = self.network(self._unscaled(observations), legal)
         distribution = self.action_dist.proba_distribution(action_logits=logits)
         distribution.apply_masking(legal)
         return distribution, values.unsqueeze(1)

@@ -1,4 +1,4 @@
-"""The agents that come with the package, and the names of the files in a run folder."""
+"""The agents that come with the package."""
 
 import os
 import re
@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING
 
 from meeplezoo.core.game_names import bare_name
 from meeplezoo.core.system.files import PathLike
+from meeplezoo.models.run_files import SUFFIX
 
 if TYPE_CHECKING:  # It loads the compiler, which --help does without.
     from meeplezoo.core.contract import Rules
 
 PRETRAINED = "pretrained"
-SUFFIX = ".safetensors"
-LATEST, BEST, HISTORY = f"latest{SUFFIX}", f"best{SUFFIX}", "checkpoints"
 
 #: The strongest is first. Each agent's name, and what follows the game's in its file's name.
 SHIPPED = {
@@ -48,19 +47,3 @@ def shipped_path(name: str, rules: "Rules") -> Path | None:
     """One file serves every version of its game."""
     pattern = f"{bare_name(rules.name)}_v[0-9]{SHIPPED[name]}{SUFFIX}"
     return next(Path(__file__).with_name(PRETRAINED).glob(pattern), None)
-
-
-def checkpoints_of_run(folder: Path) -> list[Path]:
-    """Oldest first."""
-    return sorted((folder / HISTORY).glob(f"*{SUFFIX}"))
-
-
-def run_of_seed(folder: Path, seed: int) -> Path:
-    return folder / f"seed-{seed}"
-
-
-def runs_of_seeds(folder: Path) -> dict[int, Path]:
-    """The runs that `--seeds` made in a folder, by their seeds."""
-    runs = (path.parent for path in folder.glob("seed-*/settings.json"))
-    named = {int(run.name[5:]): run for run in runs if run.name[5:].isdecimal()}
-    return dict(sorted(named.items()))

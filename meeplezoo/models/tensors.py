@@ -11,8 +11,8 @@ import torch
 from safetensors import SafetensorError
 from torch import Tensor
 
-from meeplezoo.core.documents import Document
 from meeplezoo.core.errors import DivergedError, InputError
+from meeplezoo.core.system.documents import Document
 from meeplezoo.core.system.files import parse_json
 
 _KEY = "meeplezoo"

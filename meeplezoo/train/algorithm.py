@@ -1,21 +1,23 @@
-"""The base class of a training algorithm."""
+"""The base class of every training algorithm, ours and users' alike."""
 
 import abc
-from collections.abc import Callable, Mapping
+from collections import defaultdict
+from collections.abc import Mapping
 from typing import Any, ClassVar
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from meeplezoo.agents.network import infer
+from meeplezoo.agents.base import Agent
+from meeplezoo.agents.network import NetworkAgent, infer
+from meeplezoo.core.errors import InputError
 from meeplezoo.models.devices import is_quick_at_bfloat16
-from meeplezoo.models.networks import Network
+from meeplezoo.models.networks import Network, no_policy
+from meeplezoo.train import distributed
 from meeplezoo.train.games import Games
 from meeplezoo.train.optimizers import Updater
-
-#: Called after each step of all the games, with what callbacks may read. False stops the rollout.
-OnStep = Callable[[dict[str, Any]], bool]
+from meeplezoo.train.settings.common import Settings
 
 
 class Algorithm(abc.ABC):
@@ -26,16 +28,22 @@ class Algorithm(abc.ABC):
     generators of torch, NumPy and Python.
     """
 
+    #: Its settings are of this class, or of a subclass that it is registered with.
+    settings_class: ClassVar[type[Settings]] = Settings
     #: The attributes that are saved with the run, on each rank. Each holds arrays, tensors,
     #: numbers and text, in any nesting of dicts, lists and tuples; or it has the methods
     #: `state_dict` and `load_state_dict`, as a torch module or optimiser does.
     saved: ClassVar[tuple[str, ...]] = ()
+    #: True if `collect` changes neither the network nor anything saved. A run that has to stop
+    #: can then give a rollout up half way, and play it again when it resumes.
+    can_replay_rollout: ClassVar[bool] = False
+    needs_policy: ClassVar[bool] = True
 
     def __init__(self, network: Network, games: Games, settings: Any) -> None:
-        self.network = network
-        self.games = games
-        #: Of the class that the algorithm was registered with.
-        self.settings = settings
+        if self.needs_policy and not network.has_policy:
+            advice = "train it with the algorithm lookahead"
+            raise InputError(f"{no_policy(settings.algorithm)}; {advice}")
+        self.network, self.games, self.settings = network, games, settings
         self.device = next(network.parameters()).device
         #: Seeded anew for each call of `collect` and `update`, and differently on each rank.
         self.random = np.random.default_rng(settings.seed)
@@ -45,6 +53,7 @@ class Algorithm(abc.ABC):
         self._updater = Updater(
             settings.optimizer, network, settings.learning_rate, settings.schedule
         )
+        self._logged: dict[str, list[Any]] = defaultdict(list)
 
     @abc.abstractmethod
     def collect(self) -> None:
@@ -54,11 +63,25 @@ class Algorithm(abc.ABC):
     def update(self) -> Mapping[str, Any] | None:
         """Call `self.learn` with losses. May return figures, which are logged under train/."""
 
+    @classmethod
+    def memory_needed(cls, network: Network, settings: Any) -> int:
+        """In bytes, roughly, beside the network's own. A run that would not fit is refused."""
+        row = network.layout.size + len(network.rules.actions)
+        return row * settings.games * settings.rollout
+
+    def evaluation_agent(self) -> Agent:
+        """The network as it stands, for the run's evaluations."""
+        return NetworkAgent(self.network, "learner", best_move=True)
+
+    def autocast(self) -> torch.autocast:
+        """A context in which the network multiplies in bfloat16, if the settings allow it."""
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=self._uses_bfloat16)
+
     def infer(
         self, observations: NDArray[np.int8], masks: NDArray[np.int8]
     ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """The network's logits and values, as arrays. This is a `model` for `gumbel_search`."""
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=self._uses_bfloat16):
+        with self.autocast():
             return infer(self.network, observations, masks)
 
     def learn(self, loss: torch.Tensor) -> None:
@@ -67,3 +90,12 @@ class Algorithm(abc.ABC):
         Gradients are averaged over the ranks, so every rank must call this equally often.
         """
         self._updater.step(loss, self.progress)
+
+    def log(self, **figures: torch.Tensor | float) -> None:
+        """Each figure's mean over the iteration is logged under train/. It waits for no GPU."""
+        for name, figure in figures.items():
+            self._logged[name].append(torch.as_tensor(figure).detach())
+
+    def from_all_ranks(self, value: Any) -> list[Any]:
+        """Every rank's value, in order. Every rank must call this at the same point."""
+        return distributed.gathered(value)

@@ -10,8 +10,9 @@ import numpy as np
 import torch
 from stable_baselines3.common.utils import set_random_seed
 
+from meeplezoo.core.system.schema import Amount, Count
 from meeplezoo.train import distributed
-from meeplezoo.train.settings import Settings
+from meeplezoo.train.settings.common import Settings
 
 #: What an iteration draws random numbers for.
 ACTING, SHUFFLING, MATCHMAKING, COLLECTING, UPDATING, EVALUATING = range(6)
@@ -19,12 +20,12 @@ ACTING, SHUFFLING, MATCHMAKING, COLLECTING, UPDATING, EVALUATING = range(6)
 
 @dataclass
 class EvaluationRecord:
-    steps: int
-    seconds: float
+    steps: Count
+    seconds: Amount
     #: Against `evaluate_against`, on seeds from the training range.
-    win_rate: float
+    win_rate: Amount
     #: By opponent. `win_rate` is the first's.
-    win_rates: dict[str, float] = field(default_factory=dict)
+    win_rates: dict[str, Amount] = field(default_factory=dict)
 
 
 @dataclass
@@ -40,8 +41,6 @@ class Clock:
     owes_evaluation: bool = False
     #: Whether the budget is another than at the last save.
     has_new_budget: bool = False
-    #: What `metrics.csv` should hold, if the last save could not write it.
-    unwritten_metrics: bytes | None = None
     _ticked: float = 0.0
     _usual_lap: float = 0.0
 

@@ -8,14 +8,27 @@ from typing import Any
 import torch
 from torch import Tensor, distributed
 
+from meeplezoo.core.jit.threads import cores, threads_in_environment, was_forked_with_torch
+from meeplezoo.core.system.terminal import remark
+
 
 def rank() -> int:
     return distributed.get_rank() if distributed.is_initialized() else 0
 
 
-def is_first_rank() -> bool:
-    """Known before the ranks have joined, too."""
-    return rank() == 0 and os.environ.get("RANK", "0") == "0"
+def warn(text: str) -> None:
+    """Once for all ranks, even before they have joined."""
+    if rank() == 0 and os.environ.get("RANK", "0") == "0":
+        remark(f"meeplezoo: {text}")
+
+
+def threads_of_rank(asked: int | None) -> int:
+    if was_forked_with_torch():
+        if (asked or 1) > 1:
+            remark("threads has no effect: a process that was forked after torch loaded uses one")
+        return 1
+    share = max(1, cores() // int(os.environ.get("LOCAL_WORLD_SIZE", "1")))
+    return asked or threads_in_environment() or share
 
 
 def world_size() -> int:
@@ -43,6 +56,10 @@ def gathered(value: Any) -> list[Any]:
     if len(values) > 1:
         distributed.all_gather_object(values, value)
     return values
+
+
+def wait_for_all() -> None:
+    gathered(None)
 
 
 def gathered_by_first(value: Any) -> list[Any]:

@@ -1,17 +1,20 @@
 """The games of a run, as an algorithm sees them: all at once, whatever their variants."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from meeplezoo.agents.base import Agent
 from meeplezoo.core.batch import Batch, first_illegal
 from meeplezoo.core.errors import IllegalActionError, InputError
-from meeplezoo.core.state import TRUNCATED
+from meeplezoo.core.state import RUNNING, TRUNCATED
 from meeplezoo.core.symmetry import Symmetry
 from meeplezoo.envs.module import GameModule
 from meeplezoo.train.self_play import SelfPlay
+
+Observed = tuple[NDArray[np.int8], NDArray[np.int8]]
 
 
 class Transition(NamedTuple):
@@ -22,7 +25,7 @@ class Transition(NamedTuple):
     actions: NDArray[np.int64]
     #: False where a member of the league decided, and the algorithm's action was not used.
     own: NDArray[np.bool_]
-    #: Each seat's reward, which is zero until a game ends.
+    #: Each seat's reward. Without shaping, it is zero until a game ends.
     rewards: NDArray[np.float32]
     #: How far each seat's score is ahead of the mean of the other seats', after the step.
     leads: NDArray[np.float32]
@@ -34,21 +37,47 @@ class Transition(NamedTuple):
 class Games:
     """No game is ever over: one that ends is dealt anew. Forced decisions are made unasked."""
 
-    def __init__(self, self_play: SelfPlay, on_step: Callable[[dict[str, Any]], None]) -> None:
-        self._self_play, self._on_step = self_play, on_step
+    def __init__(self, self_play: SelfPlay, agents: Mapping[str, list[Agent]]) -> None:
+        self._self_play = self_play
         #: The games in order, with a batch for each of `variants`. Search them or copy them, but
         #: play only through `step`.
         self.batches: list[Batch] = [table.batch for table in self_play.tables]
+        #: Which of all the games each batch holds.
+        self.parts: list[slice] = [table.part for table in self_play.tables]
+        #: Like `batches`. Where the last step ended a game, they hold that game as it ended.
+        self.finals: list[Batch] = [batch.clone() for batch in self.batches]
         #: The most seats that any game has. A game with fewer has zeros for the others.
-        self.seats: int = self_play.most_seats
+        self.seats: int = max(batch.num_players for batch in self.batches)
+        #: The agents that each of the algorithm's own settings names.
+        self.agents = agents
 
     def __len__(self) -> int:
         return len(self._self_play)
 
-    def observe(self) -> tuple[NDArray[np.int8], NDArray[np.int8]]:
-        """The deciding seats' observations, in the form that the network reads, and their masks."""
-        observations, masks = zip(*(batch.observe() for batch in self.batches), strict=True)
-        return np.concatenate(observations), np.concatenate(masks)
+    @property
+    def players(self) -> NDArray[np.int64]:
+        """The seat that decides in each game."""
+        return np.concatenate([batch.player for batch in self.batches])
+
+    @property
+    def own_seats(self) -> NDArray[np.bool_]:
+        """(games, seats): those that the algorithm plays. The league has the others."""
+        own = np.zeros((len(self), self.seats), np.bool_)
+        for table in self._self_play.tables:
+            own[table.part, : table.batch.num_players] = table.own_seats
+        return own
+
+    def observe(self, out: Observed | None = None) -> Observed:
+        """The deciding seats' observations, in the form that the network reads, and their masks.
+
+        :param out: two int8 arrays to fill in place.
+        """
+        first = self.batches[0]
+        sizes = first.layout.size, len(first.rules.actions)
+        observations, masks = out or (np.empty((len(self), size), np.int8) for size in sizes)
+        for batch, part in zip(self.batches, self.parts, strict=True):
+            batch.observe(out=(observations[part], masks[part]))
+        return observations, masks
 
     def symmetries(self) -> list[Symmetry]:
         """Those that every variant has, the identity first. With hints there is no other."""
@@ -61,11 +90,21 @@ class Games:
             shared = [one for one in shared if any(_are_equal(one, two) for two in symmetries)]
         return shared
 
-    def step(self, actions: ArrayLike) -> Transition:
-        """Make one legal action in every game."""
+    def step(
+        self,
+        actions: ArrayLike,
+        shaping: float = 0.0,
+        for_callbacks: Callable[[], dict[str, Any]] = dict,
+    ) -> Transition:
+        """Make one legal action in every game.
+
+        :param shaping: each seat is also paid so much of its gain in the game's potential. A game
+            that ends keeps its potential, so a wide margin pays more than a narrow one.
+        :param for_callbacks: gives more entries for their `locals`, if the run has any callbacks.
+        """
         count = len(self)
         made = Transition(
-            players=np.concatenate([batch.player for batch in self.batches]),
+            players=self.players,
             actions=self._checked(actions),
             own=np.empty(count, np.bool_),
             rewards=np.zeros((count, self.seats), np.float32),
@@ -73,15 +112,25 @@ class Games:
             ended=np.empty(count, np.bool_),
             truncated=np.empty(count, np.bool_),
         )
-        for table in self._self_play.tables:
-            batch, part, seats = table.batch, table.part, table.batch.num_players
+        for table, final in zip(self._self_play.tables, self.finals, strict=True):
+            batch, part = table.batch, table.part
+            rewards = made.rewards[part, : batch.num_players]
+            before = batch.potentials() if shaping else 0
             made.own[part] = table.play(made.actions[part])
-            made.rewards[part, :seats] = batch.returns()
-            made.leads[part, :seats] = batch.leads()
-            made.ended[part] = batch.is_over
-            made.truncated[part] = batch.read("status") == TRUNCATED
-        report = {"players": made.players, "actions": made.actions, "seat_rewards": made.rewards}
-        self._on_step(report | {"episodes": self._self_play.restart()})
+            if shaping:
+                rewards += shaping * (batch.potentials() - before)
+            made.leads[part, : batch.num_players] = batch.leads()
+            status = batch.read("status")
+            made.ended[part], made.truncated[part] = status != RUNNING, status == TRUNCATED
+            if len(ended := np.flatnonzero(made.ended[part])):
+                rewards += batch.returns()
+                final.states[ended] = batch.states[ended]
+
+        def report() -> dict[str, Any]:
+            played = {"players": made.players, "actions": made.actions}
+            return played | {"seat_rewards": made.rewards} | for_callbacks()
+
+        self._self_play.finish_step(report)
         return made
 
     def _checked(self, actions: ArrayLike) -> NDArray[np.int64]:
@@ -93,10 +142,11 @@ class Games:
             )
         checked = given.astype(np.int64)
         for table in self._self_play.tables:
-            batch, own = table.batch, checked[table.part]
-            if (row := first_illegal(batch, np.arange(len(batch)), own)) is not None:
-                refusal = batch.game(row).refusal(int(own[row]))
-                raise IllegalActionError(f"game {table.part.start + row}: {refusal}")
+            games = np.flatnonzero(table.own_seats[np.arange(len(table.batch)), table.batch.player])
+            chosen = checked[table.part][games]
+            if (row := first_illegal(table.batch, games, chosen)) is not None:
+                refusal = table.batch.game(games[row]).refusal(int(chosen[row]))
+                raise IllegalActionError(f"game {table.part.start + games[row]}: {refusal}")
         return checked
 
 

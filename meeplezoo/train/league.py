@@ -1,13 +1,10 @@
 """The opponents of the current policy, chosen by how hard they are."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
 from meeplezoo.agents.base import Agent
-from meeplezoo.core.documents import Document
-from meeplezoo.core.errors import real_number
 
 _MEMORY = 0.995  # For each game against a member, how much of its record is kept.
 _FLOOR = 0.01
@@ -47,12 +44,3 @@ class League:
         """New games face one member at a time, so that its decisions batch well."""
         if self.names:
             self.current = int(random.choice(len(self.names), p=self.chances()))
-
-    def to_json(self) -> dict[str, Any]:
-        return {"results": self.results, "current": self.current}
-
-    def restore(self, document: Document) -> None:
-        count = len(self.names)
-        results = document.entries("results", count, count)
-        self.results = [real_number(document.path("results"), result, -1, 1) for result in results]
-        self.current = document.integer("current", 0, max(0, count - 1))

@@ -1,28 +1,33 @@
 """The training loop: collect, update, log, evaluate and save."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import torch
 
-from meeplezoo.core.errors import DivergedError
+from meeplezoo.core.errors import DivergedError, InputError, shown
 from meeplezoo.models.tensors import require_finite
 from meeplezoo.train import distributed
-from meeplezoo.train.assembly import sizes_in_words
-from meeplezoo.train.callbacks import Callbacks
-from meeplezoo.train.checkpointing import Checkpointer
-from meeplezoo.train.clock import COLLECTING, MATCHMAKING, UPDATING, Clock
-from meeplezoo.train.learners import Learner
-from meeplezoo.train.monitor import Monitor
-from meeplezoo.train.self_play import SelfPlay
+from meeplezoo.train.algorithm import Algorithm
+from meeplezoo.train.build_algorithm import sizes_in_words
+from meeplezoo.train.clock import ACTING, COLLECTING, MATCHMAKING, SHUFFLING, UPDATING, Clock
+from meeplezoo.train.monitoring.callbacks import Callbacks
+from meeplezoo.train.monitoring.monitor import Monitor
+from meeplezoo.train.self_play import Episode, SelfPlay
 from meeplezoo.train.signals import StopRequests
+from meeplezoo.train.storage.checkpointer import Checkpointer
 
 _ITERATIONS_PER_OPPONENT = 8
 
 
+class _GivenUp(BaseException):
+    """Ends a rollout half way. An algorithm's own `except Exception` lets it pass."""
+
+
 @dataclass
 class Loop:
-    learner: Learner
+    algorithm: Algorithm
     games: SelfPlay
     clock: Clock
     callbacks: Callbacks
@@ -49,7 +54,7 @@ class Loop:
     def _repeat(self) -> None:
         clock, checkpointer = self.clock, self.checkpointer
         if self.monitor.is_rating_due:
-            self.monitor.rate(self.learner.agent(), self.stop)
+            self.monitor.rate(self.algorithm.evaluation_agent(), self.stop)
         clock.start()
         stops = self._is_asked_to_stop()
         while not (clock.is_spent or stops):
@@ -62,7 +67,7 @@ class Loop:
             if evaluates := clock.owes_evaluation:
                 self._evaluate()
             elif self.monitor.is_rating_due:
-                self.monitor.rate(self.learner.agent(), self.stop)
+                self.monitor.rate(self.algorithm.evaluation_agent(), self.stop)
             stops = self._is_asked_to_stop()
             is_save_due = clock.seconds - checkpointer.saved_at >= clock.settings.save_seconds
             if evaluates or stops or is_save_due:
@@ -73,33 +78,46 @@ class Loop:
         return any(distributed.gathered(self.stop.is_asked or self.callbacks.asks_to_stop))
 
     def _collect(self) -> bool:
-        def on_step(report: dict[str, Any]) -> bool:
-            return self.callbacks.on_step(report) and not self.stop.is_overdue
-
-        if self.clock.iteration % _ITERATIONS_PER_OPPONENT == 0:
-            self.games.league.pick(self.clock.random(MATCHMAKING))
-        self.games.mark()
-        self.callbacks.on_rollout_start(self.clock)
-        self.clock.seed_globals(COLLECTING)
-        if is_whole := all(distributed.gathered(self.learner.collect(self.clock, on_step))):
+        """False if the rollout was given up, on any rank."""
+        algorithm, clock, is_whole = self.algorithm, self.clock, True
+        if clock.iteration % _ITERATIONS_PER_OPPONENT == 0:
+            self.games.league.pick(clock.random(MATCHMAKING))
+        self.callbacks.on_rollout_start(clock)
+        clock.seed_globals(COLLECTING)
+        algorithm.random, algorithm.progress = clock.random(ACTING), clock.annealed
+        algorithm.network.eval()
+        try:
+            with self.games.rollout(self._on_step):
+                algorithm.collect()
+        except _GivenUp:
+            is_whole = False
+        if is_whole := all(distributed.gathered(is_whole)):
             self.callbacks.on_rollout_end()
         return is_whole
 
+    def _on_step(self, report: Callable[[], dict[str, Any]], episodes: list[Episode]) -> None:
+        goes_on = self.callbacks.on_step(report, episodes) and not self.stop.is_overdue
+        # A subclass may have added something saved, which half a rollout has changed.
+        if not goes_on and self.algorithm.can_replay_rollout and not self.algorithm.saved:
+            raise _GivenUp
+
     def _update(self) -> None:
-        clock, updater = self.clock, self.learner.updater
+        algorithm, clock, updater = self.algorithm, self.clock, self.algorithm._updater
         clock.seed_globals(UPDATING)
-        figures = self.learner.update(clock)
+        algorithm.random = clock.random(SHUFFLING)
+        algorithm.network.train()
+        figures = _figures(algorithm, algorithm.update())
         figures["learning_rate"] = updater.learning_rate(clock.annealed)
         figures["n_updates"] = updater.updates
-        distributed.make_equal(self.learner.network)
-        require_finite(self.learner.network.state_dict())
+        distributed.make_equal(algorithm.network)
+        require_finite(algorithm.network.state_dict())
         clock.tick(sum(distributed.gathered(self.games.decisions)))
         self.callbacks.show_progress(clock)
         self.monitor.log(figures)
 
     def _evaluate(self) -> None:
         """One that is cut short stays owed, and a resumed run begins with it."""
-        if record := self.monitor.evaluate(self.learner.agent(), self.stop):
+        if record := self.monitor.evaluate(self.algorithm.evaluation_agent(), self.stop):
             self.checkpointer.note(record)
             self.clock.owes_evaluation = False
 
@@ -108,6 +126,23 @@ class Loop:
         return (
             "nothing had been saved yet" if steps is None else f"{path} keeps its save of {steps:,}"
         )
+
+
+def _figures(algorithm: Algorithm, returned: Any) -> dict[str, float]:
+    """The means of what the algorithm logged in this iteration, and what its update returned."""
+    figures = {name: torch.stack(each).float().mean() for name, each in algorithm._logged.items()}
+    algorithm._logged.clear()
+    try:
+        figures.update(returned or {})
+        return {
+            name: float(each.detach() if torch.is_tensor(each) else each)
+            for name, each in figures.items()
+        }
+    except (AttributeError, TypeError, ValueError, RuntimeError):
+        name = algorithm.settings.algorithm
+        raise InputError(
+            f"the update of {name} must return a dict of numbers, not {shown(returned)}"
+        ) from None
 
 
 def _is_out_of_memory(error: RuntimeError) -> bool:

@@ -14,19 +14,21 @@ from meeplezoo.core.system.files import PathLike
 from meeplezoo.core.system.waits import collector_paused
 from meeplezoo.models.devices import checked_device, torch_threads
 from meeplezoo.models.export import NetworkModel
-from meeplezoo.models.shipped import runs_of_seeds
-from meeplezoo.train import assembly, choosing, distributed
-from meeplezoo.train.callbacks import Callbacks, checked_callbacks
-from meeplezoo.train.checkpointing import Checkpointer
+from meeplezoo.models.run_files import runs_of_seeds
+from meeplezoo.train import distributed
+from meeplezoo.train.build_algorithm import build_algorithm
 from meeplezoo.train.clock import Clock, EvaluationRecord, callers_generators_kept
-from meeplezoo.train.diagnosis import diagnosis
-from meeplezoo.train.folder import RunFolder
 from meeplezoo.train.loop import Loop
-from meeplezoo.train.monitor import Monitor
-from meeplezoo.train.provenance import add_launch
-from meeplezoo.train.rough_rating import RoughScale
-from meeplezoo.train.settings import Settings
+from meeplezoo.train.monitoring.callbacks import Callbacks, checked_callbacks
+from meeplezoo.train.monitoring.diagnosis import diagnosis
+from meeplezoo.train.monitoring.monitor import Monitor
+from meeplezoo.train.monitoring.rough_rating import RoughScale
+from meeplezoo.train.plan import Layers, Plan, layers_of, plan_new_run, plan_resumed_run
+from meeplezoo.train.settings.common import Settings
 from meeplezoo.train.signals import StopRequests, stop_requests
+from meeplezoo.train.storage.checkpointer import Checkpointer
+from meeplezoo.train.storage.folder import RunFolder
+from meeplezoo.train.storage.provenance import add_launch
 
 # By process, since a forked child would inherit a lock that no thread of its own holds.
 _training: dict[int, Any] = {}
@@ -64,7 +66,7 @@ class Run:
         text = f"{self.folder}: {outcome} after {self.steps:,} decisions in {self.seconds:.0f} s"
         if self.milestones and (rates := self.milestones[-1].win_rates):
             wins = (f"{rate:.0%} of its games against {name}" for name, rate in rates.items())
-            how = ", without its search," if self.settings.algorithm == "lookahead" else ""
+            how = "" if self.model.network.has_policy else ", without its search,"
             text += f"\nIts last checkpoint{how} won {', and '.join(wins)}."
         return printable_lines(f"{text}\n{self.diagnosis}" if self.diagnosis else text)
 
@@ -75,7 +77,7 @@ class Launch:
 
     game: str | Rules
     folder: RunFolder
-    asked: choosing.Layers
+    asked: Layers
     resume: bool
     callback: Any = None
     progress_bar: bool = True
@@ -104,7 +106,7 @@ def train(
     :param callback: a Stable-Baselines3 callback or function, or a list of them.
     :param settings: any of `Settings`. They win over the file, which wins over the game's defaults.
     """
-    folder, asked = RunFolder(out), choosing.layers_of(config, settings)
+    folder, asked = RunFolder(out), layers_of(config, settings)
     goes_on = resumes_single_run(resume, folder)
     return train_in(Launch(game, folder, asked, goes_on, callback, progress_bar))
 
@@ -127,10 +129,10 @@ def train_in(launch: Launch) -> Run:
     with _alone_in_process(), stop_requests() as stop:
         callbacks = checked_callbacks(launch.callback)
         if launch.resume:
-            plan = choosing.for_resumed_run(launch.game, launch.folder, launch.asked)
+            plan = plan_resumed_run(launch.game, launch.folder, launch.asked)
         else:
-            plan = choosing.for_new_run(launch.game, launch.folder, launch.asked, launch.defaults)
-        return _carry_out(launch, plan, callbacks, stop)
+            plan = plan_new_run(launch.game, launch.folder, launch.asked, launch.defaults)
+        return _run_training(launch, plan, callbacks, stop)
 
 
 @contextlib.contextmanager
@@ -147,23 +149,20 @@ def _alone_in_process() -> Iterator[None]:
         lock.release()
 
 
-def _carry_out(launch: Launch, plan: choosing.Plan, theirs: list[Any], stop: StopRequests) -> Run:
-    rules, settings, folder = plan.rules, plan.settings, launch.folder
-    device, threads = checked_device(settings.device), assembly.threads_of_rank(settings)
+def _run_training(launch: Launch, plan: Plan, user_callbacks: list[Any], stop: StopRequests) -> Run:
+    settings, folder = plan.settings, launch.folder
+    device, threads = checked_device(settings.device), distributed.threads_of_rank(settings.threads)
     with contextlib.ExitStack() as held:
         held.enter_context(torch_threads(threads))
         held.enter_context(callers_generators_kept(device))
 
         # Whatever can refuse the settings comes before the folder is made.
-        examiners = plan.agents.evaluation_opponents(str(device))
-        opponents, teacher = plan.agents.opponents(str(device)), plan.agents.teacher()
+        opponents = plan.agents.made("evaluate_against", str(device), best_move=True)
         held.enter_context(distributed.joined(device))
         with collector_paused():
-            learner, games = assembly.assemble(
-                rules, settings, plan.start, device, threads, plan.starts, opponents, teacher
-            )
-        clock = Clock(settings)
-        checkpointer = Checkpointer(folder, learner, games, clock)
+            algorithm, games = build_algorithm(plan, device, threads)
+        clock, scale = Clock(settings), RoughScale.of(games.tables[0].batch.setup)
+        checkpointer = Checkpointer(folder, algorithm, games, clock)
         # This also shows that every rank has seen the folder before the first writes to it.
         if len(set(distributed.gathered(plan.agents.hashes()))) > 1:
             raise InputError("the ranks found different agents under the same names")
@@ -175,22 +174,21 @@ def _carry_out(launch: Launch, plan: choosing.Plan, theirs: list[Any], stop: Sto
         if leads:
             with launch.storing():
                 _store_request(launch, plan, clock)
-            checkpointer.note_stored_settings()
+            checkpointer.note_stored_request()
 
-        model, resumed_at = assembly.as_model(checkpointer.checkpoint(), settings), clock.steps
+        model = NetworkModel.around(checkpointer.checkpoint(), **settings.for_stable_baselines())
+        metrics, resumed_at = checkpointer.metrics, clock.steps
         if not clock.is_spent:
             if leads:
                 folder.remove_drafts()
                 add_launch(folder.provenance, clock.steps, device, threads)
-            metrics, shows_bar = checkpointer.metrics, launch.progress_bar
             monitor = held.enter_context(
-                Monitor(folder, games, clock, examiners, metrics, shows_bar)
+                Monitor(folder, games, clock, opponents, scale, metrics, launch.progress_bar)
             )
             model.set_logger(monitor.logger)
-            callbacks = Callbacks(theirs, model, games)
-            Loop(learner, games, clock, callbacks, monitor, checkpointer, stop).run()
-    learner.network.eval()
-    ladder = RoughScale.of(games.tables[0].batch.setup).ladder
+            callbacks = Callbacks(user_callbacks, model, games)
+            Loop(algorithm, games, clock, callbacks, monitor, checkpointer, stop).run()
+    algorithm.network.eval()
     return Run(
         folder=folder.path,
         finished=clock.is_spent,
@@ -198,19 +196,19 @@ def _carry_out(launch: Launch, plan: choosing.Plan, theirs: list[Any], stop: Sto
         seconds=clock.seconds,
         milestones=clock.evaluations,
         model=model,
-        game=rules.name,
+        game=plan.rules.name,
         settings=settings,
         resumed_at=resumed_at,
-        diagnosis=diagnosis(checkpointer.metrics.rows, ladder, settings) if clock.is_spent else "",
+        diagnosis=diagnosis(metrics.rows, scale.ladder, settings) if clock.is_spent else "",
     )
 
 
-def _store_request(launch: Launch, plan: choosing.Plan, clock: Clock) -> None:
+def _store_request(launch: Launch, plan: Plan, clock: Clock) -> None:
     """The settings come first, and say where the files are in case their copies fail."""
     folder = launch.folder
     if not launch.resume:
         folder.require_unused()
-        folder.write_settings(plan.rules.name, plan.settings, plan.sources())
+        folder.write_request(plan.request())
     elif folder.has_other_budget(plan.settings):
         folder.write_budget(plan.settings)
     if not clock.is_spent:

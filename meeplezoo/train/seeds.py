@@ -7,19 +7,19 @@ from pathlib import Path
 from typing import Any
 
 from meeplezoo.core.contract import Rules
-from meeplezoo.core.documents import Document
 from meeplezoo.core.errors import InputError, shown, whole_number
 from meeplezoo.core.streams import MAX_SEED
+from meeplezoo.core.system.documents import Document
 from meeplezoo.core.system.files import PathLike, read_json, write_json, write_whole
 from meeplezoo.models.devices import checked_device
-from meeplezoo.models.shipped import SUFFIX, run_of_seed, runs_of_seeds
-from meeplezoo.train import choosing, distributed
-from meeplezoo.train.folder import SEEDS_REQUEST, RunFolder, budget_of
-from meeplezoo.train.metrics import Metrics
-from meeplezoo.train.named_agents import NamedAgents
+from meeplezoo.models.run_files import SUFFIX, run_of_seed, runs_of_seeds
+from meeplezoo.train import distributed
+from meeplezoo.train.plan import Layers, layers_of, plan_resumed_run
 from meeplezoo.train.run import Launch, Run, resumes, train_in
-from meeplezoo.train.settings import Settings
+from meeplezoo.train.settings.layers import layered
 from meeplezoo.train.signals import stop_requests
+from meeplezoo.train.storage.folder import SEEDS_REQUEST, RunFolder, budget_of
+from meeplezoo.train.storage.metrics import Metrics
 
 SEEDS_FORMAT = 1
 _MOST_SEEDS = 1000
@@ -45,7 +45,7 @@ def train_seeds(
     """
     if "seed" in settings:
         raise InputError("give seed or seeds, not both")
-    asked = choosing.layers_of(config, settings)
+    asked = layers_of(config, settings)
     asked[0].pop("seed", None)
     begun = runs_of_seeds(Path(out))
     goes_on = resumes(resume, bool(begun))
@@ -53,7 +53,7 @@ def train_seeds(
         RunFolder(out).require_unused()
     elif not begun:
         raise InputError(f"there are no runs of several seeds to resume at {out}")
-    request = _Request(Path(out), goes_on)
+    request = _AskedSeeds(Path(out), goes_on)
     wanted = _checked(sorted({*begun, *request.budgets}) if seeds is None else seeds)
     request.add(wanted, asked if goes_on else [])
     folders = {seed: RunFolder(run_of_seed(Path(out), seed)) for seed in wanted}
@@ -65,13 +65,13 @@ def train_seeds(
             _check_resumable(game, RunFolder(begun[seed]), [request.budgets.get(seed, {}), *asked])
         for seed in folders.keys() - begun.keys():
             folders[seed].require_unused()
-        stored = RunFolder(next(iter(begun.values()))).read_settings()[1] if goes_on else {}
-        with distributed.joined(checked_device(Settings.layered(stored, *asked).device)):
-            distributed.gathered(None)  # Every rank has seen the folder as it was.
+        stored = RunFolder(next(iter(begun.values()))).read_request().settings if goes_on else {}
+        with distributed.joined(checked_device(layered(stored, *asked).device)):
+            distributed.wait_for_all()  # Every rank has seen the folder as it was.
             if goes_on and distributed.rank() == 0:
                 request.write()
                 request.hand_out()
-            distributed.gathered(None)
+            distributed.wait_for_all()
             for seed, folder in folders.items():
                 layers, exists = [*asked, {"seed": seed}], goes_on or bool(runs)
                 launch = Launch(
@@ -83,14 +83,13 @@ def train_seeds(
     return runs
 
 
-def _check_resumable(game: str | Rules, folder: RunFolder, asked: choosing.Layers) -> None:
-    rules, settings, given = choosing.settings_to_resume(game, folder, asked)
-    NamedAgents.of_stored_run(rules, settings, given, folder)
+def _check_resumable(game: str | Rules, folder: RunFolder, asked: Layers) -> None:
+    plan_resumed_run(game, folder, asked)
     if folder.metrics.exists():
         Metrics.load(folder.metrics)
 
 
-class _Request:
+class _AskedSeeds:
     """The seeds and budgets that were asked for.
 
     They are written to one file first, which goes when every seed's own folder has its share. So
@@ -112,11 +111,11 @@ class _Request:
             budgets[entry.integer("seed", 0, MAX_SEED)] = budget
         return budgets
 
-    def add(self, seeds: list[int], asked: choosing.Layers) -> None:
+    def add(self, seeds: list[int], asked: Layers) -> None:
         named = [{name: layer[name] for name in _BUDGET if name in layer} for layer in asked]
         budget: dict[str, Any] = next(filter(None, reversed(named)), {})
         if budget:
-            budget = budget_of(Settings.layered(budget))
+            budget = budget_of(layered(budget))
         for seed in seeds:
             self.budgets[seed] = budget or self.budgets.get(seed, {})
 
@@ -132,8 +131,8 @@ class _Request:
             folder = RunFolder(run_of_seed(self._out, seed))
             if not folder.settings.exists():
                 folder.path.mkdir(exist_ok=True)
-                siblings[0].copy_settings(folder, {"seed": seed}, {})
-            if budget and folder.has_other_budget(settings := Settings.layered(budget)):
+                siblings[0].copy_request(folder, seed=seed)
+            if budget and folder.has_other_budget(settings := layered(budget)):
                 with folder.locked():
                     folder.write_budget(settings)
             if not folder.resume.exists():

@@ -1,26 +1,27 @@
-"""The games that an algorithm trains on. In most it holds every seat; in the rest, one."""
+"""The run's side of its games: dealing them, seating the league, and saving them."""
 
+import contextlib
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from meeplezoo.agents.base import Agent
 from meeplezoo.agents.seating import CALLER, Seating
 from meeplezoo.core.batch import Batch, Indices, batch_of_one
 from meeplezoo.core.contract import Setup
-from meeplezoo.core.documents import Document
-from meeplezoo.core.forms import FLAT, WITH_HINTS
+from meeplezoo.core.errors import InputError
 from meeplezoo.core.game import Game
-from meeplezoo.core.jit.batch_kernels import batch_kernels_of
 from meeplezoo.core.positions import read_position
 from meeplezoo.core.starts import Starts
 from meeplezoo.core.state import RUNNING, TRUNCATED
 from meeplezoo.core.streams import derive_all, episode_seed, scaled
+from meeplezoo.core.system.schema import Count, parsed
 from meeplezoo.train import distributed
 from meeplezoo.train.league import League
-from meeplezoo.train.settings import Settings
+from meeplezoo.train.settings.common import Settings
 
 _LEAGUE_LABEL, _SEAT_LABEL = 20, 21
 
@@ -37,59 +38,45 @@ class Episode:
     truncated: bool
 
 
+#: Called after each step of all the games, with a source of callbacks' `locals`.
+OnStep = Callable[[Callable[[], dict[str, Any]], list[Episode]], None]
+
+
+class _SavedTable(msgspec.Struct):
+    dealt: Count
+    seats: list[int]
+    #: What all the positions share, such as a tile set, is stored once.
+    shared: dict[str, Any]
+    positions: list[dict[str, Any]]
+
+
+class _SavedLeague(msgspec.Struct):
+    results: list[Annotated[float, msgspec.Meta(ge=-1, le=1)]]
+    current: Count
+
+
+class _SavedGames(msgspec.Struct):
+    league: _SavedLeague
+    tables: list[_SavedTable] = msgspec.field(name="arenas")
+
+
 class Table:
     """The games of one variant, which are the rows `part` of all the games."""
 
     def __init__(
-        self,
-        setup: Setup,
-        part: slice,
-        seed: int,
-        league: League,
-        league_share: float,
-        threads: int,
-        starts: Starts | None,
-        start_share: float,
-        hints: bool,
+        self, batch: Batch, part: slice, seed: int, league: League, league_share: float
     ) -> None:
-        self.part = part
-        # "forfeit" only spares the check: the learner chooses from the mask.
-        self.batch = Batch(
-            setup,
-            part.stop - part.start,
-            0,
-            restart=False,
-            illegal="forfeit",
-            hints=hints,
-            skip_forced=True,
-            threads=threads,
-            starts=starts and starts.for_players(setup.num_players),
-            start_share=start_share,
-        )
+        self.batch, self.part = batch, part
         self._seed = np.array([seed], np.uint64)
         self._dealt = 0
         self._league, self._league_share = league, league_share
-        self._seating = Seating(self.batch, {})
-        self._everywhere = np.arange(len(self.batch))
-        self._deal(self._everywhere)
+        self._seating = Seating(batch, {})
+        self._deal(np.arange(len(batch)))
 
     @property
-    def learner_seats(self) -> NDArray[np.bool_]:
-        """(games, seats)"""
+    def own_seats(self) -> NDArray[np.bool_]:
+        """(games, seats): those of the algorithm. In most games it has all, and else one."""
         return self._seating.seats == CALLER
-
-    def observe(self, hints: bool, observations: NDArray[np.int8], masks: NDArray[np.int8]) -> None:
-        form = WITH_HINTS if hints else FLAT
-        batch, observe = self.batch, batch_kernels_of(self.batch.rules).observe[form]
-        observe(
-            batch.threads,
-            len(batch),
-            batch.states,
-            self._everywhere,
-            batch.player,
-            observations,
-            masks,
-        )
 
     def play(self, actions: Indices) -> NDArray[np.bool_]:
         """Play the league's actions in its seats, and these in the rest, which are returned.
@@ -112,7 +99,7 @@ class Table:
         ended = np.flatnonzero(status != RUNNING)
         if len(ended) == 0:
             return []
-        seats, own = self._seating.seats[ended], self.learner_seats[ended]
+        seats, own = self._seating.seats[ended], self.own_seats[ended]
         rewards = (batch.returns()[ended] * own).sum(axis=1) / own.sum(axis=1)
         for member, reward in zip(seats.max(axis=1).tolist(), rewards.tolist(), strict=True):
             if member != CALLER:
@@ -145,26 +132,24 @@ class Table:
     def rewind(self, mark: tuple[Any, ...]) -> None:
         self._dealt, self.batch.states[:], self._seating.seats[:] = mark
 
-    def to_json(self) -> dict[str, Any]:
-        """What all the positions share, such as a tile set, is stored once."""
+    def saved(self) -> _SavedTable:
         shared, positions = self.batch.game(0).position(), []
         for index in range(len(self.batch)):
             position = self.batch.game(index).position()
             own = {key: value for key, value in position.items() if value != shared.get(key)}
             positions.append(own | dict.fromkeys(shared.keys() - position.keys()))
-        seats = self._seating.seats.ravel().tolist()
-        return {"dealt": self._dealt, "seats": seats, "shared": shared, "positions": positions}
+        return _SavedTable(self._dealt, self._seating.seats.ravel().tolist(), shared, positions)
 
-    def restore(self, document: Document) -> None:
-        batch, cells = self.batch, self._seating.seats.size
-        self._dealt = document.integer("dealt", 0, 2**62)
-        seats = document.integers("seats", (cells, cells), CALLER, len(self._league.names) - 1)
-        self._seating.sit(self._everywhere, np.reshape(seats, (len(batch), -1)))
-        document.part("shared")
-        for index, own in enumerate(document.entries("positions", len(batch), len(batch))):
-            Document(own, document.path("positions"))
-            position = document.get("shared", {}) | own
-            batch.set_game(index, Game(*read_position(batch.rules, position)))
+    def fits(self, saved: _SavedTable) -> bool:
+        sizes = len(self.batch), self._seating.seats.size
+        are_seated = all(CALLER <= seat < len(self._league.names) for seat in saved.seats)
+        return are_seated and (len(saved.positions), len(saved.seats)) == sizes
+
+    def restore(self, saved: _SavedTable) -> None:
+        batch, self._dealt = self.batch, saved.dealt
+        self._seating.sit(np.arange(len(batch)), np.reshape(saved.seats, (len(batch), -1)))
+        for index, own in enumerate(saved.positions):
+            batch.set_game(index, Game(*read_position(batch.rules, saved.shared | own)))
 
 
 class SelfPlay:
@@ -178,38 +163,43 @@ class SelfPlay:
         threads: int,
         starts: Starts | None = None,
         hints: bool = False,
-        teacher: Agent | None = None,
     ) -> None:
         starts = starts and starts.fitted_to(*setups)
-        size, self.league = settings.games // len(setups), league
+        size, self.league, self._algorithm = (
+            settings.games // len(setups),
+            league,
+            settings.algorithm,
+        )
         seeds = derive_all(derive_all(settings.seed, distributed.rank()), np.arange(len(setups)))
-        self.tables = [
-            Table(
+        self.tables: list[Table] = []
+        for number, setup in enumerate(setups):
+            batch = Batch(
                 setup,
-                slice(n * size, (n + 1) * size),
-                int(seed),
-                league,
-                settings.league,
-                threads,
-                starts,
-                settings.start_share,
-                hints,
+                size,
+                0,
+                restart=False,
+                illegal="forfeit",  # This only spares a check, which `Games.step` has made.
+                hints=hints,
+                skip_forced=True,
+                threads=threads,
+                starts=starts and starts.for_players(setup.num_players),
+                start_share=settings.start_share,
             )
-            for n, (setup, seed) in enumerate(zip(setups, seeds, strict=True))
-        ]
-        self.most_seats = max(setup.num_players for setup in setups)
-        #: For PPO: the agent that the setting `teacher` names.
-        self.teacher = teacher
-        #: The decisions made, and the games that have ended, since the last `mark`.
+            part = slice(number * size, (number + 1) * size)
+            self.tables.append(Table(batch, part, int(seeds[number]), league, settings.league))
+        #: The decisions made, and the games that have ended, in the latest rollout.
         self.decisions = 0
         self.episodes: list[Episode] = []
-        self._mark: tuple[Any, ...] = ()
+        self._on_step: OnStep | None = None
+        self._before_rollout: tuple[Any, ...] = ()
 
     def __len__(self) -> int:
         return self.tables[-1].part.stop
 
-    def compile(self) -> None:
+    def compile(self, observes: bool) -> None:
         """Run each kernel on a copy, so that compiling is not charged to the time budget."""
+        if observes:
+            self.tables[0].batch.observe()
         game = self.tables[0].batch.game(0)
         batch = batch_of_one(game)
         batch.play(game.legal_actions()[:1])
@@ -218,30 +208,39 @@ class SelfPlay:
             if name in game.rules.policies:
                 self.league.agent(member).choose(game, 0)
 
-    def restart(self) -> list[Episode]:
-        """Ends each step of all the games."""
+    @contextlib.contextmanager
+    def rollout(self, on_step: OnStep) -> Iterator[None]:
+        """Around an algorithm's `collect`. `rewind` takes it back."""
+        self.decisions, self.episodes, self._on_step = 0, [], on_step
+        self._before_rollout = list(self.league.results), [table.mark() for table in self.tables]
+        yield
+        self._on_step = None
+        if self.decisions == 0:
+            raise InputError(f"the collect of {self._algorithm} never called games.step")
+
+    def finish_step(self, report: Callable[[], dict[str, Any]]) -> None:
+        if self._on_step is None:
+            raise InputError(f"{self._algorithm} may call games.step only in collect")
         self.decisions += len(self)
         ended = [episode for table in self.tables for episode in table.restart()]
         self.episodes += ended
-        return ended
-
-    def mark(self) -> None:
-        """Remember this moment, so that a rollout that is cut short can be taken back."""
-        self.decisions, self.episodes = 0, []
-        self._mark = list(self.league.results), [table.mark() for table in self.tables]
+        self._on_step(report, ended)
 
     def rewind(self) -> None:
-        self.league.results, marks = self._mark
+        self.league.results, marks = self._before_rollout
         for table, mark in zip(self.tables, marks, strict=True):
             table.rewind(mark)
 
     def to_json(self) -> dict[str, Any]:
-        return {"league": self.league.to_json(), "arenas": [t.to_json() for t in self.tables]}
+        league = _SavedLeague(self.league.results, self.league.current)
+        return msgspec.to_builtins(_SavedGames(league, [table.saved() for table in self.tables]))
 
-    def restore(self, document: Document) -> None:
-        self.league.restore(document.part("league"))
-        count = len(self.tables)
-        for table, fields in zip(
-            self.tables, document.entries("arenas", count, count), strict=True
-        ):
-            table.restore(Document(fields, document.path("arenas")))
+    def restore(self, stored: Any, source: str) -> None:
+        saved, members = parsed(stored, _SavedGames, source), len(self.league.names)
+        fits = len(saved.tables) == len(self.tables) and len(saved.league.results) == members
+        fits = fits and saved.league.current < max(1, members)
+        if not fits or not all(map(Table.fits, self.tables, saved.tables)):
+            raise InputError(f"{source}: its games in progress do not fit the run's settings")
+        self.league.results, self.league.current = saved.league.results, saved.league.current
+        for table, own in zip(self.tables, saved.tables, strict=True):
+            table.restore(own)

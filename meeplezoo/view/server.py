@@ -9,8 +9,8 @@ import flask
 import waitress
 from werkzeug.exceptions import Conflict, Forbidden, HTTPException, NotFound, UnsupportedMediaType
 
-from meeplezoo.core.documents import Document
 from meeplezoo.core.errors import InputError, whole_number
+from meeplezoo.core.system.documents import Document
 from meeplezoo.core.system.files import parse_json
 from meeplezoo.render.pages import fill_template
 from meeplezoo.view.session import Session

@@ -13,7 +13,6 @@ from meeplezoo.agents import make_agent
 from meeplezoo.agents.seating import CALLER, Seating
 from meeplezoo.core.batch import Batch, Indices, as_version
 from meeplezoo.core.contract import Rules
-from meeplezoo.core.copying import OwnsArrays
 from meeplezoo.core.errors import InputError, real_number, shown, whole_number
 from meeplezoo.core.game import Game
 from meeplezoo.core.positions import version_of
@@ -21,6 +20,7 @@ from meeplezoo.core.registry import find_game, is_bare
 from meeplezoo.core.starts import Starts
 from meeplezoo.core.state import FORFEITED, RUNNING, TRUNCATED
 from meeplezoo.core.streams import derive_all, scaled
+from meeplezoo.core.system.copying import OwnsArrays
 from meeplezoo.envs.aec import game_to_resume
 
 _SEAT_LABEL, _POOL_LABEL = 10, 11

@@ -10,9 +10,9 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from meeplezoo.core.contract import Rules
-from meeplezoo.core.copying import OwnsArrays
 from meeplezoo.core.errors import InputError, one_of
 from meeplezoo.core.game import Game
+from meeplezoo.core.system.copying import OwnsArrays
 from meeplezoo.render.modes import (
     RENDER_METADATA,
     checked_render_mode,

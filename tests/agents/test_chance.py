@@ -10,7 +10,7 @@ from meeplezoo.agents.lookahead import LookaheadAgent
 from meeplezoo.core.errors import InputError
 from meeplezoo.core.streams import derive_all
 from meeplezoo.models import build_network
-from meeplezoo.models.value_inputs import lookahead_of
+from meeplezoo.models.value.inputs import lookahead_of
 from tests.agents.small_games import BET, WAGER, true_chance
 
 ROLLS_OF_FIVE_DICE = 6**5

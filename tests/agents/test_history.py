@@ -11,8 +11,9 @@ from meeplezoo.core.game import Game
 from meeplezoo.core.history import History
 from meeplezoo.envs.aec import GameEnv
 from meeplezoo.evaluate import evaluate
+from meeplezoo.train import Settings
 from meeplezoo.train.league import League
-from meeplezoo.train.self_play import Table
+from meeplezoo.train.self_play import SelfPlay
 from meeplezoo.view.narration import tell
 from meeplezoo.wrappers import SingleSeatEnv
 from tests.agents.bet import BET
@@ -112,9 +113,8 @@ def test_an_agent_is_told_every_move_wherever_it_sits():
         while not any(env.step(env.action_masks().argmax())[2:4]):
             pass
     league = League(["following"], lambda _: agents[2])
-    games = Table(
-        istanbul_v1.rules.setup(**options), slice(0, 2), 0, league, 1.0, 1, None, 1.0, False
-    )
+    setup = istanbul_v1.rules.setup(**options)
+    (games,) = SelfPlay([setup], league, Settings(games=2, league=1), 1).tables
     for _ in range(30):
         games.play(games.batch.random_actions())
         games.restart()

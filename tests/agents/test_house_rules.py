@@ -10,9 +10,9 @@ from pig import HOLD, PIG, ROLL
 from meeplezoo import authoring as mz
 from meeplezoo import basilica_v0, istanbul_v1
 from meeplezoo.agents import make_agent
+from meeplezoo.core.authoring.rewiring import Rewiring
+from meeplezoo.core.authoring.running import running
 from meeplezoo.core.game import Game
-from meeplezoo.core.rewiring import Rewiring
-from meeplezoo.core.running import running
 from meeplezoo.envs.basilica.rules import turns as basilica_turns
 from meeplezoo.envs.istanbul.rules import turns as istanbul_turns
 

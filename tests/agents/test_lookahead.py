@@ -10,11 +10,12 @@ from meeplezoo.core.batch import Batch, batch_of_one
 from meeplezoo.core.errors import InputError
 from meeplezoo.core.registry import find_game
 from meeplezoo.evaluate import evaluate
-from meeplezoo.models import build_network, load_checkpoint, sparse
+from meeplezoo.models import build_network, load_checkpoint
 from meeplezoo.models.export import export_onnx, export_sb3
-from meeplezoo.models.general_inputs import encoding_of, general_evaluator
 from meeplezoo.models.shipped import shipped_path
-from meeplezoo.models.value_network import ValueNetwork
+from meeplezoo.models.value import sparse
+from meeplezoo.models.value.general_inputs import encoding_of, general_evaluator
+from meeplezoo.models.value.network import ValueNetwork
 from tests.envs.basilica.table import table as basilica_table
 from tests.envs.istanbul.table import table as istanbul_table
 

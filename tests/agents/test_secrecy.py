@@ -20,8 +20,9 @@ from meeplezoo.datasets.games import DatasetGames
 from meeplezoo.evaluate import evaluate
 from meeplezoo.evaluate.matches import deal_seeds
 from meeplezoo.evaluate.results import WIN
+from meeplezoo.train import Settings
 from meeplezoo.train.league import League
-from meeplezoo.train.self_play import Table
+from meeplezoo.train.self_play import SelfPlay
 from meeplezoo.wrappers import SeatVectorEnv
 from tests.agents.bet import BET, DIGITS
 
@@ -120,10 +121,10 @@ def against_a_learner(agent, setup):
 
 def in_a_league(agent, setup):
     league = League(["cheat"], lambda _: agent)
-    table = Table(setup, slice(0, 2 * BETS), 0, league, 1.0, 1, None, 1.0, False)
+    table = SelfPlay([setup], league, Settings(games=2 * BETS, league=1), 1).tables[0]
     for _ in range(2):
         table.play(np.zeros(2 * BETS, np.int64))
-    return np.mean(table.batch.returns()[table.learner_seats[:, 1], 0] > 0)
+    return np.mean(table.batch.returns()[table.own_seats[:, 1], 0] > 0)
 
 
 def in_a_dataset(agent, setup):

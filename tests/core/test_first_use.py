@@ -9,10 +9,10 @@ import pytest
 from meeplezoo import authoring as mz
 from meeplezoo import basilica_v0
 from meeplezoo.cli.main import main
+from meeplezoo.core.authoring.running import running
 from meeplezoo.core.checks import first_use
 from meeplezoo.core.errors import GameError
 from meeplezoo.core.records import Record
-from meeplezoo.core.running import running
 from meeplezoo.evaluate import evaluate
 from meeplezoo.train import train
 from tests.testing.broken import BROKEN, RARE_SEED, SHOW, SWAP

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from meeplezoo.train import learning_curves
-from meeplezoo.train.metrics import Metrics
 from meeplezoo.train.reporting.info import info
+from meeplezoo.train.storage.metrics import Metrics
 
 STUDY = Path(__file__).parents[1] / "stored" / "study"
 RISING = {100: 0.2, 200: 0.4, 300: 0.6, 400: 0.8}

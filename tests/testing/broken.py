@@ -6,7 +6,7 @@ Each seat holds a secret card. A seat may swap it for a new one, or show it; the
 import numpy as np
 
 from meeplezoo import authoring as mz
-from meeplezoo.core import defaults
+from meeplezoo.core.authoring import defaults
 
 MISTAKES = """none writes_past_the_state writes_past_the_observation observes_too_much
 observes_by_chance observing_changes_the_state no_legal_action unknown_action asks_nobody

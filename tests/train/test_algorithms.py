@@ -22,15 +22,15 @@ from meeplezoo.evaluate import evaluate
 from meeplezoo.train import (
     Algorithm,
     Settings,
-    alphazero,
     learning_curves,
     register_algorithm,
     setting,
     train,
     train_seeds,
 )
-from meeplezoo.train.own_state import OwnState
-from meeplezoo.train.settings import ALGORITHMS
+from meeplezoo.train.algorithms.alphazero import algorithm as alphazero
+from meeplezoo.train.registry import ALGORITHMS
+from meeplezoo.train.storage.own_state import OwnState
 from tests.train.test_runs import Interrupt, StopAt
 from tests.train.test_studies import STORED, rows, same_weights
 
@@ -94,7 +94,7 @@ def test_a_stored_run_with_a_replay_buffer_resumes(tmp_path):
 def test_alphazero_imports_only_what_a_user_may():
     packages = {"agents": agents, "models": models, "train": training}
     public = {f"{name}.{each}" for name, package in packages.items() for each in package.__all__}
-    public.add("train.alphazero_settings.AlphaZeroSettings")
+    public.add("train.algorithms.alphazero.settings.AlphaZeroSettings")
     for node in ast.walk(ast.parse(Path(alphazero.__file__).read_text())):
         if isinstance(node, ast.ImportFrom):
             module = node.module.removeprefix("meeplezoo.")

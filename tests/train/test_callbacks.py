@@ -11,7 +11,7 @@ from stable_baselines3.common.callbacks import (
 from stable_baselines3.common.vec_env import VecMonitor
 
 from meeplezoo.train import train
-from meeplezoo.train.metrics import Metrics
+from meeplezoo.train.storage.metrics import Metrics
 from meeplezoo.wrappers.sb3 import SeatVecEnv
 from tests.train.test_runs import TINY
 

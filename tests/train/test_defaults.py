@@ -1,5 +1,7 @@
 """A default is right for the settings that were given."""
 
+import contextlib
+
 import pytest
 import torch
 from pig import PIG
@@ -10,10 +12,10 @@ from meeplezoo.core.errors import InputError
 from meeplezoo.core.starts import Starts
 from meeplezoo.core.system import limits
 from meeplezoo.envs.basilica.defaults import TRAINING
-from meeplezoo.models import Network, register_network
-from meeplezoo.train import Settings, assembly, register_algorithm, train, train_seeds
-from meeplezoo.train.alphazero import AlphaZero
-from meeplezoo.train.alphazero_settings import AlphaZeroSettings
+from meeplezoo.models import Network, devices, register_network
+from meeplezoo.train import register_algorithm, train, train_seeds
+from meeplezoo.train.algorithms.alphazero.algorithm import AlphaZero
+from meeplezoo.train.settings.layers import layered
 from tests.agents.small_games import LAST_STONE
 from tests.train.test_runs import Interrupt
 from tests.train.test_studies import TINY, same_weights
@@ -25,10 +27,8 @@ def test_one_option_of_the_network_changes_no_other(tmp_path):
     run = train("basilica", tmp_path / "run", network_options={"widths": [8]}, **ONE_STEP)
     assert run.model.network.options == TRAINING["network_options"] | {"widths": [8]}
     options = {"network_options": {"widths": [8]}}
-    assert Settings.layered(TRAINING, {"network": "mlp"} | options).network_options == {
-        "widths": [8]
-    }
-    back = Settings.layered(TRAINING, {"network": "mlp"}, {"network": "previews"})
+    assert layered(TRAINING, {"network": "mlp"} | options).network_options == {"widths": [8]}
+    back = layered(TRAINING, {"network": "mlp"}, {"network": "previews"})
     assert back.network_options == TRAINING["network_options"]
 
 
@@ -59,7 +59,7 @@ def test_alphazero_does_not_take_the_leagues_blunders_for_its_own(tmp_path):
         def update(self):
             pass
 
-    register_algorithm("watched", Watched, AlphaZeroSettings)
+    register_algorithm("watched", Watched)
     settings = {"algorithm": "watched", "league": 1.0, "games": 64, "rollout": 32}
     train(LAST_STONE, tmp_path, **ONE_STEP | settings)
     assert len(targets) > 100
@@ -85,11 +85,12 @@ def test_a_run_or_a_path_may_be_an_opponent(tmp_path):
     assert len(second.settings.opponents) == 2
 
 
-def test_the_hosts_memory_is_checked_whatever_the_device(monkeypatch):
+def test_the_hosts_memory_is_checked_whatever_the_device(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "_free_bytes", lambda: 1 << 30)
-    settings = Settings.layered({"algorithm": "lookahead", "games": 65536})
+    monkeypatch.setattr(devices, "_try_out", lambda device: None)
+    monkeypatch.setattr(torch.random, "fork_rng", lambda **_: contextlib.nullcontext())
     with pytest.raises(InputError, match=r"games=65536 .* needs about"):
-        assembly.assemble(basilica_v0.rules, settings, None, torch.device("cuda"), 1)
+        train("basilica", tmp_path, algorithm="lookahead", games=65536, device="cuda")
 
 
 def test_a_callback_sees_the_runs_seed(tmp_path):

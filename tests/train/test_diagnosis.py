@@ -4,10 +4,11 @@ from pig import PIG
 from meeplezoo import basilica_v0, istanbul_v1
 from meeplezoo.agents import make_agent
 from meeplezoo.evaluate.matches import play_match
-from meeplezoo.train import Settings, monitor, train
-from meeplezoo.train.diagnosis import diagnosis
-from meeplezoo.train.metrics import Metrics
-from meeplezoo.train.rough_rating import RoughScale
+from meeplezoo.train import PPOSettings, Settings, train
+from meeplezoo.train.monitoring import monitor
+from meeplezoo.train.monitoring.diagnosis import diagnosis
+from meeplezoo.train.monitoring.rough_rating import RoughScale
+from meeplezoo.train.storage.metrics import Metrics
 from tests.train.test_runs import TINY, weights
 
 LADDER = {"random": -1600, "greedy": 0}
@@ -17,7 +18,7 @@ RATED = TINY | {"evaluation_games": 100, "checkpoints": 1, "league": 0}
 def said(ratings, last_row=None, **settings):
     rows = [{"steps": 1000 * n, "eval/elo": elo} for n, elo in enumerate(ratings)]
     rows[-1] |= {"eval/win_rate": 0.0} | (last_row or {})
-    return diagnosis(rows, LADDER, Settings(**{"minutes": 5} | settings))
+    return diagnosis(rows, LADDER, PPOSettings(**{"minutes": 5} | settings))
 
 
 @pytest.mark.parametrize("rung", ["random", "greedy+noise:0.75", "greedy+noise:0.3", "greedy"])

@@ -9,14 +9,22 @@ from stable_baselines3.common.logger import Logger
 from meeplezoo import basilica_v0
 from meeplezoo.core.batch import Batch
 from meeplezoo.models import build_network, devices, load_checkpoint, networks
-from meeplezoo.train import Settings, optimizers
-from meeplezoo.train.assembly import assemble
+from meeplezoo.train import optimizers
+from meeplezoo.train.algorithms.ppo.algorithm import Minibatch, Outputs
+from meeplezoo.train.build_algorithm import build_algorithm
 from meeplezoo.train.optimizers import Updater
-from meeplezoo.train.ppo.loss import Minibatch, masked_log_softmax, ppo_losses
+from meeplezoo.train.plan import plan_new_run
+from meeplezoo.train.storage.folder import RunFolder
 from meeplezoo.wrappers.sb3 import SeatVecEnv
 
 
-def test_the_loss_is_that_of_sb3_contrib():
+def our_ppo(folder, device="cpu", **settings):
+    asked = {"games": 8, "rollout": 8, "minibatch": 32, "league": 0} | settings
+    plan = plan_new_run("basilica", RunFolder(folder), [asked], {})
+    return build_algorithm(plan, torch.device(device), 1)[0]
+
+
+def test_the_loss_is_that_of_sb3_contrib(tmp_path):
     rows = 256
     model = MaskablePPO("MlpPolicy", SeatVecEnv("basilica", 4), 0.0, 64, rows, 1, seed=0).learn(
         rows
@@ -30,17 +38,16 @@ def test_the_loss_is_that_of_sb3_contrib():
     masks = data.action_masks.bool()
     logits = model.policy.get_distribution(data.observations).distribution.logits
     columns = (data.actions.long().flatten(), data.old_log_prob, data.advantages, data.returns)
-    ours = ppo_losses(
-        masked_log_softmax(logits, masks),
-        model.policy.predict_values(data.observations).flatten(),
-        Minibatch(data.observations, masks, *columns, torch.ones(rows)),
-        clip_range=0.2,
-    )
+    batch = Minibatch(data.observations, masks, *columns, torch.ones(rows) / rows, {}, None)
+    values, ppo = model.policy.predict_values(data.observations).flatten(), our_ppo(tmp_path)
+    ppo.loss(batch, Outputs(logits, logits.masked_fill(~masks, -1e4).log_softmax(1), values, {}))
+    ours = {name: figure.item() for name, (figure,) in ppo._logged.items()}
     # They normalise advantages by the sample's deviation, and we by the population's.
-    ours = ours._replace(policy_gradient_loss=ours.policy_gradient_loss * (1 - 1 / rows) ** 0.5)
-    for name, value in ours._asdict().items():
-        assert value.item() == pytest.approx(model.logger.name_to_value[f"train/{name}"], rel=1e-4)
-    assert 0.2 < ours.clip_fraction < 0.8
+    ours["policy_gradient_loss"] *= (1 - 1 / rows) ** 0.5
+    assert len(ours) == 5
+    for name, value in ours.items():
+        assert value == pytest.approx(model.logger.name_to_value[f"train/{name}"], rel=1e-4)
+    assert 0.2 < ours["clip_fraction"] < 0.8
 
 
 def test_soap_on_a_device_that_lacks_it_steps_on_the_cpu_to_the_same_weights(monkeypatch):
@@ -67,18 +74,17 @@ def test_each_rank_takes_its_own_gpu(monkeypatch):
 
 
 @pytest.mark.parametrize("optimizer", ["adam", "soap"])
-def test_a_gradient_step_reads_nothing_back_from_the_device(optimizer, monkeypatch):
+def test_a_gradient_step_reads_nothing_back_from_the_device(tmp_path, optimizer, monkeypatch):
     """Tensors on the meta device hold no values, so whatever would wait for a GPU fails there."""
     # Autocast does not know that device.
     monkeypatch.setattr(torch, "is_autocast_enabled", lambda _: False)
     monkeypatch.setattr(torch, "autocast", lambda *_, **__: contextlib.nullcontext())
-    settings = Settings(games=8, rollout=8, network="previews", optimizer=optimizer, league=0)
-    learner, _ = assemble(basilica_v0.rules, settings, None, torch.device("meta"), 1)
-    minibatch = next(learner.rollout.minibatches(np.zeros((8, 8), np.float32), 32))
-    assert all(column.is_meta for column in minibatch if column is not None)
+    ppo = our_ppo(tmp_path, "meta", optimizer=optimizer)
+    minibatch = next(ppo.minibatches(np.zeros((8, 8), np.float32)))
+    assert all(column.is_meta for column in minibatch if torch.is_tensor(column))
     for _ in range(3):
-        assert learner.gradient_step(minibatch, 0).is_meta
-    assert learner.updater.updates == 3
+        ppo.learn_from(minibatch)
+    assert [loss.is_meta for loss in ppo._logged["loss"]] == [True] * 3
 
 
 def test_scoring_every_action_as_on_a_gpu_gives_the_same_policy(rules, monkeypatch):

@@ -150,7 +150,7 @@ def test_a_run_of_an_earlier_release_takes_a_new_path_and_keeps_it(capsys):
     with pytest.raises(InputError, match="began with opponents"):
         train("basilica", "run", resume=True, opponents=["greedy"])
     train("basilica", "run", resume=True, opponents=["moved.safetensors"], callback=Interrupt(1))
-    assert "kept no copy of rival.safetensors" in capsys.readouterr().err
+    assert "had no copy of rival.safetensors" in capsys.readouterr().err
     os.remove("moved.safetensors")
     assert train("basilica", "run", resume=True).finished
 

@@ -20,8 +20,8 @@ from meeplezoo.core.errors import DivergedError, InputError
 from meeplezoo.evaluate import as_html, evaluate, tournament
 from meeplezoo.models import Network, load_checkpoint, register_network
 from meeplezoo.train import exploit, train
-from meeplezoo.train.folder import RunFolder
 from meeplezoo.train.league import League
+from meeplezoo.train.storage.folder import RunFolder
 from tests.playing import child, python, sample
 
 SMALL = {

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from meeplezoo import istanbul_v1
 from meeplezoo.core.errors import InputError
 from meeplezoo.core.starts import Starts
-from meeplezoo.train import Settings, train
-from meeplezoo.train.settings import read_config
+from meeplezoo.train import train
+from meeplezoo.train.settings.layers import layered, read_config
 from tests.train.test_studies import TINY
 
 CONFIG = 'minutes = 2\nlearning_rate = 1e-3\nopponents = ["greedy"]\n[options]\nnum_players = 3\n'
@@ -15,7 +15,7 @@ CONFIG = 'minutes = 2\nlearning_rate = 1e-3\nopponents = ["greedy"]\n[options]\n
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_flags_win_over_the_file(tmp_path, encoding):
     (tmp_path / "run.toml").write_text(CONFIG, encoding, newline="\r\n")
-    settings = Settings.layered(
+    settings = layered(
         read_config(tmp_path / "run.toml"), {"steps": 9e0, "options": {"layout": "long"}}
     )
     assert (settings.minutes, settings.steps, settings.learning_rate) == (None, 9, 1e-3)
@@ -62,7 +62,7 @@ def test_a_bad_setting_leaves_no_folder(tmp_path, settings, complaint):
 def test_a_damaged_file_is_refused_or_sound(tmp_path, start, cut, junk):
     (tmp_path / "run.toml").write_text(CONFIG[:start] + junk + CONFIG[start + cut :])
     try:
-        settings = Settings.layered(read_config(tmp_path / "run.toml"))
+        settings = layered(read_config(tmp_path / "run.toml"))
     except InputError:
         return
     assert settings.minutes > 0

@@ -13,8 +13,8 @@ from meeplezoo.cli.main import main
 from meeplezoo.core.errors import InputError
 from meeplezoo.models import load_checkpoint
 from meeplezoo.train import learning_curves, train, train_seeds
-from meeplezoo.train.metrics import Metrics
 from meeplezoo.train.reporting.info import info
+from meeplezoo.train.storage.metrics import Metrics
 
 STORED = Path(__file__).parents[1] / "stored"
 TINY = {

@@ -18,7 +18,8 @@ from meeplezoo.core.errors import InputError
 from meeplezoo.core.jit.threads import checked_threads
 from meeplezoo.core.system import files, limits
 from meeplezoo.models import load_checkpoint
-from meeplezoo.train import assembly, exploit, learning_curves, signals, train, train_seeds
+from meeplezoo.train import exploit, learning_curves, signals, train, train_seeds
+from meeplezoo.train import run as launching
 from tests.train.test_runs import Interrupt
 from tests.train.test_studies import TINY, rows, same_weights
 
@@ -117,7 +118,7 @@ def test_one_line_starts_a_run_and_goes_on_after_a_signal_at_start_up(
     whole, tmp_path, monkeypatch, seeds
 ):
     line = [*LINE, *seeds, "--out", str(tmp_path), "--auto-resume"]
-    signal_before(monkeypatch, assembly, "assemble", signal.SIGUSR1, call=2 if seeds else 1)
+    signal_before(monkeypatch, launching, "build_algorithm", signal.SIGUSR1, call=2 if seeds else 1)
     assert [main(line) for _ in range(3)] == [130, 0, 0]
     assert same_weights(tmp_path / "seed-0" if seeds else tmp_path, whole)
 
@@ -212,7 +213,7 @@ def test_a_file_system_without_locks_will_do(tmp_path, monkeypatch, capsys):
     def refuse(*_, **__):
         raise OSError(37, "No locks available")
 
-    monkeypatch.setattr("meeplezoo.train.folder._NO_LOCKING", (37,))
+    monkeypatch.setattr("meeplezoo.train.storage.folder._NO_LOCKING", (37,))
     monkeypatch.setattr(filelock.FileLock, "acquire", refuse)
     assert train("basilica", tmp_path, **TINY).finished
     assert "without locks" in capsys.readouterr().err

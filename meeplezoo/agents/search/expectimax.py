@@ -20,17 +20,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from meeplezoo.agents.search.chance import sampler_of
+from meeplezoo.core.authoring.running import running
 from meeplezoo.core.compiling import inline_kernel, kernel
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.errors import InputError
 from meeplezoo.core.jit.game_kernels import transitions_of
 from meeplezoo.core.lookahead import Search
 from meeplezoo.core.memory import as_record, copy_into, spare_record
-from meeplezoo.core.running import running
 from meeplezoo.core.state import NO_ACTION, RUNNING, State, count_legal, is_legal, lead, next_legal
 from meeplezoo.core.streams import derive
-from meeplezoo.models.value_inputs import Evaluator
-from meeplezoo.models.value_kernel import Weights
+from meeplezoo.models.value.inputs import Evaluator
+from meeplezoo.models.value.kernel import Weights
 
 _WORST = -1e9
 _NOTHING, _FINAL = -1, -2

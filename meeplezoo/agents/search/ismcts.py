@@ -19,6 +19,7 @@ from meeplezoo.agents.search.tree import (
     selection_kernel,
     tree_bytes,
 )
+from meeplezoo.core.authoring.running import running
 from meeplezoo.core.batch import Batch, Indices
 from meeplezoo.core.compiling import kernel
 from meeplezoo.core.contract import Rules
@@ -26,7 +27,6 @@ from meeplezoo.core.errors import whole_number
 from meeplezoo.core.jit.game_kernels import transitions_of
 from meeplezoo.core.jit.threads import ParallelKernel
 from meeplezoo.core.memory import as_record, clear, spare_array, spare_record
-from meeplezoo.core.running import running
 from meeplezoo.core.state import (
     NO_ACTION,
     RUNNING,

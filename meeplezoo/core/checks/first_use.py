@@ -8,12 +8,12 @@ import statistics
 from pathlib import Path
 from typing import Any
 
+from meeplezoo.core.authoring.fields import declared_fields
+from meeplezoo.core.authoring.running import running
 from meeplezoo.core.checks import inspection, playing, scores, undeclared
 from meeplezoo.core.checks.trail import Trail
 from meeplezoo.core.contract import Rules, Setup
-from meeplezoo.core.fields import declared_fields
 from meeplezoo.core.jit.cache import cache_path, read_cached, write_cached
-from meeplezoo.core.running import running
 
 _DECISIONS, _LONGEST_GAME, _MOST_GAMES = 2000, 200, 150
 _GAMES_INSPECTED, _POSITIONS_OF_EACH = 6, 3

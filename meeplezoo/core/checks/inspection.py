@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from meeplezoo.core.authoring.defaults import is_default
 from meeplezoo.core.checks.trail import Trail
-from meeplezoo.core.defaults import is_default
-from meeplezoo.core.documents import Document
 from meeplezoo.core.game import Game
 from meeplezoo.core.jit.game_kernels import game_kernels_of
 from meeplezoo.core.jit.snapshot import is_users
 from meeplezoo.core.layout import Layout
 from meeplezoo.core.positions import read_back, write_position
+from meeplezoo.core.system.documents import Document
 
 _OWN_CHANCE = (
     "gives two results from one state; draw all chance from state.dice or state.shuffles, and "

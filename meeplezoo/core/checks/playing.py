@@ -3,10 +3,10 @@
 import random
 from collections.abc import Callable
 
+from meeplezoo.core.authoring.guards import ADVICE_ON_STALLING
 from meeplezoo.core.checks.inspection import Inspector, check_briefly
 from meeplezoo.core.checks.trail import Trail
 from meeplezoo.core.game import Game
-from meeplezoo.core.guards import ADVICE_ON_STALLING
 
 _MOST_DECISIONS = 50_000
 

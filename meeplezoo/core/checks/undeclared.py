@@ -12,11 +12,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from meeplezoo.core.authoring.defaults import is_default
+from meeplezoo.core.authoring.fields import own_names
 from meeplezoo.core.checks.playing import Played
 from meeplezoo.core.checks.trail import Trail
-from meeplezoo.core.defaults import is_default
 from meeplezoo.core.errors import GameError
-from meeplezoo.core.fields import own_names
 from meeplezoo.core.game import Game
 from meeplezoo.core.jit.snapshot import is_users
 

@@ -4,12 +4,12 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
+from meeplezoo.core.authoring.running import running
 from meeplezoo.core.compiling import kernel
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.jit.game_kernels import transitions_of
 from meeplezoo.core.jit.threads import ParallelKernel
 from meeplezoo.core.memory import as_record, copy_into
-from meeplezoo.core.running import running
 from meeplezoo.core.state import (
     NO_ACTION,
     RUNNING,

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from meeplezoo.core.authoring.running import running
 from meeplezoo.core.compiling import entry, inline_kernel, kernel
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.forms import AS_PLANES, FLAT, WITH_HINTS
 from meeplezoo.core.jit.tiles import TILE
 from meeplezoo.core.memory import as_record, clear, copy_into, spare_array
-from meeplezoo.core.running import running
 from meeplezoo.core.state import (
     MOST_DECISIONS,
     NO_ACTION,

@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import importlib
 import sys
 from collections.abc import Iterator
 from typing import Any
@@ -27,15 +28,13 @@ def announce_for_command(is_quiet: bool) -> None:
     """Waits are then progress, which a log file gets too."""
     global _announces
     _announces = not is_quiet
-    sys.meta_path.insert(0, _TorchAnnouncer())
 
 
-class _TorchAnnouncer:
-    """An import hook that finds nothing. It spares the many late imports of torch a line each."""
-
-    def find_spec(self, name: str, *_: Any) -> None:
-        if name == "torch":
-            announce(_LOADING)
+def import_with_torch(module: str) -> Any:
+    if "torch" not in sys.modules:
+        announce(_LOADING)
+    with collector_paused():
+        return importlib.import_module(module)
 
 
 @contextlib.contextmanager

@@ -25,3 +25,4 @@ TRAINING: dict[str, Any] = {
     "shaping_fade": 1.0,
 }
 LOOKAHEAD_TRAINING: dict[str, Any] = {"games": 1024, "epochs": 2}
+TUNED = {"ppo": TRAINING, "lookahead": LOOKAHEAD_TRAINING}

@@ -38,3 +38,4 @@ LOOKAHEAD_TRAINING: dict[str, Any] = {
     "td_lambda": 0.5,
     "exploration": 0.015,
 }
+TUNED = {"ppo": TRAINING, "lookahead": LOOKAHEAD_TRAINING}

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import PurePath
 
-from meeplezoo.models.shipped import BEST, HISTORY, LATEST, SUFFIX
+from meeplezoo.models.run_files import BEST, HISTORY, LATEST, SUFFIX
 
 
 def run_of(agent: str) -> str | None:

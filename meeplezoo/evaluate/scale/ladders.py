@@ -9,9 +9,9 @@ from typing import NamedTuple
 from meeplezoo.agents.compiled import RANDOM
 from meeplezoo.agents.lookup import make_agent
 from meeplezoo.core.contract import Rules, Setup
-from meeplezoo.core.documents import Document
 from meeplezoo.core.errors import InputError, shown
 from meeplezoo.core.registry import version_to_continue
+from meeplezoo.core.system.documents import Document
 from meeplezoo.core.system.files import PathLike, read_json, write_json
 from meeplezoo.evaluate.digests import digest, play_digest
 from meeplezoo.evaluate.scale.placement import Ladder

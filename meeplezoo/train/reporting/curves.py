@@ -15,10 +15,10 @@ from meeplezoo.core.system.terminal import aligned
 from meeplezoo.render.captions import counted
 from meeplezoo.render.charts import Line, line_chart
 from meeplezoo.render.reports import Section, notebook_table, report_page
-from meeplezoo.train.metrics import win_rate_column
 from meeplezoo.train.reporting.curve import Curve, band_in_words, intervals
 from meeplezoo.train.reporting.findings import Conditions, findings
 from meeplezoo.train.reporting.groups import Rows, StoredRun, grouped, open_runs
+from meeplezoo.train.storage.metrics import win_rate_column
 
 CURVES_FORMAT = 1
 CSV_COLUMNS = (

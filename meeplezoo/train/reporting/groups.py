@@ -1,5 +1,6 @@
 """Runs, grouped by the settings in which they differ."""
 
+import dataclasses
 import functools
 import json
 import os
@@ -10,12 +11,13 @@ from typing import Any
 
 from meeplezoo.core.errors import InputError
 from meeplezoo.core.system.files import PathLike
-from meeplezoo.models.shipped import runs_of_seeds
-from meeplezoo.train.checkpointing import metrics_of, read_clock
+from meeplezoo.models.run_files import runs_of_seeds
 from meeplezoo.train.clock import Clock
-from meeplezoo.train.folder import RunFolder
-from meeplezoo.train.metrics import win_rate_column
-from meeplezoo.train.settings import Settings, in_use
+from meeplezoo.train.settings.common import Settings
+from meeplezoo.train.settings.layers import settings_for_reading
+from meeplezoo.train.storage.folder import RunFolder
+from meeplezoo.train.storage.metrics import win_rate_column
+from meeplezoo.train.storage.resume_state import ResumeState, metrics_of
 
 #: These change nothing that is learned.
 _BYSTANDERS = ("seed", "save_seconds", "evaluate_against", "evaluation_games")
@@ -30,19 +32,24 @@ class StoredRun:
     folder: RunFolder
     game: str
     clock: Clock
+    state: ResumeState | None
 
     @classmethod
     def open(cls, path: Path) -> "StoredRun":
         folder = RunFolder(path)
         if not folder.settings.exists():
             raise InputError(f"there is no run folder at {path}")
-        game, settings = folder.settings_for_reading()
-        clock = read_clock(folder, settings) if folder.resume.exists() else Clock(settings)
-        return cls(folder, game, clock)
+        request = folder.read_request()
+        settings = settings_for_reading(request.settings)
+        if not folder.resume.exists():
+            return cls(folder, request.game, Clock(settings), None)
+        state = ResumeState.read(folder.resume, settings)
+        small = dataclasses.replace(state, tensors={}, games=[], own_states=[])
+        return cls(folder, request.game, state.clock(settings), small)
 
     @functools.cached_property
     def _logged(self) -> Rows:
-        return metrics_of(self.folder, self.clock).rows
+        return metrics_of(self.folder, self.state).rows
 
     @property
     def is_finished(self) -> bool:
@@ -114,7 +121,7 @@ def grouped(runs: list[StoredRun]) -> dict[str, list[StoredRun]]:
 
 def _flat(settings: Settings) -> dict[str, str]:
     flat: dict[str, Any] = {}
-    for name, value in in_use(settings).items():
+    for name, value in dataclasses.asdict(settings).items():
         if name in _BYSTANDERS:
             continue
         if isinstance(value, dict):

@@ -1,5 +1,6 @@
 """What a checkpoint or a run folder says about itself."""
 
+import dataclasses
 import json
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,9 +9,8 @@ from typing import Any
 from meeplezoo.core.errors import InputError
 from meeplezoo.core.system.terminal import aligned
 from meeplezoo.models.checkpoint import describe_checkpoint
-from meeplezoo.train.provenance import read_launches
 from meeplezoo.train.reporting.groups import StoredRun, open_runs
-from meeplezoo.train.settings import in_use
+from meeplezoo.train.storage.provenance import read_launches
 
 INFO_FORMAT = 1
 _LONGEST_VALUE = 300
@@ -39,7 +39,7 @@ def _of_run(run: StoredRun) -> dict[str, Any]:
         "parent": clock.settings.start_from,
         "win_rates": clock.evaluations[-1].win_rates if clock.evaluations else {},
         "evaluated_at": clock.evaluations[-1].steps if clock.evaluations else None,
-        "settings": in_use(clock.settings),
+        "settings": dataclasses.asdict(clock.settings),
         "launches": read_launches(run.folder.provenance),
     }
 

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from meeplezoo.core.documents import Document
 from meeplezoo.core.errors import InputError, one_of
 from meeplezoo.core.jit import bits
 from meeplezoo.core.state import FINISHED, RUNNING, State
+from meeplezoo.core.system.documents import Document
 from meeplezoo.envs.basilica.rules import pieces
 from meeplezoo.envs.basilica.rules.cathedral import add_builder, add_vault, free_vaults, promote
 from meeplezoo.envs.basilica.rules.grid import CELL_NAMES, neighbours

@@ -8,8 +8,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from meeplezoo.core.documents import Document
 from meeplezoo.core.errors import InputError, one_of, shown
+from meeplezoo.core.system.documents import Document
 from meeplezoo.core.system.files import PathLike, read_bytes
 from meeplezoo.core.system.spreadsheets import table_from_header
 from meeplezoo.envs.basilica.rules.pieces import COLOURS, MAX_TILES, MIN_TILES, NONE, ORDERS

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from meeplezoo.core.documents import Document
 from meeplezoo.core.errors import InputError, one_of, shown, whole_number
 from meeplezoo.core.state import State
+from meeplezoo.core.system.documents import Document
 from meeplezoo.envs.istanbul.rules.pieces import (
     DEFAULT_MAX_ROUNDS,
     LAYOUTS,

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from meeplezoo.core.documents import Document
 from meeplezoo.core.jit import bits
 from meeplezoo.core.state import State
+from meeplezoo.core.system.documents import Document
 from meeplezoo.envs.istanbul.rules import pieces
 from meeplezoo.envs.istanbul.rules import state as phases
 from meeplezoo.envs.istanbul.rules.bazaar import merchants_to_pay

@@ -1,0 +1,1 @@
+"""What completes a short game, and guards its kernels as they run."""

@@ -1,0 +1,119 @@
+"""The network `general`: a value network that knows nothing of any one game."""
+
+import functools
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from meeplezoo.core.compiling import entry
+from meeplezoo.core.contract import Rules, Setup
+from meeplezoo.core.memory import clear, spare_array
+from meeplezoo.models.networks import register_network
+from meeplezoo.models.value.general_inputs import encoding_of, general_evaluator
+from meeplezoo.models.value.inputs import Evaluator
+from meeplezoo.models.value.kernel import Weights
+from meeplezoo.models.value.network import ValueNetwork
+from meeplezoo.models.value.sparse import SparseBatch
+
+_VALUE_OF_A_WIN = 0.5
+# The lead tells a learner far more than the result does, but it is the result that counts. The two
+# weigh the same after this many games for each entry of the observation.
+_GAMES_PER_ENTRY = 5000
+_GAMES_REMEMBERED = 500
+# Hundreds of the observation's entries move a unit at once, and most say little about one group.
+# So their rows learn more slowly than the groups' own.
+_WHOLE_SCALE, _CONTEXT_SCALE = 0.25, 0.05
+
+
+class GeneralNetwork(ValueNetwork):
+    """It reads the observation and the groups on the board, and corrects the lead in score."""
+
+    #: The games that it has seen end, and the mean square of their recent leads.
+    games: Tensor
+    squared_lead: Tensor
+    #: Of each weight of the table `whole`.
+    scales: Tensor
+
+    def __init__(
+        self, rules: Rules, width: int = 64, part_width: int = 64, mixing_width: int = 64
+    ) -> None:
+        has_groups = encoding_of(rules).part.size > 0
+        super().__init__(rules, width, part_width if has_groups else 0, mixing_width)
+        scales = torch.full(self.whole.shape, _WHOLE_SCALE)
+        scales[:, width:] = _CONTEXT_SCALE
+        if has_groups and rules.planes:  # Groups share their weights over the suits; cells do not.
+            scales[rules.planes.site_entries.ravel()] /= len(rules.planes.suit_entries)
+        self.register_buffer("scales", scales, persistent=False)
+        self.register_buffer("games", torch.zeros(()))
+        self.register_buffer("squared_lead", torch.zeros(()))
+        self._symmetries = np.arange(rules.observation.size, dtype=np.uint16)[None]
+
+    @staticmethod
+    def evaluator_of(rules: Rules) -> Evaluator:
+        return general_evaluator(rules)
+
+    def whole_rows(self) -> Tensor:
+        return self.whole * self.scales
+
+    def augment_for(self, setups: list[Setup]) -> None:
+        """From now on, minibatches hold twins under the symmetries that all these share."""
+        if self.rules.symmetries is not None:
+            by_setup = []
+            for setup in setups:
+                symmetries = self.rules.symmetries(self.rules.record(setup.blank))
+                by_setup.append({tuple(symmetry.observation) for symmetry in symmetries})
+            shared = set.intersection(*by_setup)
+            self._symmetries = np.array(sorted(shared), np.uint16)
+
+    def batch_of(
+        self, records: NDArray[Any], rows: NDArray[np.int64], random: np.random.Generator
+    ) -> SparseBatch:
+        inputs = np.empty(len(rows), self.lookahead.inputs)
+        chosen = random.integers(len(self._symmetries), size=len(rows))
+        _encoder(self.rules)(records, rows, self._symmetries, chosen, inputs)
+        return SparseBatch(inputs, np.arange(len(rows)))
+
+    def count_games(self, count: int, squared_leads: float) -> None:
+        """Leads grow with skill, so their unit follows them. `squared_leads` is a sum."""
+        if count:
+            kept = math.exp(-count / _GAMES_REMEMBERED) if self.games else 0.0
+            self.squared_lead.mul_(kept).add_((1 - kept) * squared_leads / count)
+            self.games.add_(count)
+
+    def compiled_weights(self) -> Weights:
+        usual_lead = math.sqrt(max(0.0, float(self.squared_lead)))
+        experience = max(0.0, float(self.games)) / (_GAMES_PER_ENTRY * self.rules.observation.size)
+        share_of_lead = 1 / (1 + experience) if usual_lead else 0.0
+        weights = super().compiled_weights()
+        return weights._replace(
+            payoff_weight=_VALUE_OF_A_WIN * (1 - share_of_lead),
+            lead_weight=_VALUE_OF_A_WIN * share_of_lead / max(1.0, usual_lead),
+        )
+
+
+@functools.cache
+def _encoder(rules: Rules) -> Callable[..., None]:
+    encode, room, size = encoding_of(rules).encode, encoding_of(rules).room, rules.observation.size
+
+    @entry
+    def encode_twins(records: Any, rows: Any, symmetries: Any, chosen: Any, inputs: Any) -> None:
+        twin, zeros = spare_array(room, np.int8(0)), spare_array(room, np.int8(0))
+        for index in range(len(rows)):
+            clear(zeros)
+            record, symmetry = records[rows[index]], symmetries[chosen[index]]
+            for place in range(size):
+                twin[place] = record.seen[symmetry[place]]
+            for place in range(size, room):
+                twin[place] = record.seen[place]
+            encode(twin, zeros, inputs[index])
+            inputs[index].estimate = record.estimate
+
+    return encode_twins
+
+
+register_network("general", GeneralNetwork)

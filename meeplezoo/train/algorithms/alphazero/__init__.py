@@ -1,0 +1,1 @@
+"""Gumbel AlphaZero."""

@@ -1,0 +1,205 @@
+"""PPO that learns from every seat of games that it plays against itself.
+
+To change what it learns, subclass `PPO` and override `loss`, or one of the terms that it adds up.
+"""
+
+import functools
+import itertools
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+from stable_baselines3.common.utils import explained_variance
+from torch import Tensor
+
+from meeplezoo.agents import sample
+from meeplezoo.core.batch import Batch
+from meeplezoo.models import Network
+from meeplezoo.train import Algorithm, Games
+from meeplezoo.train.algorithms.ppo.rollout import Rollout
+from meeplezoo.train.algorithms.ppo.settings import PPOSettings
+from meeplezoo.train.algorithms.ppo.teacher import Teacher
+
+_ILLEGAL_LOGIT = -1e4
+_LAST_ENTROPY_SHARE = 0.1
+_ACTIVATION_BYTES_PER_INPUT = 8
+
+
+class Minibatch(NamedTuple):
+    """Decisions of the last rollout, a row each."""
+
+    observations: Tensor
+    masks: Tensor
+    actions: Tensor
+    #: Of those actions, when they were chosen.
+    log_probs: Tensor
+    advantages: Tensor
+    #: The value's target.
+    returns: Tensor
+    #: They sum to 1. A row has 0 if the league decided, or if its return is not known yet.
+    weights: Tensor
+    #: For each head that `PPO.outcomes` names.
+    targets: Mapping[str, Tensor]
+    teachers_logits: Tensor | None
+
+    def mean(self, per_row: Tensor) -> Tensor:
+        """Over the rows that can be learned from."""
+        return (per_row if per_row.dim() == 1 else per_row.flatten(1).mean(1)) @ self.weights
+
+
+class Outputs(NamedTuple):
+    """What the network says now, in float32."""
+
+    logits: Tensor
+    #: The log of each action's probability, which is about -10,000 for an illegal one.
+    log_policy: Tensor
+    values: Tensor
+    #: The dict that the network returns after its logits and values, if it does.
+    heads: Mapping[str, Tensor]
+
+
+class PPO(Algorithm):
+    settings_class = PPOSettings
+    settings: PPOSettings
+    can_replay_rollout = True
+
+    def __init__(self, network: Network, games: Games, settings: PPOSettings) -> None:
+        super().__init__(network, games, settings)
+        self.teacher = Teacher(games, settings) if settings.teacher else None
+        self.rollout = Rollout(games, network, settings)
+        self.rollout.observe(0)  # These two compile, before the clock starts.
+        games.batches[0].potentials()
+
+    def loss(self, batch: Minibatch, outputs: Outputs) -> Tensor:
+        """What each gradient step minimises."""
+        settings = self.settings
+        own_share = 1.0 if batch.teachers_logits is None else 1 - settings.teaching
+        bonus = settings.entropy * (1 - (1 - _LAST_ENTROPY_SHARE) * min(1.0, self.progress))
+        policy = self.policy_loss(batch, outputs)
+        value = self.value_loss(batch, outputs)
+        entropy = self.entropy_loss(batch, outputs)
+        self.log(policy_gradient_loss=policy, value_loss=value, entropy_loss=entropy)
+        loss = own_share * policy + settings.value_weight * value + own_share * bonus * entropy
+        if batch.teachers_logits is None:
+            return loss
+        taught = torch.where(batch.masks, batch.teachers_logits, _ILLEGAL_LOGIT).softmax(1)
+        return loss + settings.teaching * (-(taught * outputs.log_policy).sum() / len(taught))
+
+    def policy_loss(self, batch: Minibatch, outputs: Outputs) -> Tensor:
+        """The clipped surrogate objective, as in sb3-contrib's `MaskablePPO`."""
+        advantages = batch.advantages - batch.mean(batch.advantages)
+        advantages /= batch.mean(advantages.square()).sqrt() + 1e-8
+        log_ratio = (
+            outputs.log_policy.gather(1, batch.actions[:, None]).squeeze(1) - batch.log_probs
+        )
+        ratio = log_ratio.exp()
+        clipped = ratio.clamp(1 - self.settings.clip_range, 1 + self.settings.clip_range)
+        self.log(
+            approx_kl=batch.mean((ratio - 1 - log_ratio).detach()),
+            clip_fraction=batch.mean((ratio != clipped).float()),
+        )
+        return batch.mean(-torch.min(advantages * ratio, advantages * clipped))
+
+    def value_loss(self, batch: Minibatch, outputs: Outputs) -> Tensor:
+        return batch.mean((outputs.values - batch.returns).square())
+
+    def entropy_loss(self, batch: Minibatch, outputs: Outputs) -> Tensor:
+        return (outputs.log_policy.softmax(1) * outputs.log_policy).sum() / len(batch.masks)
+
+    def outcomes(self, games: Batch) -> Mapping[str, ArrayLike]:
+        """What heads should predict, by name: arrays of (games, seats, ...), read at a game's end.
+
+        A game is far longer than a rollout. So a decision's target is a lambda-return, as the
+        value's is: it mixes the outcome with what the head says at that seat's later decisions.
+        """
+        return {}
+
+    def collect(self) -> None:
+        rollout, steps = self.rollout, self.settings.rollout
+        rollout.expect_outcomes(self.outcomes)
+        for step in range(steps):
+            logits, masks = self._look(step)
+            noise = self.random.integers(0, 2**64, len(self.games), np.uint64)
+            rollout.actions[step], rollout.log_probs[step] = sample(logits, masks, noise)
+            if self.teacher:
+                rollout.teachers_logits[step] = self.teacher.logits(noise)
+            for_callbacks = functools.partial(rollout.for_callbacks, step, masks)
+            rollout.keep(step, self.games.step(rollout.actions[step], self.shaping, for_callbacks))
+        self._look(steps)  # For the values that the last decisions are bootstrapped from.
+
+    def _look(self, step: int) -> tuple[np.ndarray, np.ndarray]:
+        """Store what the deciding seats see and expect. Returns their logits and masks."""
+        _, masks = self.rollout.observe(step)
+        with torch.no_grad():
+            logits, values, heads = self._forward(*self.rollout.inputs(step))
+        self.rollout.keep_predictions(step, values, heads)
+        return logits.cpu().numpy(), masks
+
+    def _forward(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor, Any]:
+        with self.autocast():
+            logits, values, *more = self.network(observations, masks)
+        heads = {name: head.float() for name, head in more[0].items()} if more else {}
+        return logits.float(), values.float(), heads
+
+    @property
+    def shaping(self) -> float:
+        return self.settings.shaping * max(0.0, 1 - self.progress / self.settings.shaping_fade)
+
+    def update(self) -> dict[str, float]:
+        settings = self.settings
+        advantages = self.rollout.advantages(settings.gamma, settings.gae_lambda)
+        minibatches = list(self.minibatches(advantages))
+        for _ in range(settings.epochs):
+            for number in self.random.permutation(len(minibatches)):
+                self.learn_from(minibatches[number])
+        usable = np.isfinite(advantages)
+        values = self.rollout.values[:-1][usable]
+        return {
+            "explained_variance": explained_variance(values, values + advantages[usable]),
+            "clip_range": settings.clip_range,
+            "shaping": self.shaping,
+        }
+
+    def learn_from(self, batch: Minibatch) -> None:
+        logits, values, heads = self._forward(batch.observations, batch.masks)
+        log_policy = torch.where(batch.masks, logits, _ILLEGAL_LOGIT).log_softmax(1)
+        loss = self.loss(batch, Outputs(logits, log_policy, values, heads))
+        self.learn(loss)
+        self.log(loss=loss)
+
+    def minibatches(self, advantages: np.ndarray) -> Iterator[Minibatch]:
+        """Neighbouring rows are of different games, so slices are as mixed as a shuffle."""
+
+        def column(array: np.ndarray) -> Tensor:
+            return torch.from_numpy(array).flatten(0, 1).to(self.device)
+
+        rollout, count = self.rollout, max(1, round(advantages.size / self.settings.minibatch))
+        observations, masks = (each.flatten(0, 1) for each in rollout.inputs(slice(None)))
+        actions, log_probs = column(rollout.actions), column(rollout.log_probs)
+        known = column(np.nan_to_num(advantages))
+        returns = column(np.nan_to_num(advantages + rollout.values[:-1]))
+        usable = column(np.isfinite(advantages).astype(np.float32))
+        targets = {k: column(v) for k, v in rollout.targets(self.settings.gae_lambda).items()}
+        teachers_logits = column(rollout.teachers_logits)
+        edges = np.linspace(0, advantages.size, count + 1).astype(int)
+        for rows in itertools.starmap(slice, itertools.pairwise(edges)):
+            yield Minibatch(
+                observations=observations[rows],
+                masks=masks[rows],
+                actions=actions[rows],
+                log_probs=log_probs[rows],
+                advantages=known[rows],
+                returns=returns[rows],
+                weights=usable[rows] / usable[rows].sum().clamp(min=1),
+                targets={name: target[rows] for name, target in targets.items()},
+                teachers_logits=teachers_logits[rows] if self.teacher else None,
+            )
+
+    @classmethod
+    def memory_needed(cls, network: Network, settings: PPOSettings) -> int:
+        actions, samples = len(network.rules.actions), settings.games * settings.rollout
+        row = network.layout.size + actions + 4 * actions * bool(settings.teacher)
+        at_once = max(settings.games, min(settings.minibatch, samples))
+        return row * (samples + settings.games + _ACTIVATION_BYTES_PER_INPUT * at_once)

@@ -1,0 +1,129 @@
+"""The decisions between two updates of PPO, and the targets that follow from them."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+from torch import Tensor
+
+from meeplezoo.core.batch import Batch
+from meeplezoo.core.errors import InputError
+from meeplezoo.models import Network
+from meeplezoo.train import Games, PPOSettings, Transition, turn_aware_advantages
+
+
+class Rollout:
+    """Arrays of (steps, games, ...). Observations stay int8, and on the network's device."""
+
+    def __init__(self, games: Games, network: Network, settings: PPOSettings) -> None:
+        self._games, device = games, next(network.parameters()).device
+        # One more step, for the values that the last decisions are bootstrapped from.
+        shape, longer = (settings.rollout, len(games)), (settings.rollout + 1, len(games))
+        actions = len(network.rules.actions)
+        self.observations, self.masks = (
+            torch.empty((*longer, width), dtype=torch.int8, device=device)
+            for width in (network.layout.size, actions)
+        )
+        self.players, self.values = np.empty(longer, np.int64), np.empty(longer, np.float32)
+        self.actions, self.log_probs = np.empty(shape, np.int64), np.empty(shape, np.float32)
+        self.teachers_logits = np.empty((*shape, actions if settings.teacher else 0), np.float32)
+        self.rewards = np.empty((*shape, games.seats), np.float32)
+        self.own, self.ended, self.truncated = (np.empty(shape, np.bool_) for _ in range(3))
+        #: By head: what it said, and each seat's outcome where a game ended.
+        self._predictions: dict[str, np.ndarray] = {}
+        self._outcomes: dict[str, np.ndarray] = {}
+
+    def expect_outcomes(self, outcomes_of: Callable[[Batch], Mapping[str, ArrayLike]]) -> None:
+        self._outcomes_of, batch = outcomes_of, self._games.finals[0]
+        for name, outcome in outcomes_of(batch).items():
+            shape = np.shape(outcome)
+            if shape[:2] != (len(batch), batch.num_players):
+                raise InputError(f"the outcome {name} must be (games, seats, ...), not {shape}")
+            self._predictions[name] = np.empty((*self.values.shape, *shape[2:]), np.float32)
+            self._outcomes[name] = np.zeros((*self.rewards.shape, *shape[2:]), np.float32)
+
+    def observe(self, step: int) -> tuple[np.ndarray, np.ndarray]:
+        """Store what the deciding seats see. Returns the same, on the CPU."""
+        self.players[step] = self._games.players
+        if self.masks.is_cpu:
+            return self._games.observe((self.observations[step].numpy(), self.masks[step].numpy()))
+        observations, masks = self._games.observe()
+        self.observations[step].copy_(torch.from_numpy(observations))
+        self.masks[step].copy_(torch.from_numpy(masks))
+        return observations, masks
+
+    def inputs(self, steps: int | slice) -> tuple[Tensor, Tensor]:
+        """As a network takes them."""
+        return self.observations[steps], self.masks[steps].view(torch.bool)
+
+    def keep_predictions(self, step: int, values: Tensor, heads: Mapping[str, Tensor]) -> None:
+        self.values[step] = values.cpu().numpy()
+        for name, predictions in self._predictions.items():
+            if name not in heads or heads[name].shape != predictions[step].shape:
+                raise InputError(
+                    f"for the outcome {name}, the network must return a dict after its logits and "
+                    f"values, with a head {name!r} of the shape {predictions[step].shape}"
+                )
+            predictions[step] = heads[name].cpu().numpy()
+
+    def keep(self, step: int, made: Transition) -> None:
+        self.rewards[step], self.own[step] = made.rewards, made.own
+        self.ended[step], self.truncated[step] = made.ended, made.truncated
+        for final, part in zip(self._games.finals, self._games.parts, strict=True):
+            if self._outcomes and (ended := made.ended[part]).any():
+                for name, outcome in self._outcomes_of(final).items():
+                    kept = self._outcomes[name][step, part, : final.num_players]
+                    kept[ended] = np.asarray(outcome)[ended]
+
+    def for_callbacks(self, step: int, masks: np.ndarray) -> dict[str, Any]:
+        return {
+            "action_masks": masks,
+            "values": self.values[step],
+            "log_probs": self.log_probs[step],
+            "new_obs": self._games.observe()[0],
+        }
+
+    def advantages(self, gamma: float, gae_lambda: float) -> np.ndarray:
+        """NaN where there is nothing to learn from. A truncated game is bootstrapped."""
+        final_values = np.zeros_like(self.rewards)
+        final_values[self.truncated] = np.nan
+        advantages = self._along_seats(self.rewards, self.values, final_values, gamma, gae_lambda)
+        return np.where(self.own, advantages, np.nan)
+
+    def targets(self, gae_lambda: float) -> dict[str, np.ndarray]:
+        """Of each head. A truncated game counts as finished."""
+        targets = {}
+        for name, predictions in self._predictions.items():
+            # Each entry of a head is like the value of a game of its own.
+            said = predictions.reshape(len(predictions), -1)
+            outcomes = np.moveaxis(self._outcomes[name], 2, -1)
+            rewards = outcomes.reshape(len(outcomes), -1, self._games.seats)
+            errors = np.nan_to_num(self._along_seats(rewards, said, None, 1.0, gae_lambda))
+            targets[name] = predictions[:-1] + errors.reshape(predictions[:-1].shape)
+        return targets
+
+    def _along_seats(
+        self,
+        rewards: np.ndarray,
+        values: np.ndarray,
+        final_values: np.ndarray | None,
+        gamma: float,
+        gae_lambda: float,
+    ) -> np.ndarray:
+        """The network has valued only the deciding seat, so the others' last decisions get NaN."""
+        entries = values.shape[1] // len(self._games)
+        players = self.players.repeat(entries, axis=1)
+        last_values = np.full(rewards.shape[1:], np.nan, np.float32)
+        last_values[np.arange(len(last_values)), players[-1]] = values[-1]
+        return turn_aware_advantages(
+            rewards=rewards,
+            values=values[:-1],
+            players=players[:-1],
+            ended=self.ended.repeat(entries, axis=1),
+            last_values=last_values,
+            final_values=final_values,
+            gamma=gamma,
+            gae_lambda=gae_lambda,
+        )

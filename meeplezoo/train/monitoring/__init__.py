@@ -1,0 +1,1 @@
+"""Watching a run as it trains: logs, evaluations, ratings and users' callbacks."""

@@ -1,0 +1,1 @@
+"""All that a run keeps on disk. Only `migrations.py` knows the older formats."""
