@@ -138,6 +138,12 @@ class Game:
     def clone(self) -> "Game":
         return Game(self.setup, self.state_bytes.copy())
 
+    def after(self, action: int | str) -> "Game":
+        """A copy in which the action has been made."""
+        copy = self.clone()
+        copy.play(action)
+        return copy
+
     def resample(self, player: int, seed: int | None = None) -> "Game":
         """A determinization: a copy with all that `player` cannot see, dice too, drawn afresh."""
         copy = self.clone()

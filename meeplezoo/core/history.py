@@ -1,5 +1,6 @@
 """The moves of a game so far, as each seat saw them."""
 
+import itertools
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -32,36 +33,31 @@ class Move:
 class History:
     """It holds the real games, so an agent is handed only what `seen_by` returns."""
 
-    def __init__(self, start: Game) -> None:
-        self._games = [start.clone()]
-        self._actions: list[int] = []
+    def __init__(self, start: Game, *later: Game) -> None:
+        self._games = [start.clone(), *later]
         self._moves: list[list[Move | None]] = [[] for _ in range(start.num_players)]
 
     def __len__(self) -> int:
-        return len(self._actions)
+        return len(self._games) - 1
 
     @property
     def game(self) -> Game:
         return self._games[-1]
 
     def play(self, action: int | str) -> None:
-        after = self.game.clone()
-        after.play(action)
-        self._games.append(after)
-        self._actions.append(int(after.state.last_action))
+        self._games.append(self.game.after(action))
 
     def seen_by(self, seat: int) -> tuple[Move, ...]:
         """Each move is put into words when it is first asked for."""
         moves = self._moves[seat]
-        for index in range(len(moves), len(self)):
-            before, after = self._games[index : index + 2]
-            moves.append(move_as_seen(before, self._actions[index], after, seat))
+        for before, after in itertools.pairwise(self._games[len(moves) :]):
+            moves.append(move_as_seen(before, after, seat))
         return tuple(move for move in moves if move is not None)
 
 
-def move_as_seen(before: Game, action: int, after: Game, viewer: int) -> Move | None:
+def move_as_seen(before: Game, after: Game, viewer: int) -> Move | None:
     """None for an unseen part of a secret choice, as the number of its parts may tell it."""
-    rules, seat = before.rules, before.player
+    rules, seat, action = before.rules, before.player, int(after.state.last_action)
     observation = after.observe(viewer)["observation"]
     notes = tuple(_notes(before, action, after, viewer))
     if viewer == seat or not rules.is_secret[action]:

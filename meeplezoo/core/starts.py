@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from meeplezoo.core.contract import Rules, Setup
-from meeplezoo.core.errors import IllegalActionError, InputError, shown
+from meeplezoo.core.errors import InputError, shown
 from meeplezoo.core.game import Game
 from meeplezoo.core.game_names import FOLDER_READERS
 from meeplezoo.core.jit.batch_kernels import batch_kernels_of
@@ -156,12 +156,8 @@ def _options_of_deal(setup: Setup, seed: int) -> dict[str, Any]:
 
 
 def _leads_to(before: Game, action: int, after: Game) -> bool:
-    game = before.clone()
-    try:
-        game.play(action)
-    except IllegalActionError:
-        return False
-    return np.array_equal(game.state_bytes, after.state_bytes)
+    is_legal = action in before.legal_actions()
+    return is_legal and np.array_equal(before.after(action).state_bytes, after.state_bytes)
 
 
 def _games_in(source: Any) -> Iterator[Game]:
@@ -204,8 +200,7 @@ def _games_at(path: Path) -> Iterator[Game]:
         for number, each in enumerate(content if isinstance(content, list) else [content], 1):
             try:
                 if takes_actions and isinstance(each, str) and game is not None:
-                    game = game.clone()
-                    game.play(each)
+                    game = game.after(each)
                     yield game
                 else:
                     for game in _games_of(each):

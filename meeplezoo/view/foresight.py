@@ -8,7 +8,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from meeplezoo.core.game import Game
-from meeplezoo.render.trials import after
 
 _GUESSES, _FEW_GUESSES = 64, 8
 
@@ -49,13 +48,13 @@ def _look_different(guesses: Iterator[Game]) -> bool:
 def _guesses(game: Game, seat: int, action: int | None, count: int = _GUESSES) -> Iterator[Game]:
     for seed in range(count):
         guess = game.resample(seat, seed)
-        yield guess if action is None else after(guess, action)
+        yield guess if action is None else guess.after(action)
 
 
 def _is_lost(game: Game, seat: int) -> bool:
     if game.is_over or game.player != seat:
         return _is_beaten(game, seat)
-    return all(_is_beaten(after(game, action), seat) for action in game.legal_actions())
+    return all(_is_beaten(game.after(action), seat) for action in game.legal_actions())
 
 
 def _is_beaten(game: Game, seat: int) -> bool:
@@ -69,7 +68,7 @@ def _is_beaten(game: Game, seat: int) -> bool:
 
     # The rival makes guesses of its own, or it would be credited with seeing the seat's secrets.
     return rival != seat and any(
-        is_won(after(game, action))
+        is_won(game.after(action))
         and all(map(is_won, _guesses(game, rival, action, _FEW_GUESSES)))
         for action in game.legal_actions()
     )

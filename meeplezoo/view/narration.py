@@ -1,6 +1,6 @@
 """A move in words and pictures."""
 
-from typing import NamedTuple, TypedDict
+from typing import TypedDict
 
 from meeplezoo.core.game import Game
 from meeplezoo.core.history import move_as_seen
@@ -18,19 +18,14 @@ class Told(TypedDict):
     notes: list[str]
 
 
-class Pictures(NamedTuple):
-    wide: str
-    narrow: str
-
-
-def tell(before: Game, action: int, after: Game, viewer: int | None = None) -> Told:
+def tell(before: Game, after: Game, viewer: int | None = None) -> Told:
     """As the viewer saw it, or with everyone's secrets for None."""
     if before.rules.looks is None and viewer is not None:
-        move = move_as_seen(before, action, after, viewer)
+        move = move_as_seen(before, after, viewer)
         if move is None:
             return {"seat": before.player, "words": UNSEEN, "notes": []}
         return {"seat": move.seat, "words": move.text, "notes": list(move.notes)}
-    looks = looks_of(before.rules)
+    looks, action = looks_of(before.rules), int(after.state.last_action)
     notes = [
         *looks.consequences(before.state, action, after.state),
         *looks.private_consequences(before.state, action, after.state, viewer),
@@ -47,7 +42,8 @@ def scenes_between(before: Game, after: Game, viewer: int | None) -> list[Scene]
     return looks_of(before.rules).scenes(before.state, action, after.state, viewer)
 
 
-def pictures_of(game: Game, viewer: int | None) -> Pictures:
+def pictures_of(game: Game, viewer: int | None) -> tuple[str, str]:
+    """The wide one and the narrow one."""
     looks = looks_of(game.rules)
     wide = looks.draw(game.state, viewer)
-    return Pictures(wide, looks.draw_narrow(game.state, viewer) if looks.draw_narrow else wide)
+    return wide, looks.draw_narrow(game.state, viewer) if looks.draw_narrow else wide

@@ -83,7 +83,7 @@ def replay_of(games: list[Game], viewer: int | None) -> dict[str, Any]:
 
     frames, moves = [frame(0, *pictures_of(games[0], viewer))], []
     for move, (before, after) in enumerate(itertools.pairwise(games), 1):
-        moves.append(tell(before, int(after.state.last_action), after, viewer))
+        moves.append(tell(before, after, viewer))
         for scene in scenes_between(before, after, viewer):
             frames.append(frame(move, scene.picture, scene.narrow_picture, scene.words))
         frames.append(frame(move, *pictures_of(after, viewer)))

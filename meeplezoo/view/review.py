@@ -13,7 +13,6 @@ from meeplezoo.core.game import Game
 from meeplezoo.core.history import History
 from meeplezoo.core.state import FINISHED, FORFEITED
 from meeplezoo.render.charts import Line, line_chart
-from meeplezoo.render.trials import after
 from meeplezoo.view.foresight import certain_chance, involves_luck, is_open_duel
 from meeplezoo.view.plain_looks import looks_of
 
@@ -43,7 +42,7 @@ def review(judge: Agent, games: list[Game], viewer: int | None) -> dict[str, Any
     judge, returns = guarded(judge), games[-1].returns()
     actions = [int(game.state.last_action) for game in games[1:]]
     if actions and games[-1].state.status == FORFEITED:  # That is no fault of the last move.
-        games = [*games[:-1], after(games[-2], actions[-1])]
+        games = [*games[:-1], games[-2].after(actions[-1])]
     analyses = _analysed(judge, games[0], actions, viewer)
     decisions = {
         move: _decision(judge, games[move], analysis, actions[move])
@@ -130,7 +129,7 @@ def _chance_after(judge: Agent, decision: _Decision) -> float | None:
     A search spends little on a move that it dislikes, so the reply gets a search of its own.
     """
     seat, (played, chance) = decision.game.player, decision.played
-    game = after(decision.game.resample(seat, seed=0), played.action)
+    game = decision.game.resample(seat, seed=0).after(played.action)
     is_reply = game.player != seat and not game.is_over
     if not is_reply or decision.has_luck or chance in (0, 1) or judge.wants_history:
         return chance

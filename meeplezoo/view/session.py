@@ -163,20 +163,15 @@ class Session:
             raise InputError("it is not your turn" if of_person else "it is your turn")
 
     def _ask(self, agent: Agent, seed: int, is_new: bool) -> int:
-        if not agent.wants_history:
-            return agent.choose(self.game, seed, is_new)
-        history = History(self._games[0])
-        for game in self._games[1:]:
-            history.play(int(game.state.last_action))
-        return agent.choose(self.game, seed, is_new, history.seen_by(self.game.player))
+        seen = History(*self._games).seen_by(self.game.player) if agent.wants_history else ()
+        return agent.choose(self.game, seed, is_new, seen)
 
     def _make(self, action: int) -> None:
         """The action, and after it those of the person's that leave no choice."""
         scenes = []
         while True:
-            before, game = self.game, self.game.clone()
-            game.play(action)
-            self.log.append(tell(before, action, game, self.seat))
+            before, game = self.game, self.game.after(action)
+            self.log.append(tell(before, game, self.seat))
             scenes += scenes_between(before, game, self.seat)
             self._games.append(game)
             if game.player != self.seat or len(game.legal_actions()) != 1:

@@ -44,8 +44,8 @@ def test_every_move_is_listed_and_no_secret_changes_what_a_seat_is_told(setup):
             (told,) = history.seen_by(0)
             if np.array_equal(told.observation, move.observation):
                 assert told == move
-                on_the_page = tell(game, move.action, later, 0)
-                assert tell(twin, move.action, history.game, 0) == on_the_page
+                on_the_page = tell(game, later, 0)
+                assert tell(twin, history.game, 0) == on_the_page
                 compared += 1
     assert compared > 15
 

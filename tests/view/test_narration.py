@@ -20,7 +20,7 @@ _STRIDE = 0x9E3779B97F4A7C15
 
 def told(game, move):
     after = play(game.clone(), move)
-    return tell(game, int(after.state.last_action), after)["notes"]
+    return tell(game, after)["notes"]
 
 
 def offered(game, move):
@@ -29,7 +29,7 @@ def offered(game, move):
 
 def moves_of(setup, seed):
     for before, after in itertools.pairwise(positions(setup, seed)):
-        yield before, after, tell(before, int(after.state.last_action), after)
+        yield before, after, tell(before, after)
 
 
 def test_basilicas_log_accounts_for_every_point_coin_and_builder():

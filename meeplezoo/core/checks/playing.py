@@ -40,9 +40,8 @@ def play_through(trail: Trail, style: Style, most: int | None = None) -> Played:
         action = style(game, trail)
         trail.moves.append(game.describe(action))
         trail = trail._replace(length=len(trail.moves))
-        games.append(game.clone())
         with trail.calling("play"):
-            games[-1].play(action)
+            games.append(game.after(action))
 
 
 def inspect_some(played: Played, count: int, inspector: Inspector, chance: random.Random) -> None:

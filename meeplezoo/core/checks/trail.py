@@ -43,9 +43,7 @@ class Trail(NamedTuple):
         with contextlib.suppress(Exception):
             error.game = Game.new(self.setup, self.seed)
             for move in error.moves:
-                following = error.game.clone()
-                following.play(move)
-                error.game = following
+                error.game = error.game.after(move)
         return error
 
     @contextlib.contextmanager

@@ -14,7 +14,6 @@ from meeplezoo.envs.basilica.rules.state import ACTION, DESTINATION, OFFER, RANK
 from meeplezoo.envs.basilica.rules.tiles import colour_text
 from meeplezoo.envs.basilica.rules.turns import order_of
 from meeplezoo.render.captions import sentences
-from meeplezoo.render.trials import after, trial_game
 
 _STILL_TO_CHOOSE = {TARGET: "a cell", DESTINATION: "where it goes", RANK: "its rank"}
 
@@ -22,7 +21,7 @@ _STILL_TO_CHOOSE = {TARGET: "a cell", DESTINATION: "where it goes", RANK: "its r
 def choice(game: Game, action: int) -> Choice:
     state = game.state
     words, spots, terms = _worded(state, action)
-    tried = after(trial_game(game), action)
+    tried = game.resample(game.player, seed=0).after(action)  # Redrawn, so that it tells no secret.
     outcome, warning = _outcome(state, action, tried)
     detail = sentences(
         terms,
@@ -130,6 +129,6 @@ def _end_after_order(tried: Game) -> str:
     if tried.is_over:
         return ""
     while tried.state.phase != ACTION and not tried.is_over:
-        tried = after(tried, tried.legal_actions()[0])
+        tried = tried.after(tried.legal_actions()[0])
     ending = "No tile is left to draw, so a scoring ends the game once the order is done."
     return ending if tried.is_over else ""

@@ -1,6 +1,7 @@
 """What a choice in Istanbul costs and gives, and why it would give nothing.
 
-Each choice is tried on a copy of the game. Only averages over the dice come from tables.
+Each choice is tried on a copy of the game, in which all that the deciding seat cannot see is
+redrawn. Only averages over the dice come from tables.
 """
 
 from collections.abc import Callable
@@ -20,7 +21,6 @@ from meeplezoo.envs.istanbul.rules import bazaar, pieces, places
 from meeplezoo.envs.istanbul.rules import state as phases
 from meeplezoo.envs.istanbul.rules.pieces import FEE, GOODS, PLACES
 from meeplezoo.render.captions import counted, listed, sentences
-from meeplezoo.render.trials import after, trial_game
 
 _LACKS = {
     pieces.WAINWRIGHT: f"it takes {pieces.EXTENSION_PRICE} lira, and a cart that can still grow",
@@ -58,7 +58,7 @@ class Prospect(NamedTuple):
 
 
 def prospect(real: Game, action: int) -> Prospect:
-    game, state = trial_game(real), real.state
+    game, state = real.resample(real.player, seed=0), real.state
     # The engine makes a seat's only move for it, unless the seat holds a card that nobody saw.
     # One more such card stops a trial at each step of the turn, and so before the turn ends.
     _mover(game).hand_size += 1
@@ -68,7 +68,7 @@ def prospect(real: Game, action: int) -> Prospect:
     if state.phase == phases.MOVING and action < do.PAY:
         return _move(game, action)
     if do.SEND_FAMILY_TO < action < do.PAY or (action == do.PAY and state.phase == phases.PAYING):
-        return _visit(after(game, action))
+        return _visit(game.after(action))
     if do.TAKE_TILE <= action < do.TAKE:
         return Prospect(sentences(_trade(game, action).detail, TILE_RULES[action - do.TAKE_TILE]))
     if action in (*_TRADES, do.ACT_AGAIN):
@@ -90,7 +90,7 @@ def prospect(real: Game, action: int) -> Prospect:
     if do.SMUGGLE <= action < do.PLAY_GOOD_CARD:
         return _smuggler(game, action)
     if action in (do.PLAY_ASSISTANT_CARD, do.USE_FRUIT_TILE):
-        fetched = bits.listed(_mover(game).assistants & ~_mover(after(game, action)).assistants)
+        fetched = bits.listed(_mover(game).assistants & ~_mover(game.after(action)).assistants)
         if fetched:
             return Prospect(f"It comes back from the {place_title(fetched[0])}.")
         return Prospect("Then choose which.")
@@ -104,7 +104,7 @@ def _mover(game: Game) -> phases.Player:
 def _move(game: Game, action: int) -> Prospect:
     if action > do.STOP_AT:
         return Prospect(warning="With no assistant there, your turn ends without an action.")
-    there = after(game, action)
+    there = game.after(action)
     picked_up = _mover(there).stack - _mover(game).stack
     assistant = {-1: "Leave an assistant.", 1: "Pick up your assistant."}.get(picked_up, "")
     fee = bazaar.fees_at(there.state, action % PLACES + 1)
@@ -133,7 +133,7 @@ def _visit(game: Game) -> Prospect:
         solvent = _with_cards(game, lambda trial: do.PAY in trial.legal_actions())
         if solvent is None:
             return Prospect(warning=_CANNOT_PAY)
-        paid = after(solvent, do.PAY)
+        paid = solvent.after(do.PAY)
     ready = _with_cards(paid, lambda trial: bool(_place_actions(trial)))
     if ready is None:
         return Prospect(warning=f"Nothing to do there: {_LACKS[paid.state.turn.acting_at]}.")
@@ -161,7 +161,7 @@ def _with_cards(game: Game, is_enough: Callable[[Game], bool]) -> Game | None:
             if is_enough(trial):
                 return trial
             legal = trial.legal_actions()
-            trials += [(after(trial, c), allowed[n:]) for n, c in enumerate(allowed) if c in legal]
+            trials += [(trial.after(c), allowed[n:]) for n, c in enumerate(allowed) if c in legal]
     return None
 
 
@@ -182,9 +182,9 @@ def _offer(game: Game, actions: list[int]) -> Prospect:
 
 def _trade(game: Game, action: int) -> Prospect:
     """All that the action gives and takes, once the goods that it leaves open are chosen."""
-    begun = done = after(game, action)
+    begun = done = game.after(action)
     while done.state.phase in (phases.GIVING, phases.SELLING):
-        done = after(done, done.legal_actions()[-1])
+        done = done.after(done.legal_actions()[-1])
     old, new = _mover(game), _mover(done)
     changes = [
         *zip(_mover(begun).goods - old.goods, GOODS, strict=True),
@@ -211,16 +211,16 @@ def _trade(game: Game, action: int) -> Prospect:
 
 def _one_good(game: Game, action: int) -> Prospect:
     good = action - (do.TAKE if action < do.GIVE else do.PLAY_GOOD_CARD)
-    if _mover(after(game, action)).goods[good] > _mover(game).goods[good]:
+    if _mover(game.after(action)).goods[good] > _mover(game).goods[good]:
         return Prospect()
     return Prospect(warning=f"Your cart is full of {GOODS[good]}: you get none.")
 
 
 def _sale(game: Game, action: int) -> Prospect:
-    sold = after(game, action)
+    sold = game.after(action)
     goes_on = sold.state.phase == phases.SELLING
     if goes_on:
-        sold = after(sold, do.DONE)
+        sold = sold.after(do.DONE)
     count = counted(int(places.count_sold(game.state)) + 1, "good")
     lira = _mover(sold).lira - _mover(game).lira
     return Prospect(f"The sale then {'stands' if goes_on else 'ends'} at {count} for {lira} lira.")
@@ -231,12 +231,12 @@ def _draw(game: Game, action: int) -> Prospect:
     rule = (
         CARD_RULES[state.discards[state.discard_count - 1]] if action != do.DRAW_FROM_DECK else ""
     )
-    has_both = _mover(after(game, action)).hand_size - _mover(game).hand_size == 2
+    has_both = _mover(game.after(action)).hand_size - _mover(game).hand_size == 2
     return Prospect(sentences(rule, "Your second card comes from the deck." if has_both else ""))
 
 
 def _governor(game: Game) -> Prospect:
-    met = after(game, do.MEET_GOVERNOR)
+    met = game.after(do.MEET_GOVERNOR)
     if do.PAY in met.legal_actions():
         return Prospect()
     if _mover(met).cards.sum() > 1:
@@ -245,7 +245,7 @@ def _governor(game: Game) -> Prospect:
 
 
 def _smuggler(game: Game, action: int) -> Prospect:
-    good, met = action - do.SMUGGLE, after(game, action)
+    good, met = action - do.SMUGGLE, game.after(action)
     if not bazaar.room_for(_mover(game), good):
         return Prospect(warning=f"Your cart is full of {GOODS[good]}: you get none, and must pay.")
     if met.state.phase != phases.PAYING_SMUGGLER:
@@ -262,7 +262,7 @@ def _dice(game: Game, action: int) -> Prospect:
         return Prospect(
             f"{call} lira if the dice reach {call}, or else {least}: {average:.1f} on average."
         )
-    new = _mover(after(game, action))
+    new = _mover(game.after(action))
     if state.turn.acting_at == pieces.TEA_HOUSE:
         if action == do.ROLL_AGAIN:
             return Prospect(f"{odds.dice_outcome(state, action):.1f} lira on average.")
