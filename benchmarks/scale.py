@@ -36,7 +36,7 @@ def simulated_player(ladder, seats, misfit, chance):
     def play(rung, deals, dealt):
         won = chance.random((deals, seats)) < expected_share(leads[rung], seats)
         outcomes = np.where(won, WIN, LOSS)
-        return Match("agent", rung, outcomes, outcomes, outcomes, outcomes)
+        return Match("agent", rung, *[outcomes] * 6)  # Only the first array is read.
 
     return play
 

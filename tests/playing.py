@@ -66,4 +66,4 @@ def child(*words, **how):
 
 def as_if_checked(rules):
     """For a game that is careless on purpose, as one might be too rarely for a check to see it."""
-    first_use._verdicts_on(rules).is_checking = True
+    first_use._being_checked.add(rules)

@@ -3,9 +3,9 @@
 import argparse
 import json
 
+from meeplezoo.cli import flags
 from meeplezoo.core.errors import real_number, whole_number
 from meeplezoo.core.game_names import game_names, newest_versions
-from meeplezoo.core.options import integer
 from meeplezoo.core.registry import find_game
 
 _PEER = "connect_four_v3, AEC"
@@ -13,10 +13,10 @@ _PEER = "connect_four_v3, AEC"
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("games", nargs="*", metavar="GAME", help="default: all")
-    parser.add_argument("--batch", type=integer, default=1024, metavar="N", help="default 1024")
-    parser.add_argument("--rounds", type=integer, default=5, metavar="N", help="default 5")
+    flags.add_integer(parser, "--batch", "default 1024", 1024)
+    flags.add_integer(parser, "--rounds", "default 5", 5)
     parser.add_argument("--seconds", type=float, default=0.4, help="each round (default 0.4)")
-    parser.add_argument("--threads", type=integer, metavar="N", help="default: every core")
+    flags.add_integer(parser, "--threads", "default: every core")
     parser.add_argument("--json", action="store_true", help="print JSON, not a table")
 
 

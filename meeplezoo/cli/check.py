@@ -3,23 +3,16 @@
 import argparse
 
 from meeplezoo.cli import flags
-from meeplezoo.core.options import integer
 from meeplezoo.core.registry import find_game
 from meeplezoo.core.system.terminal import remark
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     flags.add_game(parser)
-    parser.add_argument(
-        "--positions",
-        type=integer,
-        default=2000,
-        metavar="N",
-        help="to inspect closely, for each number of players (default 2000)",
+    flags.add_integer(
+        parser, "--positions", "to inspect closely, for each number of players (default 2000)", 2000
     )
-    parser.add_argument(
-        "--seed", type=integer, default=0, metavar="S", help="of the first deal (default 0)"
-    )
+    flags.add_integer(parser, "--seed", "of the first deal (default 0)", 0, "S")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -30,9 +23,7 @@ def run(arguments: argparse.Namespace) -> int:
         options = flags.game_options(arguments)
         check_game(rules, positions=arguments.positions, seed=arguments.seed, **options)
     except GameError as error:
-        first, *others = str(error).splitlines()
-        for line in (f"meeplezoo: in {rules.name}, {first}", *others):
-            remark(line)
+        remark(f"meeplezoo: in {rules.name}, {error}")
         return 1
     print(f"No fault found in {rules.name}.")
     return 0

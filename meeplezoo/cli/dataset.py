@@ -1,10 +1,10 @@
 """Save games between agents as a Minari dataset with masks, or as text for a language model."""
 
 import argparse
-import sys
 
 from meeplezoo.cli import flags
 from meeplezoo.core.errors import InputError
+from meeplezoo.core.system.terminal import remark
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -41,10 +41,9 @@ def run(arguments: argparse.Namespace) -> None:
 
         path = make_text_dataset(arguments.game, arguments.agents, arguments.out, **settings)
         print(path)
-        print(
+        remark(
             f"To fine-tune on it with TRL, give SFTConfig max_length={max_length_for(path)}. "
-            "A row that is cut short loses its answer.",
-            file=sys.stderr,
+            "A row that is cut short loses its answer."
         )
         return
     if arguments.id is None:

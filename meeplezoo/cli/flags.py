@@ -32,6 +32,12 @@ def assignment(text: str) -> tuple[str, Any]:
         return name, value
 
 
+def add_integer(
+    parser: argparse.ArgumentParser, flag: str, meaning: str, default: Any = None, shown: str = "N"
+) -> None:
+    parser.add_argument(flag, type=integer, default=default, metavar=shown, help=meaning)
+
+
 def add_game(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("game", help="such as basilica, istanbul or basilica_v0")
     group = parser.add_argument_group("the game's options")
@@ -71,17 +77,13 @@ def files_read(arguments: argparse.Namespace) -> list[str]:
 
 
 def add_play_settings(parser: argparse.ArgumentParser, games: int, each: str) -> None:
-    parser.add_argument(
-        "--games", type=integer, default=games, metavar="N", help=f"{each} (default {games})"
-    )
-    parser.add_argument(
-        "--seed", type=integer, default=0, metavar="S", help="of the deals (default 0)"
-    )
+    add_integer(parser, "--games", f"{each} (default {games})", games)
+    add_integer(parser, "--seed", "of the deals (default 0)", 0, "S")
     add_threads_and_quiet(parser)
 
 
 def add_threads_and_quiet(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--threads", type=integer, metavar="N", help="default: every core")
+    add_integer(parser, "--threads", "default: every core")
     parser.add_argument("--quiet", action="store_true", help="no progress bar")
 
 

@@ -3,28 +3,13 @@
 import argparse
 import difflib
 import errno
+import importlib
 import io
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
 import meeplezoo
-from meeplezoo.cli import (
-    bench,
-    check,
-    compare,
-    dataset,
-    evaluate,
-    exploit,
-    export,
-    info,
-    play,
-    rate,
-    replay,
-    report,
-    tournament,
-    train,
-)
 from meeplezoo.cli.flags import INTERRUPTED
 from meeplezoo.core.errors import DivergedError, InputError, MissingExtraError, unknown
 from meeplezoo.core.system.terminal import remark, silence
@@ -32,22 +17,23 @@ from meeplezoo.core.system.waits import announce_for_command
 from meeplezoo.train.settings.layers import our_name_for
 from meeplezoo.train.signals import as_interrupts
 
-COMMANDS = {
-    "train": train,
-    "evaluate": evaluate,
-    "compare": compare,
-    "rate": rate,
-    "tournament": tournament,
-    "report": report,
-    "info": info,
-    "exploit": exploit,
-    "play": play,
-    "replay": replay,
-    "export": export,
-    "dataset": dataset,
-    "bench": bench,
-    "check": check,
-}
+#: Each is a module of this package.
+COMMANDS = (
+    "train",
+    "evaluate",
+    "compare",
+    "rate",
+    "tournament",
+    "report",
+    "info",
+    "exploit",
+    "play",
+    "replay",
+    "export",
+    "dataset",
+    "bench",
+    "check",
+)
 _BAD_PATHS = (errno.ENAMETOOLONG, errno.ENOTDIR, errno.EISDIR, errno.ELOOP)
 _FAILED, _BAD_INPUT = 1, 2
 
@@ -62,11 +48,11 @@ def build_parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.Argumen
     parser.add_argument("--version", action="version", version=meeplezoo.__version__)
     subparsers = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     commands: dict[str, argparse.ArgumentParser] = {}
-    for name, module in COMMANDS.items():
-        about = module.__doc__
+    for name in COMMANDS:
+        module = importlib.import_module(f"meeplezoo.cli.{name}")
         # An abbreviation that works today would break when a flag is added.
         commands[name] = subparsers.add_parser(
-            name, help=about, description=about, allow_abbrev=False
+            name, help=module.__doc__, description=module.__doc__, allow_abbrev=False
         )
         module.add_arguments(commands[name])
         commands[name].add_argument(

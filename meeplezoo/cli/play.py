@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 
 from meeplezoo.cli import flags
 from meeplezoo.core.errors import InputError, whole_number
-from meeplezoo.core.options import integer
 from meeplezoo.core.registry import find_game
 from meeplezoo.core.system.terminal import remark
 
@@ -28,9 +27,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "(default: master, or mcts:1000 in a game that has none)",
     )
     parser.add_argument("--hint", metavar="AGENT", help="gives the hints (default: likewise)")
-    parser.add_argument("--seat", type=integer, default=0, metavar="N", help="yours (default 0)")
-    parser.add_argument("--seed", type=integer, metavar="S", help="of the first game")
-    parser.add_argument("--port", type=integer, default=0, metavar="N", help="default: a free one")
+    flags.add_integer(parser, "--seat", "yours (default 0)", 0)
+    flags.add_integer(parser, "--seed", "of the first game", shown="S")
+    flags.add_integer(parser, "--port", "default: a free one", 0)
     parser.add_argument("--no-browser", action="store_true", help="only print the address")
     parser.add_argument(
         "--text", action="store_true", help="play in the terminal, as a game with no drawing does"

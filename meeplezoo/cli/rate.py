@@ -3,7 +3,6 @@
 import argparse
 
 from meeplezoo.cli import flags, results
-from meeplezoo.core.options import integer
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,9 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a scale's file, which is built if it does not exist "
         "(default: scale 1 where it applies, or else a file in this folder)",
     )
-    parser.add_argument(
-        "--games", type=integer, metavar="N", help="at most this many (default: 1000 fixed games)"
-    )
+    flags.add_integer(parser, "--games", "at most this many (default: 1000 fixed games)")
     flags.add_threads_and_quiet(parser)
     results.add_shared_settings(parser)
 

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from meeplezoo.cli import flags
 from meeplezoo.core.errors import InputError, whole_number
-from meeplezoo.core.options import integer
 from meeplezoo.core.system.files import check_writable, write_whole
 
 
@@ -15,10 +14,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--agent", metavar="AGENT", help="a network or a search, to review the game"
     )
-    parser.add_argument("--seat", type=integer, metavar="N", help="show only what this seat saw")
-    parser.add_argument(
-        "--milliseconds", type=integer, default=500, metavar="N", help="a GIF's frame"
-    )
+    flags.add_integer(parser, "--seat", "show only what this seat saw")
+    flags.add_integer(parser, "--milliseconds", "a GIF's frame", 500)
 
 
 def run(arguments: argparse.Namespace) -> None:

@@ -14,14 +14,14 @@ def actions_spelled(rules: Rules, text: str) -> tuple[int, ...]:
     for exact in (text, _spaced(text)):
         if exact in rules.action_numbers:
             return (rules.action_numbers[exact],)
-    return tuple(_actions_by_plain_text(rules).get(_plain(text), ()))
+    return tuple(_actions_by_plain_text(rules).get(plain_text(text), ()))
 
 
 @functools.cache
 def _actions_by_plain_text(rules: Rules) -> dict[str, list[int]]:
     actions = defaultdict(list)
     for number, text in enumerate(rules.actions):
-        actions[_plain(text)].append(number)
+        actions[plain_text(text)].append(number)
     return actions
 
 
@@ -29,5 +29,5 @@ def _spaced(text: str) -> str:
     return " ".join(text.split())
 
 
-def _plain(text: str) -> str:
+def plain_text(text: str) -> str:
     return _spaced(text).casefold().replace("’", "'")

@@ -1,7 +1,7 @@
 """The games of a dataset, whatever its format."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -11,20 +11,13 @@ from meeplezoo.agents.seating import Seating
 from meeplezoo.core.batch import Batch, Indices
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.errors import InputError
-from meeplezoo.core.game import Game
 from meeplezoo.core.jit.threads import checked_threads
+from meeplezoo.core.records import Record
 from meeplezoo.core.registry import find_game
 from meeplezoo.core.system.terminal import ProgressBar
 from meeplezoo.evaluate.matches import deal_seeds, deals_for
 
 _GAMES_AT_ONCE = 64
-
-
-class PlayedGame(NamedTuple):
-    start: Game
-    actions: list[int]
-    #: The agent in each seat.
-    names: list[str]
 
 
 class DatasetGames:
@@ -47,7 +40,7 @@ class DatasetGames:
         self._seeds = deal_seeds(seed, deals_for(games, 1), held_out=False)
         self._threads = checked_threads(threads)
 
-    def played(self, progress_bar: bool) -> Iterator[list[PlayedGame]]:
+    def played(self, progress_bar: bool) -> Iterator[list[Record]]:
         """Some games at a time."""
         with ProgressBar("playing", len(self._seeds), progress_bar) as bar:
             for first in range(0, len(self._seeds), _GAMES_AT_ONCE):
@@ -55,7 +48,7 @@ class DatasetGames:
                 yield played
                 bar.advance(len(played))
 
-    def _play_from(self, first: int) -> list[PlayedGame]:
+    def _play_from(self, first: int) -> list[Record]:
         seeds = self._seeds[first : first + _GAMES_AT_ONCE]
         games, seats = np.arange(len(seeds)), np.arange(self.setup.num_players)
         batch = Batch(self.setup, len(seeds), 0, restart=False, threads=self._threads)
@@ -63,13 +56,13 @@ class DatasetGames:
         seating = Seating(batch, dict(enumerate(self.players)))
         seating.sit(games, (seats - first - games[:, None]) % len(self.players))
         played = [
-            PlayedGame(batch.game(game), [], [self.players[key].name for key in keys])
+            Record(batch.game(game), [], [self.players[key].name for key in keys])
             for game, keys in enumerate(seating.seats)
         ]
 
         def watch(chosen: Indices, actions: Indices) -> None:
             for game, action in zip(chosen.tolist(), actions.tolist(), strict=True):
-                played[game].actions.append(action)
+                played[game].actions.append(batch.rules.actions[action])
 
         while seating.play_round(watch):
             pass

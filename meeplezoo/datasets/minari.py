@@ -10,8 +10,9 @@ import numpy as np
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.errors import InputError, optional, shown
 from meeplezoo.core.game import Observation
+from meeplezoo.core.records import Record
 from meeplezoo.core.system.files import PathLike
-from meeplezoo.datasets.games import DatasetGames, PlayedGame
+from meeplezoo.datasets.games import DatasetGames
 from meeplezoo.datasets.minari_writer import writing_dataset
 from meeplezoo.envs.aec import GameEnv
 
@@ -71,10 +72,11 @@ def _check_id(dataset_id: str, home: Path) -> None:
         raise InputError(f"{home / dataset_id} already exists; choose another id")
 
 
-def _episodes(played: PlayedGame, hints: bool) -> Iterator[dict[str, Any]]:
-    game = played.start.clone()
-    by_seat: list[list[tuple[Observation, int]]] = [[] for _ in played.names]
-    for action in played.actions:
+def _episodes(record: Record, hints: bool) -> Iterator[dict[str, Any]]:
+    game = record.start.clone()
+    by_seat: list[list[tuple[Observation, int]]] = [[] for _ in record.agents]
+    for text in record.actions:
+        action = game.rules.action_numbers[text]
         by_seat[game.player].append((game.observe(game.player, hints), action))
         game.play(action)
     for seat, steps in enumerate(by_seat):
@@ -84,7 +86,7 @@ def _episodes(played: PlayedGame, hints: bool) -> Iterator[dict[str, Any]]:
         ends = np.arange(len(steps)) == len(steps) - 1
         yield {
             "seed": game.seed,
-            "options": {"seat": seat, "agent": played.names[seat]},
+            "options": {"seat": seat, "agent": record.agents[seat]},
             "observations": {
                 "observation": np.stack([view["observation"] for view in views]),
                 "action_mask": np.stack([view["action_mask"] for view in views]),

@@ -13,6 +13,7 @@ from meeplezoo.core.contract import Rules
 from meeplezoo.core.errors import InputError
 from meeplezoo.core.game import Game
 from meeplezoo.core.history import History
+from meeplezoo.core.records import Record
 from meeplezoo.core.system.files import PathLike, check_writable
 from meeplezoo.datasets.games import DatasetGames
 
@@ -50,9 +51,8 @@ def make_text_dataset(
         draft = Path(folder, "draft")
         with draft.open("w", encoding="ascii", newline="\n") as file:
             for played in source.played(progress_bar):
-                for start, actions, names in played:
-                    for row in _rows(start, actions, names, prompter):
-                        file.write(json.dumps(row) + "\n")
+                rows = (row for record in played for row in _rows(record, prompter))
+                file.writelines(json.dumps(row) + "\n" for row in rows)
         os.replace(draft, target)
     return target
 
@@ -64,27 +64,22 @@ def max_length_for(path: PathLike) -> int:
     return math.ceil(longest / _LENGTH_STEP) * _LENGTH_STEP
 
 
-def _rows(
-    start: Game, actions: list[int], names: list[str], prompter: Prompter
-) -> Iterator[dict[str, Any]]:
-    final, history = start.clone(), History(start)
-    for action in actions:
-        final.play(action)
+def _rows(record: Record, prompter: Prompter) -> Iterator[dict[str, Any]]:
+    final, history = record.final(), History(record.start)
     rewards = final.returns()
-    for action in actions:
+    for action in record.actions:
         game, seat = history.game, history.game.player
         if len(game.legal_actions()) > 1:
             question = prompter(game, history.seen_by(seat) if prompter.recent else ())
-            answer = ANSWER.format(game.describe(action))
             yield {
                 "prompt": [{"role": "user", "content": question}],
-                "completion": [{"role": "assistant", "content": answer}],
+                "completion": [{"role": "assistant", "content": ANSWER.format(action)}],
                 "result": _result(final, seat),
                 "reward": rewards[seat],
-                "agent": names[seat],
+                "agent": record.agents[seat],
                 "seat": seat,
-                "game": start.rules.name,
-                "seed": start.seed,
+                "game": game.rules.name,
+                "seed": record.start.seed,
                 "format": TEXT_DATASET_FORMAT,
             }
         history.play(action)

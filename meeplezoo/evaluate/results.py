@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -39,16 +39,16 @@ class Match:
     lengths: NDArray[np.int64]
     #: (deals, seats, 2, habits): how often the agent, and its opponents together, did each.
     habits: NDArray[np.int64]
+    #: The set of seats that won, as bits. It is 0 for a game that was not played to its end.
+    winners: NDArray[np.int64]
+    #: (deals, seats, 2, 3): decisions asked, illegal answers and forfeits, for the same two sides.
+    answers: NDArray[np.int64]
     #: True if it was interrupted. It then holds only the deals that were played from every seat.
     partial: bool = False
-    #: The set of seats that won, as bits. It is 0 for a game that was not played to its end.
-    winners: NDArray[np.int64] | None = field(default=None, kw_only=True)
-    #: (deals, seats, 2, 3): decisions asked, illegal answers and forfeits, for the same two sides.
-    answers: NDArray[np.int64] | None = field(default=None, kw_only=True)
     #: Digests of the weights that the agent and the opponent played with. None without a network.
-    weights: tuple[str | None, str | None] = field(default=(None, None), kw_only=True)
+    weights: tuple[str | None, str | None] = (None, None)
     #: Whether the games of a row were dealt alike. With a user's own agent they never are.
-    paired: bool = field(default=True, kw_only=True)
+    paired: bool = True
 
     def __repr__(self) -> str:
         counts = ", ".join(
@@ -128,8 +128,6 @@ def is_one_deal_repeated(match: Match) -> bool:
 
 def answers_of(match: Match) -> Columns:
     """Each total of `ANSWERS`, for the agent and for its opponents."""
-    if match.answers is None:
-        return {name: np.zeros(2, np.int64) for name in ANSWERS}
     return dict(zip(ANSWERS, match.answers.sum(axis=(0, 1)).T, strict=True))
 
 

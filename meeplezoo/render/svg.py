@@ -5,6 +5,8 @@ from html import escape
 from typing import Any
 from xml.etree import ElementTree
 
+from meeplezoo.core.errors import printable
+
 INK, FAINT, PAPER, CARD, EDGE = "#29241f", "#6f665a", "#f6f0e3", "#fffdf8", "#cfc4ad"
 LAST_MOVE = "#d4148c"
 NARROW = 380
@@ -47,10 +49,10 @@ def captioned(drawing: str, captions: list[str]) -> str:
     """A picture, with lines of text below it."""
     root = ElementTree.fromstring(drawing)
     width, height = (int(root.attrib[side]) for side in ("width", "height"))
-    printable = ["".join(c if c.isprintable() else "?" for c in caption) for caption in captions]
-    lines = paragraph(16, height + 14, "  ·  ".join(printable), 16, 0.9 * width)
+    captions = [printable(caption) for caption in captions]
+    lines = paragraph(16, height + 14, "  ·  ".join(captions), 16, 0.9 * width)
     if len(lines) > 1:
-        lines = paragraph(16, height + 14, "\n".join(printable), 16, 0.9 * width)
+        lines = paragraph(16, height + 14, "\n".join(captions), 16, 0.9 * width)
     return picture(width, height + 20 * len(lines) + 6, "A game", [drawing, *lines])
 
 

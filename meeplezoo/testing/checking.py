@@ -9,7 +9,7 @@ from typing import Any
 
 from meeplezoo.agents import make_agent
 from meeplezoo.core.checks.inspection import Inspector
-from meeplezoo.core.checks.playing import Played, Style, inspect_some, plain_styles, play_through
+from meeplezoo.core.checks.playing import Position, Style, inspect_some, plain_styles, play_through
 from meeplezoo.core.checks.trail import Trail
 from meeplezoo.core.checks.undeclared import check_secrets_are_declared
 from meeplezoo.core.contract import Rules, Setup
@@ -55,17 +55,16 @@ def _each_table(rules: Rules, options: dict[str, Any]) -> list[dict[str, Any]]:
 def _check_setup(setup: Setup, options: dict[str, Any], positions: int, seed: int) -> None:
     chance = random.Random(seed)
     styles, inspector = _styles(setup.rules, chance), Inspector(chance, is_thorough=True)
-    share, inspected, met = max(1, positions // len(styles)), 0, 0
-    kept: list[Played] = []
+    share, inspected = max(1, positions // len(styles)), 0
+    kept: list[Position] = []
     for number, style in enumerate(itertools.cycle(styles)):
         if number >= len(styles) and inspected >= positions:
             break
-        played = play_through(Trail(setup, (seed + number) % (MAX_SEED + 1), options, [], 0), style)
+        played = play_through(setup, (seed + number) % (MAX_SEED + 1), options, style)
         inspect_some(played, share, inspector, chance)
-        inspected += min(share + 2, len(played[0]))
-        if met < _MOST_POSITIONS_KEPT:
-            kept.append(played)
-            met += len(played[0])
+        inspected += min(share + 2, len(played))
+        if len(kept) < _MOST_POSITIONS_KEPT:
+            kept += played
     check_secrets_are_declared(kept, chance)
 
 

@@ -68,7 +68,6 @@ def _is_beaten(game: Game, seat: int) -> bool:
 
     # The rival makes guesses of its own, or it would be credited with seeing the seat's secrets.
     return rival != seat and any(
-        is_won(game.after(action))
-        and all(map(is_won, _guesses(game, rival, action, _FEW_GUESSES)))
+        is_won(game.after(action)) and all(map(is_won, _guesses(game, rival, action, _FEW_GUESSES)))
         for action in game.legal_actions()
     )

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from meeplezoo.agents.decisions import text_for_decider
 from meeplezoo.core.errors import InputError, printable_lines, shown, unknown
-from meeplezoo.core.spelling import actions_spelled
+from meeplezoo.core.spelling import actions_spelled, plain_text
 from meeplezoo.core.system.files import check_writable
 from meeplezoo.core.system.terminal import aligned
 from meeplezoo.render.captions import result_in_words, seat_name, sentences
@@ -71,7 +71,7 @@ class TextPlay:
 
     def _obey(self, line: str) -> bool:
         """Whether to go on. A legal move comes before a command of the same name."""
-        words, legal = _plain(line), self._legal_actions()
+        words, legal = plain_text(line), self._legal_actions()
         action = self._action_typed(line)
         if action in legal:
             self._session.play(action)
@@ -156,7 +156,7 @@ class TextPlay:
         game = self._session.game
         choice = self._session.looks.choice(game, action)
         meaning = sentences(choice.detail, choice.warning)
-        if not meaning and _plain(choice.words) != _plain(game.describe(action)):
+        if not meaning and plain_text(choice.words) != plain_text(game.describe(action)):
             meaning = f"{choice.words}."
         return f"{self._label(action)}: {meaning}" if meaning else self._label(action)
 
@@ -194,10 +194,6 @@ class TextPlay:
 
 def _say(text: str) -> None:
     print(printable_lines(text), flush=True)
-
-
-def _plain(text: str) -> str:
-    return " ".join(text.casefold().split())
 
 
 def _width() -> int:

@@ -130,7 +130,7 @@ def in_a_league(agent, setup):
 def in_a_dataset(agent, setup):
     source = DatasetGames(BET, [agent], BETS, 0, False, 1, setup.options)
     played = [each for some in source.played(False) for each in some]
-    return np.mean([each.actions[1] == winning_call(each.start) for each in played])
+    return np.mean([each.actions[1] == BET.actions[winning_call(each.start)] for each in played])
 
 
 def awaiting_the_call(setup):

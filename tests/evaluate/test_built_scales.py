@@ -15,7 +15,7 @@ from meeplezoo.core.compiling import kernel
 from meeplezoo.core.errors import InputError
 from meeplezoo.evaluate import as_text, rate
 from meeplezoo.evaluate.elo import expected_share
-from meeplezoo.evaluate.results import LOSS, WIN, Match
+from meeplezoo.evaluate.results import LOSS, WIN, Match, blank_columns
 from meeplezoo.evaluate.scale import building
 
 STORED = Path(__file__).parents[1] / "stored" / "pig_v0.scale.json"
@@ -135,8 +135,8 @@ def modelled_games(monkeypatch):
             shape = games // 2, 2
             won = chance.random(shape) < expected_share(elo(agent.name) - elo(opponent.name), 2)
             won = np.ones(shape) if lengths(shape).std() == 0 and seed == 0 else won
-            outcomes = np.where(won, WIN, LOSS)
-            return Match(agent.name, opponent.name, outcomes, outcomes, lengths(shape), outcomes)
+            played = {"outcomes": np.where(won, WIN, LOSS), "lengths": lengths(shape)}
+            return Match(agent.name, opponent.name, **blank_columns(setup.rules, shape) | played)
 
         monkeypatch.setattr(building, "play_match", play_match)
         return elo

@@ -27,7 +27,7 @@ def test_winning_everything_still_leaves_doubt():
 
 def match(won, opponent="b"):
     outcomes = np.where(won, WIN, LOSS)
-    return Match("a", opponent, outcomes, outcomes, outcomes, outcomes)
+    return Match("a", opponent, *[outcomes] * 6)  # Only the first array is read.
 
 
 @pytest.mark.parametrize("seats", [2, 4])

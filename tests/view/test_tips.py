@@ -78,7 +78,7 @@ def test_istanbuls_places_charge_and_give_what_they_show():
         old, new = (game.state.players[seat] for game in (before, after))
         place = int(before.state.turn.acting_at)
         if move in ("collect mail", "extend cart", "buy ruby") and not after.is_over:
-            shown = int(re.search(r"(\d+) lira", label(before.state, place).note)[1])
+            shown = int(re.search(r"(\d+) lira", label(before.state, place)[1])[1])
             assert new.lira - old.lira == (shown if move == "collect mail" else -shown)
         elif move == "draw from pile":
             name = re.search("On the pile is “(.*?)”", tips(before)[f"place {place}"])[1]

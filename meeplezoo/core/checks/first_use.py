@@ -1,17 +1,16 @@
 """The short check of a user's game at its first use, once for each version of its code."""
 
 import contextlib
-import functools
 import hashlib
 import random
 import statistics
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
 from meeplezoo.core.authoring.fields import declared_fields
 from meeplezoo.core.authoring.running import running
 from meeplezoo.core.checks import inspection, playing, scores, undeclared
-from meeplezoo.core.checks.trail import Trail
 from meeplezoo.core.contract import Rules, Setup
 from meeplezoo.core.jit.cache import cache_path, read_cached, write_cached
 
@@ -21,50 +20,43 @@ _GAMES_INSPECTED, _POSITIONS_OF_EACH = 6, 3
 _MOST_SETUPS = 32
 _FUNCTIONS = ("as_text", "write_position", "read_position", "position_options")
 
-
-class _Verdicts:
-    def __init__(self) -> None:
-        #: The sign of the scores, by the bytes of a configured state.
-        self.passed: dict[bytes, int] = {}
-        self.is_checking = False
-
-
-@functools.cache
-def _verdicts_on(rules: Rules) -> _Verdicts:
-    return _Verdicts()
+#: For each game, the sign of its scores, by the bytes of each configured state that has passed.
+_passed: defaultdict[Rules, dict[bytes, int]] = defaultdict(dict)
+_being_checked: set[Rules] = set()
 
 
 def check_once(setup: Setup, options: dict[str, Any]) -> int:
     """Returns the game's `score_sign`, which is found on the same occasion."""
-    verdicts, blank = _verdicts_on(setup.rules), setup.blank.tobytes()
-    if blank in verdicts.passed or verdicts.is_checking or len(verdicts.passed) >= _MOST_SETUPS:
-        usual = 1 if verdicts.is_checking else statistics.mode(verdicts.passed.values())
-        return verdicts.passed.get(blank, usual)
+    passed, blank = _passed[setup.rules], setup.blank.tobytes()
+    if blank in passed or setup.rules in _being_checked:
+        return passed.get(blank, 1)
+    if len(passed) >= _MOST_SETUPS:
+        return statistics.mode(passed.values())
     path = _verdict_path(setup)
     if (sign := read_cached(path)) is None:
-        verdicts.is_checking = True  # The check loads positions, and so makes setups.
+        _being_checked.add(setup.rules)  # The check loads positions, and so makes setups.
         try:
             _check(setup, options)
         finally:
-            verdicts.is_checking = False
+            _being_checked.discard(setup.rules)
         sign = b"%d" % scores.score_sign(setup)
         if path:
             write_cached(path, sign)
-    verdicts.passed[blank] = int(sign)
+    passed[blank] = int(sign)
     return int(sign)
 
 
 def _check(setup: Setup, options: dict[str, Any]) -> None:
-    chance, decisions = random.Random(0), 0
+    chance = random.Random(0)
     at_random, first, last = playing.plain_styles(chance)
-    played: list[playing.Played] = []
-    while (decisions < _DECISIONS and len(played) < _MOST_GAMES) or len(played) < _GAMES_INSPECTED:
-        seed = len(played)
+    played: list[list[playing.Position]] = []
+    for seed in range(_MOST_GAMES):
+        if seed >= _GAMES_INSPECTED and sum(map(len, played)) >= _DECISIONS:
+            break
         style = {1: first, 2: last}.get(seed, at_random)
         most = _LONGEST_GAME if seed > 2 else None  # Each style is followed to the end once.
-        played.append(playing.play_through(Trail(setup, seed, options, [], 0), style, most))
-        decisions += len(played[-1][0])
-    undeclared.check_secrets_are_declared(played, chance)
+        played.append(playing.play_through(setup, seed, options, style, most))
+    undeclared.check_secrets_are_declared([each for game in played for each in game], chance)
     inspector = inspection.Inspector(chance, is_thorough=False)
     for game in played[:_GAMES_INSPECTED]:
         playing.inspect_some(game, _POSITIONS_OF_EACH, inspector, chance)

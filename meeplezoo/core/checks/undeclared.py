@@ -14,7 +14,7 @@ import numpy as np
 
 from meeplezoo.core.authoring.defaults import is_default
 from meeplezoo.core.authoring.fields import own_names
-from meeplezoo.core.checks.playing import Played
+from meeplezoo.core.checks.playing import Position
 from meeplezoo.core.checks.trail import Trail
 from meeplezoo.core.errors import GameError
 from meeplezoo.core.game import Game
@@ -22,11 +22,6 @@ from meeplezoo.core.jit.snapshot import is_users
 
 _OBSERVATIONS, _FEWEST_POSITIONS, _MOST_POSITIONS = 20_000, 8, 300
 _VALUES_TRIED, _POSITIONS_TRIED = 6, 8
-
-
-class _Position(NamedTuple):
-    game: Game
-    trail: Trail
 
 
 class _Entry(NamedTuple):
@@ -41,12 +36,7 @@ class _Entry(NamedTuple):
         return game.state_bytes[self.place].tobytes()
 
 
-def check_secrets_are_declared(played: Sequence[Played], chance: random.Random) -> None:
-    everything = [
-        _Position(game, trail._replace(length=length))
-        for games, trail in played
-        for length, game in enumerate(games)
-    ]
+def check_secrets_are_declared(everything: list[Position], chance: random.Random) -> None:
     positions = [position for position in everything if not position.game.is_over]
     rules = everything[0].game.rules
     ours = rules._vouched["state"].names if rules._vouched else ()
@@ -61,7 +51,7 @@ def check_secrets_are_declared(played: Sequence[Played], chance: random.Random) 
         for place in _places(*rules.state.fields[name][:2])  # type: ignore[index]
     ]
     varying = [entry for entry in entries if len(entry.values) > 1]
-    redrawn = _redrawn_bytes(positions, states, chance)
+    redrawn = _redrawn_bytes(positions, chance)
     if ours and is_users(rules.observe):
         _check_shown_as_usual([e for e in varying if e.field in ours], redrawn, positions, chance)
         varying = [entry for entry in varying if entry.field not in ours]
@@ -85,17 +75,16 @@ def _places(kind: np.dtype[Any], offset: int) -> Iterator[slice]:
         yield slice(offset, offset + kind.itemsize)
 
 
-def _redrawn_bytes(positions: list[_Position], states: Any, chance: random.Random) -> Any:
+def _redrawn_bytes(positions: list[Position], chance: random.Random) -> Any:
     """(seats, bytes): those that a redraw for that seat ever changes."""
     rules, seats = positions[0].game.rules, positions[0].game.num_players
-    changed = np.zeros((seats, states.shape[1]), np.bool_)
+    changed = np.zeros((seats, rules.state.itemsize), np.bool_)
     if rules.hidden or not is_default(rules.redraw):
-        for (game, trail), state in zip(positions, states, strict=True):
+        for game, trail in positions:
             with trail.calling("redraw"):
                 for seat in range(seats):
-                    changed[seat] |= (
-                        game.resample(seat, chance.getrandbits(63)).state_bytes != state
-                    )
+                    redrawn = game.resample(seat, chance.getrandbits(63))
+                    changed[seat] |= redrawn.state_bytes != game.state_bytes
     return changed
 
 
@@ -118,7 +107,7 @@ def _some(things: Sequence[Any], most: int, chance: random.Random) -> list[Any]:
 
 
 def _check_open_fields(
-    entries: list[_Entry], positions: list[_Position], chance: random.Random
+    entries: list[_Entry], positions: list[Position], chance: random.Random
 ) -> None:
     """Every seat must see these in every position."""
     seats = positions[0].game.num_players
@@ -139,7 +128,7 @@ def _check_open_fields(
 
 
 def _check_hidden_fields(
-    entries: list[_Entry], redrawn: Any, positions: list[_Position], chance: random.Random
+    entries: list[_Entry], redrawn: Any, positions: list[Position], chance: random.Random
 ) -> None:
     """A seat must see what is never redrawn for it, though not always: a hand has spare places."""
     for seat in range(len(redrawn)):
@@ -163,7 +152,7 @@ def _check_hidden_fields(
 
 
 def _check_shown_as_usual(
-    entries: list[_Entry], redrawn: Any, positions: list[_Position], chance: random.Random
+    entries: list[_Entry], redrawn: Any, positions: list[Position], chance: random.Random
 ) -> None:
     """A house rule's `observe` must show all that the usual one shows, unless it is redrawn."""
     setup = positions[0].game.setup
@@ -181,7 +170,7 @@ def _check_shown_as_usual(
                 raise _undeclared(entry.field, seat, trail)
 
 
-def _may_be_set_rarely(name: str, everything: list[_Position]) -> bool:
+def _may_be_set_rarely(name: str, everything: list[Position]) -> bool:
     """Whether a field that is no option kept one value through all these games."""
     setup = everything[0].game.setup
     kind, offset = setup.rules.state.fields[name][:2]  # type: ignore[index]
@@ -192,7 +181,7 @@ def _may_be_set_rarely(name: str, everything: list[_Position]) -> bool:
 
 
 def _check_still_field(
-    entries: list[_Entry], positions: list[_Position], chance: random.Random
+    entries: list[_Entry], positions: list[Position], chance: random.Random
 ) -> None:
     """With no other values to go by, it is enough that each seat sees something of it."""
     tried = _some(positions, _POSITIONS_TRIED, chance)

@@ -62,9 +62,8 @@ def _seat_advantage(matches: list[Match]) -> list[Section]:
     seats = matches[0].num_players
     wins = np.zeros((max(len(match.outcomes) for match in matches), seats))
     for match in matches:
-        if match.winners is not None:
-            won = match.winners[..., None] >> np.arange(seats) & 1
-            wins[: len(won)] += (won / won.sum(axis=2, keepdims=True).clip(1)).sum(axis=1)
+        won = match.winners[..., None] >> np.arange(seats) & 1
+        wins[: len(won)] += (won / won.sum(axis=2, keepdims=True).clip(1)).sum(axis=1)
     wins = wins[wins.any(axis=1)]
     if not len(wins):
         return []
