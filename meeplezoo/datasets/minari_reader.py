@@ -4,7 +4,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterator
 from pathlib import Path
 
-from meeplezoo.core.errors import InputError, optional
+from meeplezoo.core.errors import GameError, InputError, optional
 from meeplezoo.core.game import Game
 from meeplezoo.core.registry import find_game
 from meeplezoo.core.system.documents import Document
@@ -27,6 +27,8 @@ def games_of_dataset(dataset: Path) -> Iterator[Game]:
             while not game.is_over and by_seat.get(game.player):
                 yield game
                 game.play(by_seat[game.player].popleft())
+    except GameError:
+        raise
     # Minari and h5py check nothing, so damage shows as whichever of these it runs into.
     except (OSError, LookupError, ValueError, TypeError, AssertionError, RuntimeError) as error:
         reason = str(error).partition("\n")[0] or type(error).__name__

@@ -94,12 +94,11 @@ class Session:
         # Hashed, so that the game's seed repeats the agents' moves and tells them nothing.
         seed = random.Random(f"{self._games[0].seed} {len(self.log)}").getrandbits(63)
         try:
-            action = self._ask(self.agents[self.names[seat]], seed, is_new)
+            self._make(self._ask(self.agents[self.names[seat]], seed, is_new))
         except IllegalActionError as error:  # Its message lists the agent's moves, and so its hand.
             raise IllegalActionError(
                 f"agent {self.names[seat]} gave no legal move; meeplezoo evaluate shows why"
             ) from error
-        self._make(action)
 
     def undo(self) -> None:
         """Back to the person's last choice."""

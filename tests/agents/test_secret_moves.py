@@ -21,6 +21,7 @@ from meeplezoo.view.session import Session
 from meeplezoo.view.text_play import TextPlay
 from tests.agents.small_games import HIDDEN_COIN
 from tests.playing import as_if_checked
+from tests.testing.broken import BROKEN, MOST_SWAPS, SWAP
 
 CARDS = 100
 
@@ -142,6 +143,14 @@ def test_an_agent_that_fails_does_not_show_its_moves(printed):
     after_the_move = printed(session, "door 1\nmoves\n").partition("You: door 1")[2]
     assert "gave no legal move" in after_the_move
     assert "door" not in after_the_move
+
+
+def test_a_games_own_policy_that_fails_does_not_show_its_moves():
+    session = Session(BROKEN, ["greedy"], "random", seed=0, mistake="policy_cheats")
+    session.game.state.swaps = MOST_SWAPS - 1
+    session.play(SWAP)
+    with pytest.raises(InputError, match=r"^agent greedy gave no legal move; [\w ]+$"):
+        session.advance()
 
 
 def test_only_the_declared_actions_of_a_game_with_secrets_are_public():

@@ -1,6 +1,7 @@
 import json
 import warnings
 from pathlib import Path
+from unittest import mock
 
 import gymnasium
 import numpy as np
@@ -9,7 +10,8 @@ import torch
 
 from meeplezoo import basilica_v0, istanbul_v0, istanbul_v1
 from meeplezoo.core import starts as module
-from meeplezoo.core.errors import InputError
+from meeplezoo.core.errors import GameError, InputError
+from meeplezoo.core.game import Game
 from meeplezoo.core.records import Record
 from meeplezoo.core.starts import Starts
 from meeplezoo.datasets.minari import make_dataset
@@ -61,7 +63,7 @@ def test_a_bare_name_follows_their_version_and_players():
     assert (game.rules.name, game.num_players) == ("istanbul_v0", 3)
 
 
-def test_records_and_datasets_supply_each_position_before_an_action(tmp_path):
+def test_records_and_datasets_supply_each_position_before_an_action(tmp_path, monkeypatch):
     (match,) = evaluate("basilica", "random", "random", games=2, record=tmp_path / "games").results
     assert len(Starts.load(tmp_path / "games")) == match.lengths.sum()
     path = next((tmp_path / "games").iterdir())
@@ -75,6 +77,11 @@ def test_records_and_datasets_supply_each_position_before_an_action(tmp_path):
         for row in e.observations["observation"][:-1]
     }
     assert {bytes(g.observe(g.player)["observation"]) for g in Starts.load(folder).games} == shown
+
+    with monkeypatch.context() as broken:
+        broken.setattr(Game, "play", mock.Mock(side_effect=GameError("play", "is wrong")))
+        with pytest.raises(GameError, match=r"^the game's play is wrong$"):
+            Starts.load(folder)
 
     metadata = json.loads((folder / "data/metadata.json").read_text())
     for damage in ({"total_episodes": 5}, {"total_episodes": "all"}, {"data_format": "csv"}):

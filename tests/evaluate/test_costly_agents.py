@@ -16,11 +16,12 @@ from pig import HOLD, PIG, ROLL
 from benchmarks.scale import LADDERS, simulate
 from meeplezoo.cli.main import main
 from meeplezoo.core.compiling import kernel
-from meeplezoo.core.errors import IllegalActionError, InputError
+from meeplezoo.core.errors import GameError, IllegalActionError, InputError
 from meeplezoo.core.records import Record
 from meeplezoo.core.registry import find_game
 from meeplezoo.evaluate import as_csv, as_html, as_text, compare, evaluate, rate, tournament
 from meeplezoo.models.checkpoint import checkpoint_bytes, load_checkpoint
+from tests.testing.broken import BROKEN, RARE_SEED, SHOW, SWAP
 
 STORED = Path(__file__).parents[1] / "stored"
 CALLS = {
@@ -310,3 +311,21 @@ def test_forty_games_cover_the_full_rating(seats):
     covered, width = simulate(LADDERS["istanbul_v1"][str(seats)], seats, 40, 50, trials=100)
     assert covered >= 0.9
     assert width < 330
+
+
+@pytest.mark.parametrize("illegal", ["raise", "forfeit", "random"])
+@pytest.mark.parametrize(("mistake", "move"), [("no_legal_action", SWAP), ("no_winner", SHOW)])
+def test_a_broken_game_is_never_blamed_on_an_agent(mistake, move, illegal, tmp_path, monkeypatch):
+    def agent(observations, masks):
+        return np.full(len(masks), move)
+
+    def rare_deals(deals, seats, *agents):
+        return np.full(len(deals) * seats, RARE_SEED, np.uint64)
+
+    monkeypatch.setattr("meeplezoo.evaluate.matches.match_seeds", rare_deals)
+    monkeypatch.setattr(
+        "meeplezoo.evaluate.arena.play_digest", lambda *_: ""
+    )  # It would fail first.
+    with pytest.raises(GameError, match=r"^the game's play "):
+        evaluate(BROKEN, agent, agent, illegal=illegal, record=tmp_path, mistake=mistake, rarely=1)
+    assert not list(tmp_path.iterdir())

@@ -336,3 +336,14 @@ def test_an_average_is_that_of_all_rolls(tiles):
 )
 def test_a_meeting_that_gives_nothing_warns(fields, move, warning):
     assert offered(bazaar(phase="meet", governor=7, smuggler=7, **fields), move).warning == warning
+
+
+def test_a_place_that_a_house_rule_has_closed_is_said_to_offer_nothing(monkeypatch):
+    usual = Game.legal_actions
+
+    def without_mail(game):  # As a house rule's `list_legal`, which would take long to compile.
+        return [action for action in usual(game) if game.describe(action) != "collect mail"]
+
+    monkeypatch.setattr(Game, "legal_actions", without_mail)
+    choice = offered(bazaar(phase="move"), "move to post office")
+    assert choice.warning == "Nothing to do there: a house rule forbids it."

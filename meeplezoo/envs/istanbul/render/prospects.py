@@ -136,7 +136,8 @@ def _visit(game: Game) -> Prospect:
         paid = solvent.after(do.PAY)
     ready = _with_cards(paid, lambda trial: bool(_place_actions(trial)))
     if ready is None:
-        return Prospect(warning=f"Nothing to do there: {_LACKS[paid.state.turn.acting_at]}.")
+        lack = _LACKS.get(paid.state.turn.acting_at, "a house rule forbids it")
+        return Prospect(warning=f"Nothing to do there: {lack}.")
     actions = _place_actions(ready)
     detail, warning = _offer(ready, actions)
     if _mover(ready).hand_size < _mover(game).hand_size or actions == [do.PLAY_MARKET_CARD]:
