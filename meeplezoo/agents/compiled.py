@@ -8,10 +8,12 @@ import numpy as np
 from meeplezoo.agents.analysis import Weighing
 from meeplezoo.agents.base import Agent, Decisions
 from meeplezoo.core.authoring.running import running
-from meeplezoo.core.batch import Indices
+from meeplezoo.core.batch import Indices, first_illegal
 from meeplezoo.core.compiling import kernel
 from meeplezoo.core.contract import Rules
+from meeplezoo.core.errors import GameError
 from meeplezoo.core.jit.game_kernels import transitions_of
+from meeplezoo.core.jit.snapshot import is_users
 from meeplezoo.core.jit.threads import ParallelKernel
 from meeplezoo.core.memory import as_record, copy_into, spare_record
 from meeplezoo.core.state import random_legal
@@ -28,6 +30,12 @@ class CompiledAgent(Agent):
         actions = np.empty(count, np.int64)
         choose = _kernel(batch.rules, self._policy)
         choose(batch.threads, count, batch.states, decisions.games, decisions.noise, actions)
+        may_err = not batch.rules.is_ours or is_users(batch.rules.policies.get(self._policy))
+        if may_err and (row := first_illegal(batch, decisions.games, actions)) is not None:
+            action = int(actions[row])
+            text = dict(enumerate(batch.rules.actions)).get(action, "unknown")
+            complaint = f"chooses an illegal action {action} ({text})"
+            raise GameError(f"policy {self._policy}", complaint)
         return actions
 
     def weigh(self, decision: Decisions) -> Weighing:

@@ -79,14 +79,11 @@ def _styles(rules: Rules, chance: random.Random) -> list[Style]:
             if chance.random() < 0.25:
                 return at_random(game, trail)
             with trail.calling(function):
-                action = agent.choose(game, chance.getrandbits(63))
-            if action not in game.legal_actions():
-                raise trail.fault(function, f"chooses an {game.refusal(action)}")
-            return action
+                return agent.choose(game, chance.getrandbits(63))
 
         return choose
 
-    styles += [mostly_by(name, f"the policy {name}") for name in rules.policies]
+    styles += [mostly_by(name, f"policy {name}") for name in rules.policies]
     if searched := [name for name in ("appraise", "weigh") if getattr(rules, name)]:
         styles.append(mostly_by(_SEARCH, " or ".join(searched)))
     return styles

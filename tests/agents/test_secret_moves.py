@@ -149,7 +149,9 @@ def test_a_games_own_policy_that_fails_does_not_show_its_moves():
     session = Session(BROKEN, ["greedy"], "random", seed=0, mistake="policy_cheats")
     session.game.state.swaps = MOST_SWAPS - 1
     session.play(SWAP)
-    with pytest.raises(InputError, match=r"^agent greedy gave no legal move; [\w ]+$"):
+    with pytest.raises(
+        InputError, match=r"^the game.s policy greedy chooses an illegal action 0 \(swap\)$"
+    ):
         session.advance()
 
 

@@ -1,6 +1,7 @@
 import dataclasses
 import pickle
 
+import numpy as np
 import pytest
 from connect_four import CONNECT_FOUR
 from liars_dice import LIARS_DICE
@@ -9,6 +10,7 @@ from pig import PIG
 from meeplezoo.cli.main import main
 from meeplezoo.core.errors import InputError
 from meeplezoo.testing import GameError, check_game
+from meeplezoo.wrappers.sb3 import SeatVecEnv
 from tests.testing.broken import BROKEN, MISTAKES
 
 FINDINGS = {
@@ -33,7 +35,7 @@ FINDINGS = {
     "position_is_refused": "read_position refuses a position .*swaps must be",
     "text_omits_a_field": "as_text gives seat . the same text .* apart by swaps",
     "text_tells_a_secret": "as_text tells seat . of something that redraw deals afresh",
-    "policy_cheats": r"the policy greedy chooses an illegal action 0 \(swap\)",
+    "policy_cheats": r"policy greedy chooses an illegal action 0 \(swap\)",
     "potential_is_nan": "potential is not a finite number",
     "stores_too_much": "play stores a number in a field that holds only -128 to 127, in swap",
     "loops_for_ever": "play has a while loop that does not end",
@@ -61,6 +63,15 @@ def test_so_it_is_when_the_game_is_first_used(mistake):
 @pytest.mark.parametrize("rules", [BROKEN, PIG, CONNECT_FOUR, LIARS_DICE], ids=lambda r: r.name)
 def test_a_sound_game_passes(rules):
     assert check_game(rules, positions=100) is None
+
+
+def test_an_illegal_move_of_a_games_policy_is_an_error_and_no_win():
+    envs = SeatVecEnv(BROKEN, 1, opponent="greedy", seat=0, mistake="policy_cheats")
+    envs.reset()
+    for _ in range(2):
+        envs.step(np.array([0]))
+    with pytest.raises(GameError, match="policy greedy chooses an illegal action"):
+        envs.step(np.array([0]))
 
 
 def test_the_seed_and_the_moves_lead_to_the_fault():
