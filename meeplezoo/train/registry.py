@@ -16,30 +16,11 @@ if TYPE_CHECKING:
     from meeplezoo.train.algorithm import Algorithm
 
 # The arguments and flags that `train` and `exploit` have beside the settings.
-_TAKEN_NAMES = {
-    "game",
-    "out",
-    "config",
-    "resume",
-    "auto_resume",
-    "callback",
-    "progress_bar",
-    "quiet",
-    "seeds",
-    "agent",
-    "test_games",
-    "json",
-    "csv",
-    "report",
-    "load",
-    "help",
-    "command",
-    "run",
-    "option",
-    "players",
-    "num_players",
-    *(flag.option for defaults in DEFAULTS.values() for flag in defaults.FLAGS),
-}
+_ARGUMENTS = {"game", "out", "config", "resume", "callback", "progress_bar", "seeds", "num_players"}
+_FLAGS = {"auto_resume", "quiet", "load", "help", "command", "run", "option", "players"}
+_OF_EXPLOIT = {"agent", "test_games", "json", "csv", "report"}
+_OF_GAMES = {flag.option for defaults in DEFAULTS.values() for flag in defaults.FLAGS}
+_TAKEN_NAMES = _ARGUMENTS | _FLAGS | _OF_EXPLOIT | _OF_GAMES
 
 
 class Registered(NamedTuple):

@@ -11,6 +11,7 @@ from meeplezoo.core.errors import InputError, shown, whole_number
 from meeplezoo.core.streams import MAX_SEED
 from meeplezoo.core.system.documents import Document
 from meeplezoo.core.system.files import PathLike, read_json, write_json, write_whole
+from meeplezoo.core.system.schema import parsed
 from meeplezoo.models.devices import checked_device
 from meeplezoo.models.run_files import SUFFIX, run_of_seed, runs_of_seeds
 from meeplezoo.train import distributed
@@ -19,7 +20,7 @@ from meeplezoo.train.run import Launch, Run, resumes, train_in
 from meeplezoo.train.settings.layers import layered
 from meeplezoo.train.signals import stop_requests
 from meeplezoo.train.storage.folder import SEEDS_REQUEST, RunFolder, budget_of
-from meeplezoo.train.storage.metrics import Metrics
+from meeplezoo.train.storage.resume_state import metrics_of
 
 SEEDS_FORMAT = 1
 _MOST_SEEDS = 1000
@@ -62,7 +63,9 @@ def train_seeds(
     with stop_requests():
         # One run's refusal must come before any other has changed.
         for seed in [seed for seed in wanted if seed in begun] or list(begun)[:1]:
-            _check_resumable(game, RunFolder(begun[seed]), [request.budgets.get(seed, {}), *asked])
+            folder = RunFolder(begun[seed])
+            plan_resumed_run(game, folder, [request.budgets.get(seed, {}), *asked])
+            metrics_of(folder, None)
         for seed in folders.keys() - begun.keys():
             folders[seed].require_unused()
         stored = RunFolder(next(iter(begun.values()))).read_request().settings if goes_on else {}
@@ -83,12 +86,6 @@ def train_seeds(
     return runs
 
 
-def _check_resumable(game: str | Rules, folder: RunFolder, asked: Layers) -> None:
-    plan_resumed_run(game, folder, asked)
-    if folder.metrics.exists():
-        Metrics.load(folder.metrics)
-
-
 class _AskedSeeds:
     """The seeds and budgets that were asked for.
 
@@ -104,12 +101,8 @@ class _AskedSeeds:
     def _read(self) -> dict[int, dict[str, Any]]:
         document = Document(read_json(self._file, "list of seeds"), str(self._file))
         document.check_format(SEEDS_FORMAT)
-        budgets = {}
-        for fields in document.entries("runs", 0, 100 * _MOST_SEEDS):
-            entry = Document(fields, document.path("runs"))
-            budget = {name: entry.get(name) for name in _BUDGET if entry.has(name)}
-            budgets[entry.integer("seed", 0, MAX_SEED)] = budget
-        return budgets
+        runs = parsed(document.get("runs"), list[dict[str, Any]], document.name)
+        return {whole_number("a seed", run.pop("seed", None), 0, MAX_SEED): run for run in runs}
 
     def add(self, seeds: list[int], asked: Layers) -> None:
         named = [{name: layer[name] for name in _BUDGET if name in layer} for layer in asked]

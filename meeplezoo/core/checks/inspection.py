@@ -71,7 +71,7 @@ class Inspector:
 
     def _check_repeats(self, game: Game, before: Game | None, trail: Trail) -> None:
         with trail.calling(trail.maker):
-            again = _after(before, game.state.last_action) if before else _dealt(game, trail.seed)
+            again = before.after(game.state.last_action) if before else _dealt(game, trail.seed)
         if _differences(again, game):
             raise trail.fault(trail.maker, _OWN_CHANCE)
 
@@ -96,7 +96,7 @@ class Inspector:
         for action in self._chance.sample(legal, min(_SIBLINGS, len(legal))):
             onward = trail.then(game.describe(action))
             with onward.calling("play"):
-                sibling = _after(game, action)
+                sibling = game.after(action)
             check_briefly(sibling, onward)
             self._check_text(sibling, onward)
 
@@ -225,12 +225,6 @@ def _check_same_view(game: Game, redrawn: Game, seat: int, trail: Trail) -> None
 
 def _dealt(like: Game, seed: int) -> Game:
     return Game.new(like.setup, seed)
-
-
-def _after(game: Game, action: int) -> Game:
-    following = game.clone()
-    following.play(action)
-    return following
 
 
 def _view(game: Game, seat: int) -> tuple[Any, ...]:

@@ -12,12 +12,7 @@ from meeplezoo.core.errors import InputError
 from meeplezoo.core.system.files import write_whole
 from meeplezoo.core.system.limits import require_memory
 from meeplezoo.core.system.terminal import remark
-from meeplezoo.models.checkpoint import (
-    Checkpoint,
-    check_weights,
-    checkpoint_bytes,
-    describe_checkpoint,
-)
+from meeplezoo.models.checkpoint import Checkpoint, check_weights, checkpoint_bytes, load_checkpoint
 from meeplezoo.models.run_files import checkpoints_of_run
 from meeplezoo.models.tensors import MAX_BYTES
 from meeplezoo.train import distributed
@@ -200,7 +195,9 @@ class Checkpointer:
         clock = self._clock
         lacks_newest = clock.is_evaluated and not self.folder.checkpoint(clock.steps).exists()
         try:
-            is_behind = describe_checkpoint(self.folder.latest)["steps"] < clock.steps
+            is_behind = (
+                load_checkpoint(self.folder.latest, self._setups[0].rules).steps < clock.steps
+            )
         except InputError:
             is_behind = True
         return is_behind or (lacks_newest and not clock.is_spent)

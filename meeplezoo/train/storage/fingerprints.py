@@ -38,11 +38,11 @@ def rules_digest(setups: list[Setup], opponents: list[str], hints: bool) -> str:
             if not len(running := np.flatnonzero(~batch.is_over)):
                 break
             for array in (*batch.observe(running), batch.player, batch.read("scores")):
-                digest.update(array)
+                digest.update(array.tobytes())
             if not is_default(rules.potential):
-                digest.update(np.rint(100 * batch.potentials()).astype(np.int64))
+                digest.update(np.rint(100 * batch.potentials()).astype(np.int64).tobytes())
             seating.play_round()
-        digest.update(batch.returns())
+        digest.update(batch.returns().tobytes())
     return digest.hexdigest()[:16]
 
 

@@ -14,14 +14,7 @@ from meeplezoo.core.system.documents import Document
 from meeplezoo.core.system.files import PathLike, read_json, write_json
 from meeplezoo.core.system.schema import parsed
 from meeplezoo.core.system.terminal import remark
-from meeplezoo.models.run_files import (
-    BEST,
-    HISTORY,
-    LATEST,
-    SUFFIX,
-    checkpoints_of_run,
-    runs_of_seeds,
-)
+from meeplezoo.models import run_files
 from meeplezoo.train.settings.common import Settings
 from meeplezoo.train.storage import migrations
 
@@ -49,7 +42,7 @@ class RunFolder:
     def __init__(self, path: PathLike) -> None:
         self.path = Path(path)
         self.settings = self.path / "settings.json"
-        self.latest, self.best = self.path / LATEST, self.path / BEST
+        self.latest, self.best = self.path / run_files.LATEST, self.path / run_files.BEST
         self.resume = self.path / "resume.state"
         self.starts = self.path / "starts.json"
         self.agents = self.path / "agents"
@@ -58,16 +51,16 @@ class RunFolder:
         self.way_on = f"a new run can begin from its weights, with --start-from {self.path}"
 
     def checkpoint(self, steps: int) -> Path:
-        return self.path / HISTORY / f"{steps:013d}{SUFFIX}"
+        return self.path / run_files.HISTORY / f"{steps:013d}{run_files.SUFFIX}"
 
     def copy_of_agent(self, sha256: str) -> Path:
-        return self.agents / f"{sha256[:16]}{SUFFIX}"
+        return self.agents / f"{sha256[:16]}{run_files.SUFFIX}"
 
     def require_unused(self) -> None:
         if self.path.exists() and not self.path.is_dir():
             raise InputError(f"{self.path} is a file, so it cannot be a run folder")
         if self.path.is_dir() and any(not self._is_debris(entry) for entry in self.path.iterdir()):
-            is_run = self.settings.exists() or bool(runs_of_seeds(self.path))
+            is_run = self.settings.exists() or bool(run_files.runs_of_seeds(self.path))
             advice = "choose another folder" + (", or go on with --resume" if is_run else "")
             raise InputError(f"{self.path} already exists and is not empty; {advice}")
 
@@ -124,13 +117,15 @@ class RunFolder:
 
     def has_resume_state(self) -> bool:
         """Without one a run begins again, which it may only if it has nothing to lose."""
-        trained = self.latest.exists() or self.best.exists() or checkpoints_of_run(self.path)
+        trained = (
+            self.latest.exists() or self.best.exists() or run_files.checkpoints_of_run(self.path)
+        )
         if trained and not self.resume.exists():
             raise InputError(f"{self.resume} is missing, so the run cannot go on; {self.way_on}")
         return self.resume.exists()
 
     def remove_drafts(self) -> None:
         """What a run leaves when it is killed in the middle of a write."""
-        for folder in (self.path, self.path / HISTORY, self.agents):
+        for folder in (self.path, self.path / run_files.HISTORY, self.agents):
             for draft in folder.glob(".*.part"):
                 draft.unlink()

@@ -38,7 +38,12 @@ def resume_state(
         for table in (table for rank in header["ranks"] for table in rank["arenas"]):
             table.setdefault("shared", {})
         parts = parts | {"games.json": json.dumps(header["ranks"]).encode()}
-    added = {"owes_evaluation": False, "settings": {}, "fingerprints": {}, "outputs": []}
+    added: dict[str, Any] = {
+        "owes_evaluation": False,
+        "settings": {},
+        "fingerprints": {},
+        "outputs": [],
+    }
     header = added | header
     if "budget" not in header:
         budget = {"steps": settings.steps, "minutes": settings.minutes}
