@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import functools
 from typing import Any
 
 import numpy as np
@@ -388,8 +389,12 @@ def first_illegal(batch: Batch, games: Indices, actions: Indices) -> int | None:
 
 def relative(values: NDArray[np.float32]) -> NDArray[np.float32]:
     """Each seat's value less the mean of the other seats', along the last axis."""
-    seats = values.shape[-1]
-    return values @ ((seats * np.eye(seats, dtype=np.float32) - 1) / (seats - 1))
+    return values @ _less_the_others(values.shape[-1])
+
+
+@functools.cache
+def _less_the_others(seats: int) -> NDArray[np.float32]:
+    return (seats * np.eye(seats, dtype=np.float32) - 1) / (seats - 1)
 
 
 def _integers(name: str, values: ArrayLike, count: int) -> Indices:
