@@ -213,8 +213,10 @@ class SelfPlay:
         """Around an algorithm's `collect`. `rewind` takes it back."""
         self.decisions, self.episodes, self._on_step = 0, [], on_step
         self._before_rollout = list(self.league.results), [table.mark() for table in self.tables]
-        yield
-        self._on_step = None
+        try:
+            yield
+        finally:
+            self._on_step = None
         if self.decisions == 0:
             raise InputError(f"the collect of {self._algorithm} never called games.step")
 

@@ -1,5 +1,6 @@
 """PPO with one thing changed, and auxiliary heads."""
 
+import weakref
 from dataclasses import dataclass
 
 import margin_head
@@ -13,6 +14,7 @@ from sb3_contrib import MaskablePPO
 from meeplezoo.cli.main import build_parsers
 from meeplezoo.core.batch import Batch
 from meeplezoo.core.errors import InputError
+from meeplezoo.core.system.waits import collector_paused
 from meeplezoo.envs.basilica.defaults import TRAINING
 from meeplezoo.evaluate import evaluate
 from meeplezoo.models import load_checkpoint
@@ -172,3 +174,20 @@ def test_a_network_with_heads_resumes_searches_exports_and_trains_with_any_algor
 def test_an_outcome_without_its_head_is_named(tmp_path):
     with pytest.raises(InputError, match=r"a head 'margin' of the shape \(4,\)"):
         train(PIG, tmp_path, **MARGIN | {"network": "mlp", "network_options": {}})
+
+
+@pytest.mark.parametrize("callback", [None, StopAt(40)], ids=["finished", "stopped"])
+def test_a_rollouts_memory_is_free_as_soon_as_training_returns(tmp_path, callback):
+    rollouts = []
+
+    class Watched(PPO):
+        def collect(self):
+            rollouts.append(weakref.ref(self.rollout))
+            super().collect()
+
+    register_algorithm("watched", Watched)
+    settings = TINY | {"algorithm": "watched", "network_options": {}, "callback": callback}
+    train(PIG, tmp_path / "compiling", **settings)
+    with collector_paused():
+        train(PIG, tmp_path / "run", **settings)
+        assert rollouts[-1]() is None

@@ -126,7 +126,8 @@ class PPO(Algorithm):
             if self.teacher:
                 rollout.teachers_logits[step] = self.teacher.logits(noise)
             for_callbacks = functools.partial(rollout.for_callbacks, step, masks)
-            rollout.keep(step, self.games.step(rollout.actions[step], self.shaping, for_callbacks))
+            made = self.games.step(rollout.actions[step], self.shaping, for_callbacks)
+            rollout.keep(step, made, self.outcomes)
         self._look(steps)  # For the values that the last decisions are bootstrapped from.
 
     def _look(self, step: int) -> tuple[np.ndarray, np.ndarray]:

@@ -13,6 +13,8 @@ from meeplezoo.core.errors import InputError
 from meeplezoo.models import Network
 from meeplezoo.train import Games, PPOSettings, Transition, turn_aware_advantages
 
+Outcomes = Callable[[Batch], Mapping[str, ArrayLike]]
+
 
 class Rollout:
     """Arrays of (steps, games, ...). Observations stay int8, and on the network's device."""
@@ -35,8 +37,8 @@ class Rollout:
         self._predictions: dict[str, np.ndarray] = {}
         self._outcomes: dict[str, np.ndarray] = {}
 
-    def expect_outcomes(self, outcomes_of: Callable[[Batch], Mapping[str, ArrayLike]]) -> None:
-        self._outcomes_of, batch = outcomes_of, self._games.finals[0]
+    def expect_outcomes(self, outcomes_of: Outcomes) -> None:
+        batch = self._games.finals[0]
         for name, outcome in outcomes_of(batch).items():
             shape = np.shape(outcome)
             if shape[:2] != (len(batch), batch.num_players):
@@ -68,12 +70,12 @@ class Rollout:
                 )
             predictions[step] = heads[name].cpu().numpy()
 
-    def keep(self, step: int, made: Transition) -> None:
+    def keep(self, step: int, made: Transition, outcomes_of: Outcomes) -> None:
         self.rewards[step], self.own[step] = made.rewards, made.own
         self.ended[step], self.truncated[step] = made.ended, made.truncated
         for final, part in zip(self._games.finals, self._games.parts, strict=True):
             if self._outcomes and (ended := made.ended[part]).any():
-                for name, outcome in self._outcomes_of(final).items():
+                for name, outcome in outcomes_of(final).items():
                     kept = self._outcomes[name][step, part, : final.num_players]
                     kept[ended] = np.asarray(outcome)[ended]
 
