@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from meeplezoo.cli.train import default_in_words, meaning_of, settings_by_owner
+from meeplezoo.core.entities import Entities
 from meeplezoo.core.layout import Layout
 from meeplezoo.core.registry import find_game
 
@@ -45,6 +46,20 @@ def fields_table(layout: Layout) -> str:
     return markdown((f"Field ({layout.size:,} entries in all)", "Shape", "Range", "Meaning"), rows)
 
 
+def entities_table(entities: Entities) -> str:
+    rows = [
+        (
+            f"`{part}`, up to {entities.sets[part]}" if part in entities.sets else f"`{part}`",
+            f"`{f.name}`" + (f" × {f.size}" if f.size > 1 else ""),
+            f"{f.low} to {f.high}",
+            f.meaning,
+        )
+        for part, columns in entities.columns.items()
+        for f in columns.fields
+    ]
+    return markdown(("Field", "Columns", "Range", "Meaning"), rows)
+
+
 def settings_table() -> str:
     rows = [
         (f"`{name}`", owner or "", default_in_words(name, owner, "`"), meaning_of(description))
@@ -61,6 +76,8 @@ def table(name: str) -> str:
     rules = find_game(game)
     if part == "actions":
         return actions_table(rules.actions)
+    if part == "entities":
+        return entities_table(rules.entities)
     return fields_table(rules.observation if part == "observation" else rules.hints.layout)
 
 

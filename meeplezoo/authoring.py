@@ -2,6 +2,7 @@
 
 from meeplezoo.core.compiling import inline_kernel, kernel
 from meeplezoo.core.contract import Hints, Rules
+from meeplezoo.core.entities import Entities
 from meeplezoo.core.errors import whole_number
 from meeplezoo.core.hidden import Hidden
 from meeplezoo.core.jit import bits
@@ -17,6 +18,7 @@ from meeplezoo.core.state import (
     allow_each,
     allow_nothing,
     end_game,
+    is_legal,
     pass_turn,
     state_dtype,
 )
@@ -27,6 +29,7 @@ from meeplezoo.envs.module import GameModule
 __all__ = [
     "FINISHED",
     "TRUNCATED",
+    "Entities",
     "Field",
     "GameModule",
     "Hidden",
@@ -44,6 +47,7 @@ __all__ = [
     "copy_into",
     "end_game",
     "inline_kernel",
+    "is_legal",
     "kernel",
     "pass_turn",
     "register_game",

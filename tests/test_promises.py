@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
+import margin_head
 import pytest
 import torch
 from pig import PIG
@@ -17,7 +18,7 @@ from meeplezoo.core.starts import Starts
 from meeplezoo.evaluate import evaluate
 from meeplezoo.models import load_checkpoint
 from meeplezoo.models.tensors import read_tensors
-from meeplezoo.train import train
+from meeplezoo.train import register_algorithm, train
 
 STORED = Path(__file__).with_name("stored")
 
@@ -63,6 +64,13 @@ def test_a_stopped_run_of_lookahead_resumes(tmp_path, game, network):
     run = shutil.copytree(STORED / f"lookahead-{network}-run", tmp_path / "run")
     resumed = train(game, run, resume=True)
     assert (resumed.model.network.kind, resumed.resumed_at, resumed.steps) == (network, 64, 128)
+
+
+def test_a_stored_run_still_knows_its_game_and_its_network(tmp_path):
+    """Its fingerprints are of Pig and of the example's network."""
+    register_algorithm("margin_ppo", margin_head.MarginPPO, margin_head.MarginSettings)
+    resumed = train(PIG, shutil.copytree(STORED / "run-4", tmp_path / "run"), resume=True)
+    assert (resumed.resumed_at, resumed.steps) == (32, 64)
 
 
 def test_a_stored_export_plays_as_its_checkpoint_does():

@@ -47,6 +47,7 @@ class Agent(abc.ABC):
     # For those of our agents that pass decisions on to a user's function.
     _calls_user: bool = False
     _skips_forced: bool = False
+    _has_memory: bool = False
     _why_illegal: str = ""
 
     def __repr__(self) -> str:

@@ -5,6 +5,7 @@ import dataclasses
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,9 @@ from meeplezoo.core.game import Game
 from meeplezoo.core.history import Move
 from meeplezoo.core.jit.batch_kernels import batch_kernels_of
 from meeplezoo.core.state import NO_ACTION
+
+#: What networks remember, by game and seat.
+Memories = dict[tuple[int, int], Any]
 
 
 @dataclass(frozen=True)
@@ -30,14 +34,16 @@ class Decisions:
     new: NDArray[np.bool_]
     #: For each decision, the moves so far as its seat saw them, if the agent `wants_history`.
     history: Sequence[Sequence[Move]] | None = None
+    #: Those of the table, which forgets a game when it ends. A user's agent never gets them.
+    memories: Memories | None = None
 
     def __repr__(self) -> str:
         return f"<decisions in {len(self.games):,} games of {self.batch.rules.name}>"
 
     def observe(
-        self, hints: bool = False, planes: bool = False
+        self, hints: bool = False, planes: bool = False, entities: bool = False
     ) -> tuple[NDArray[np.int8], NDArray[np.int8]]:
-        return self.batch.observe(self.games, hints=hints, planes=planes)
+        return self.batch.observe(self.games, hints=hints, planes=planes, entities=entities)
 
 
 def part_of(decisions: Decisions, wanted: NDArray[np.bool_]) -> Decisions:
@@ -45,7 +51,7 @@ def part_of(decisions: Decisions, wanted: NDArray[np.bool_]) -> Decisions:
     if history is not None:
         history = [history[row] for row in np.flatnonzero(wanted).tolist()]
     games, noise, new = decisions.games[wanted], decisions.noise[wanted], decisions.new[wanted]
-    return Decisions(decisions.batch, games, noise, new, history)
+    return Decisions(decisions.batch, games, noise, new, history, decisions.memories)
 
 
 def one_way(words: NDArray[np.uint64], purpose: str) -> NDArray[np.uint64]:
@@ -78,6 +84,7 @@ def redrawn(decisions: Decisions) -> Decisions:
         skip_forced=real.skip_forced,
         threads=real.threads,
         planes=real.planes,
+        entities=real.entities,
     )
     batch.states[games] = states
     _forget_secret_moves(batch, games)

@@ -39,7 +39,7 @@ def make_agent(
         A built-in name never means a file or folder: write `./master`, or give a `Path`.
     :param best_move: a network plays its most likely action, and does not sample.
     :param device: where a policy that is loaded from a file runs. One given as an object stays
-        where it is, and lookahead always runs on the CPU.
+        where it is, and our compiled lookahead always runs on the CPU.
     """
     rules = find_game(game)
     if isinstance(agent, os.PathLike):
@@ -51,7 +51,9 @@ def make_agent(
     source, suffix, number = _split(agent, rules)
     if suffix == _NOISE:
         chance, player = _chance(number), make_agent(source, rules, best_move, device)
-        return NoisyAgent(player, chance, agent, has_memory=runs_users_code(player))
+        return NoisyAgent(
+            player, chance, agent, has_memory=runs_users_code(player) or player._has_memory
+        )
     is_path = _is_path(source, rules)
     if not is_path and (agent == "mcts" or agent.startswith("mcts:")):
         return ISMCTSAgent(_simulations(agent.partition(":")[2]))
@@ -163,9 +165,10 @@ def _stored(
     path: Any, name: str, rules: Rules, best_move: bool, simulations: int = 0, device: str = "cpu"
 ) -> Agent:
     from meeplezoo.models import load_checkpoint
+    from meeplezoo.models.value.network import ValueNetwork
 
     checkpoint = load_checkpoint(path, rules)
-    if checkpoint.network.has_policy:
+    if not isinstance(checkpoint.network, ValueNetwork):
         checkpoint.network.to(device)
     agent = _network(checkpoint, name, rules, best_move, simulations)
     if is_shipped(path):
@@ -178,8 +181,9 @@ def _network(
 ) -> Agent:
     from meeplezoo.agents.lookahead import LookaheadAgent
     from meeplezoo.agents.network import NetworkAgent
+    from meeplezoo.agents.search.beam import BeamAgent
     from meeplezoo.agents.search.guided import GuidedSearchAgent
-    from meeplezoo.models.networks import require_fit
+    from meeplezoo.models.networks import no_memory, require_fit
     from meeplezoo.models.value.network import ValueNetwork
 
     network = checkpoint.network
@@ -187,6 +191,10 @@ def _network(
     agent: Agent = NetworkAgent(network, name, best_move)
     if isinstance(network, ValueNetwork):
         agent = LookaheadAgent(network, name, simulations)
+    elif not network.has_policy:
+        agent = BeamAgent(network, name, simulations)
+    elif simulations and network.memory_size:
+        raise no_memory("a search")
     elif simulations:
         agent = GuidedSearchAgent(network, name, simulations)
     agent.trained_with, agent.trained_for = checkpoint.options, checkpoint.steps

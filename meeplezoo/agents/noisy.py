@@ -19,7 +19,6 @@ class NoisyAgent(Guard):
     """Epsilon-greedy. An agent that may have a memory is still shown every decision."""
 
     _chance: float
-    _has_memory: bool
 
     def __init__(self, agent: Agent, chance: float, name: str, has_memory: bool) -> None:
         if type(agent) is NoisyAgent:  # Two layers of noise would draw the same random number.

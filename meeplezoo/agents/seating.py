@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from meeplezoo.agents.base import Agent, answers, require_legal, runs_users_code
 from meeplezoo.agents.compiled import RANDOM, CompiledAgent
-from meeplezoo.agents.decisions import Decisions
+from meeplezoo.agents.decisions import Decisions, Memories
 from meeplezoo.core.batch import Batch, Indices
 from meeplezoo.core.errors import one_of
 from meeplezoo.core.history import History
@@ -42,6 +42,7 @@ class Seating(OwnsArrays):
         self._turns = np.zeros(self.seats.shape, np.int64)
         self._spared = np.zeros(self.seats.shape, np.int64)
         self._histories: dict[int, History] = {}
+        self.memories: Memories = {}
 
     def sit(self, games: Indices, seats: Indices) -> None:
         """Seat agents for games that are just beginning."""
@@ -50,6 +51,9 @@ class Seating(OwnsArrays):
             counts[games] = 0
         for game in games.tolist() if self._histories else ():
             self._histories.pop(game, None)
+        for game in games.tolist() if self.memories else ():
+            for seat in range(self.batch.num_players):
+                self.memories.pop((game, seat), None)
 
     @property
     def asked(self) -> Indices:
@@ -73,7 +77,7 @@ class Seating(OwnsArrays):
                 noise = derive(states["seed"][games], labels)
                 turns = self._turns[games, seats]
                 self._turns[games, seats] = turns + 1
-                decisions = Decisions(self.batch, games, noise, turns == 0)
+                decisions = Decisions(self.batch, games, noise, turns == 0, None, self.memories)
                 if runs_users_code(agent):
                     yield self._ask_user(agent, decisions, seats)
                 else:

@@ -13,7 +13,7 @@ from meeplezoo.agents.network import inference_mode, pick, policy_of
 from meeplezoo.core.batch import Indices
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.errors import InputError
-from meeplezoo.core.forms import AS_PLANES, FLAT, WITH_HINTS
+from meeplezoo.core.forms import AS_ENTITIES, AS_ENTITIES_WITH_HINTS, AS_PLANES, FLAT, WITH_HINTS
 
 _AEC_KEYS = {"observation", "action_mask"}
 
@@ -27,7 +27,8 @@ class StableBaselinesAgent(Agent):
         space: Any = policy.observation_space
         self._takes_dict = isinstance(space, spaces.Dict) and set(space) == _AEC_KEYS
         box = space["observation"] if self._takes_dict else space
-        forms = [WITH_HINTS, FLAT, AS_PLANES] if rules.planes else [WITH_HINTS, FLAT]
+        forms = [AS_ENTITIES_WITH_HINTS, AS_ENTITIES] if rules.entities else []
+        forms += [WITH_HINTS, FLAT, AS_PLANES] if rules.planes else [WITH_HINTS, FLAT]
         by_shape = {rules.layout(*form).shape: form for form in forms}
         if policy.action_space != spaces.Discrete(len(rules.actions)):
             raise InputError(f"agent {name} was not trained on {rules.name}")

@@ -10,6 +10,7 @@ from typing import Any
 from meeplezoo.agents.base import Agent, Decisions, as_actions
 from meeplezoo.core.batch import Indices
 from meeplezoo.core.errors import InputError, shown
+from meeplezoo.core.forms import Form
 
 
 class UserAgent(Agent):
@@ -20,8 +21,8 @@ class UserAgent(Agent):
       running game, and `new` is true when that slot has begun another game.
 
     Observations are int8 and unscaled. With the attribute `hints = True` they have hints, and
-    with `planes = True` the shape of the board. With `wants_history = True` the player also gets
-    the keyword `history`: for each game, the moves so far as its seat saw them.
+    likewise for `planes` and `entities`. With `wants_history = True` the player also gets the
+    keyword `history`: for each game, the moves so far as its seat saw them.
     """
 
     _calls_user = True
@@ -33,10 +34,7 @@ class UserAgent(Agent):
 
     def act(self, decisions: Decisions) -> Indices:
         batch, games = decisions.batch, decisions.games
-        observations, masks = decisions.observe(
-            hints=bool(getattr(self._player, "hints", False)),
-            planes=bool(getattr(self._player, "planes", False)),
-        )
+        observations, masks = decisions.observe(*Form.of(self._player))
         extras = {"history": decisions.history} if self.wants_history else {}
         if self._plays_by_act:
             slots = games * batch.num_players + batch.player[games]

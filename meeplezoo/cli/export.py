@@ -25,4 +25,4 @@ def run(arguments: argparse.Namespace) -> None:
     checkpoint = load_checkpoint(arguments.agent, rules)
     (export_sb3 if suffix == ".zip" else export_onnx)(checkpoint, arguments.out)
     network = checkpoint.network
-    print(f"{arguments.out}: for observations of {network.rules.name} with hints={network.hints}")
+    print(f"{arguments.out}: for observations of {network.rules.name} with {network.form}")

@@ -48,6 +48,7 @@ class Batch(OwnsArrays):
     :param skip_forced: make every decision that has one legal answer, without asking.
     :param threads: None for every core, or OMP_NUM_THREADS. The games are the same on any number.
     :param planes: observations have the shape of the board.
+    :param entities: observations are sets of things, with each action linked to those it touches.
     :param starts: positions that games begin from: anything that `Starts.load` takes.
     :param start_share: the share of games that do.
     """
@@ -64,6 +65,7 @@ class Batch(OwnsArrays):
         skip_forced: bool = False,
         threads: int | None = None,
         planes: bool = False,
+        entities: bool = False,
         starts: Any = None,
         start_share: float = 1.0,
     ) -> None:
@@ -75,7 +77,8 @@ class Batch(OwnsArrays):
         self.illegal = one_of("illegal mode", illegal, ILLEGAL_MODES)
         self.hints = truth("hints", hints)
         self.planes = truth("planes", planes)
-        self._form = Form(self.hints, self.planes)
+        self.entities = truth("entities", entities)
+        self._form = Form.of(self)
         self.skip_forced = truth("skip_forced", skip_forced)
         self.threads = checked_threads(threads)
         self.layout = self.rules.layout(*self._form)
@@ -231,17 +234,19 @@ class Batch(OwnsArrays):
         players: ArrayLike | None = None,
         hints: bool | None = None,
         planes: bool | None = None,
+        entities: bool | None = None,
         out: tuple[NDArray[np.int8], NDArray[np.int8]] | None = None,
     ) -> tuple[NDArray[np.int8], NDArray[np.int8]]:
         """Observations and masks of `games`, for `players` or else for the deciding seats.
 
-        They have the batch's own form, unless `hints` or `planes` is given.
+        They have the batch's own form, unless `hints`, `planes` or `entities` is given.
 
         :param out: two int8 arrays of those shapes, to fill in place.
         """
         chosen = self._indices(games)
         seats = self.player[chosen] if players is None else self._seats(players, len(chosen))
-        form = self._form if hints is None and planes is None else Form(bool(hints), bool(planes))
+        asked = hints, planes, entities
+        form = self._form if asked == (None, None, None) else Form(*map(bool, asked))
         layout = self.rules.layout(*form)
         shapes = (len(chosen), *layout.shape), (len(chosen), len(self.rules.actions))
         seen, masks = _to_fill(out, shapes) if out else (np.empty(s, np.int8) for s in shapes)
@@ -311,6 +316,12 @@ class Batch(OwnsArrays):
                 f"this batch holds {self.rules.name} for {self.num_players} players, "
                 f"not {other.rules.name} for {other.num_players}"
             )
+
+    def holding(self, states: NDArray[np.uint8]) -> "Batch":
+        """For a search: a view of those states, which can be read and played but not stepped."""
+        view = copy.copy(self)
+        view.states, view.num_games, view._all = states, len(states), np.arange(len(states))
+        return view
 
     def clone(self) -> "Batch":
         shared = (self.setup, self.layout, self.starts)
@@ -394,7 +405,7 @@ def relative(values: NDArray[np.float32]) -> NDArray[np.float32]:
 
 @functools.cache
 def _less_the_others(seats: int) -> NDArray[np.float32]:
-    return (seats * np.eye(seats, dtype=np.float32) - 1) / (seats - 1)
+    return ((seats * np.eye(seats) - 1) / (seats - 1)).astype(np.float32)
 
 
 def _integers(name: str, values: ArrayLike, count: int) -> Indices:

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from meeplezoo.core.authoring import completing
+from meeplezoo.core.entities import Entities
 from meeplezoo.core.errors import InputError, shown, unknown
 from meeplezoo.core.game_names import KNOWN_GAMES, bare_name, known_game
 from meeplezoo.core.hidden import Hidden
@@ -126,6 +127,8 @@ class Rules:
     lookahead: Lookahead | None = None
     #: The observation in the shape of the board.
     planes: Planes | None = None
+    #: The observation as sets of things, which tell nothing more than it does.
+    entities: Entities | None = None
     #: The number of players, or the fewest and the most. By default two, or from two to as many as
     #: a `state_dtype` has room for. A `configure` of your own decides within that room.
     players: int | tuple[int, int] | None = None
@@ -163,7 +166,7 @@ class Rules:
 
     def _check_optional_parts(self) -> None:
         kinds = {"hints": Hints, "looks": Looks, "lookahead": Lookahead, "planes": Planes}
-        for name, kind in (kinds | {"training": Mapping}).items():
+        for name, kind in (kinds | {"entities": Entities, "training": Mapping}).items():
             if not isinstance(part := getattr(self, name), kind | None):
                 raise InputError(f"{name} must be a {kind.__name__}, not {shown(part)}")
         for name, first in (("secrets", "a Layout"), ("habits", "their names")):
@@ -173,6 +176,8 @@ class Rules:
         for layout in (self.observation, self.hints and self.hints.layout):
             if layout:
                 layout.require_int8()
+        if self.entities and self.entities["actions"].shape[0] != len(self.actions):
+            raise InputError(f"the entities must be made for {len(self.actions)} actions")
         if self.planes and self.planes.flat.size != self.observation.size:
             raise InputError("the planes must be made from the Layout of this game's observation")
 
@@ -202,9 +207,10 @@ class Rules:
     @functools.cached_property
     def is_ours(self) -> bool:
         """Whether all that makes, shows and stores its positions is the package's own code."""
-        parts = [self.start, self.play, self.list_legal, self.observe, self.redraw, self.potential]
-        parts += [self.configure, self.write_position, self.read_position, self.as_text]
-        return not any(map(is_users, [*parts, self.hints.write] if self.hints else parts))
+        parts: list[Any] = [self.start, self.play, self.list_legal, self.observe, self.redraw]
+        parts += [self.potential, self.configure, self.write_position, self.read_position]
+        parts += [self.as_text, *(form.write for form in (self.hints, self.entities) if form)]
+        return not any(map(is_users, parts))
 
     def as_written(self) -> "Rules":
         """These rules, or new ones if a constant or a helper has changed since their first use."""
@@ -242,23 +248,32 @@ class Rules:
     def _hinted_observation(self) -> Layout:
         return self.observation + self.hints.layout if self.hints else self.observation
 
-    def layout(self, hints: bool = False, planes: bool = False) -> Layout:
-        if not planes:
+    @functools.cached_property
+    def _hinted_entities(self) -> Layout:
+        assert self.entities
+        return self.entities + self.hints.layout if self.hints else self.entities
+
+    def layout(self, hints: bool = False, planes: bool = False, entities: bool = False) -> Layout:
+        if not (planes or entities):
             return self._hinted_observation if hints else self.observation
-        if self.planes is None:
-            raise InputError(f"{self.name} has no planes")
-        if hints:
-            raise InputError("hints are not in the shape of the board: ask for hints or planes")
-        return self.planes
+        if planes and (hints or entities):
+            other = "hints" if hints else "entities"
+            raise InputError(
+                f"{other} are not in the shape of the board: ask for {other} or planes"
+            )
+        if (layout := self.planes if planes else self.entities) is None:
+            raise InputError(f"{self.name} has no {'planes' if planes else 'entities'}")
+        return self._hinted_entities if hints else layout
 
     def view(self) -> Looks:
         if self.looks is None:
             raise InputError(f"{self.name} has no drawing")
         return self.looks
 
-    def layout_hash(self, hints: bool = False) -> str:
+    def layout_hash(self, hints: bool = False, entities: bool = False) -> str:
         """Changes whenever a network trained on this game would misread it."""
-        fields = [(f.name, f.shape, f.low, f.high, f.typical) for f in self.layout(hints).fields]
+        layout = self.layout(hints, entities=entities)
+        fields = [(f.name, f.shape, f.low, f.high, f.typical) for f in layout.fields]
         return hashlib.sha256(repr((fields, self.actions)).encode()).hexdigest()[:16]
 
     def record(self, state_bytes: NDArray[np.uint8]) -> State:

@@ -118,11 +118,13 @@ class Game:
             raise IllegalActionError("the game is over and cannot be forfeited")
         self._kernels.forfeit(self.state_bytes)
 
-    def observe(self, player: int, hints: bool = False, planes: bool = False) -> Observation:
-        layout = self.rules.layout(hints, planes)
+    def observe(
+        self, player: int, hints: bool = False, planes: bool = False, entities: bool = False
+    ) -> Observation:
+        layout = self.rules.layout(hints, planes, entities)
         observation = np.empty(layout.size, np.int8)
         mask = np.empty(len(self.rules.actions), np.int8)
-        self._kernels.observe[hints, planes](
+        self._kernels.observe[hints, planes, entities](
             self.state_bytes, self._seat(player), observation, mask
         )
         if planes:

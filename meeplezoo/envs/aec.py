@@ -41,6 +41,7 @@ class GameEnv(AECEnv):
     :param illegal: "raise" refuses an illegal action; "forfeit" ends the game as a loss.
     :param hints: append the game's engineered features to each observation.
     :param planes: observations have the shape of the board.
+    :param entities: observations are sets of things, with each action linked to those it touches.
     """
 
     def __init__(
@@ -50,6 +51,7 @@ class GameEnv(AECEnv):
         illegal: str = "raise",
         hints: bool = False,
         planes: bool = False,
+        entities: bool = False,
     ) -> None:
         super().__init__()
         rules = setup.rules
@@ -59,8 +61,9 @@ class GameEnv(AECEnv):
         self.illegal = one_of("illegal mode", illegal, ILLEGAL_MODES)
         self.hints = truth("hints", hints)
         self.planes = truth("planes", planes)
+        self.entities = truth("entities", entities)
         #: The observation's named fields, or channels.
-        self.layout = rules.layout(hints, planes)
+        self.layout = rules.layout(hints, planes, entities)
         self.possible_agents = [f"player_{seat}" for seat in range(setup.num_players)]
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
         actions = len(rules.actions)
@@ -125,7 +128,7 @@ class GameEnv(AECEnv):
     def observe(self, agent: str) -> Observation:
         if agent not in self._seats:
             raise unknown("agent", agent, self._seats)
-        return self.game.observe(self._seats[agent], self.hints, self.planes)
+        return self.game.observe(self._seats[agent], self.hints, self.planes, self.entities)
 
     def history(self, agent: str) -> tuple[Move, ...]:
         """The moves since the reset as this agent saw them, with public rolls and its own draws."""
@@ -139,7 +142,9 @@ class GameEnv(AECEnv):
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         game, agent = self.game, self.agent_selection
         return (
-            game.observe(self._seats[agent], self.hints, self.planes) if observe else None,
+            game.observe(self._seats[agent], self.hints, self.planes, self.entities)
+            if observe
+            else None,
             self._cumulative_rewards[agent],
             self.terminations[agent],
             self.truncations[agent],

@@ -27,10 +27,11 @@ class GameModule:
         illegal: str = "raise",
         hints: bool = False,
         planes: bool = False,
+        entities: bool = False,
         **options: Any,
     ) -> GameEnv:
         """A PettingZoo AEC environment. It makes its own checks, so it needs no wrappers."""
-        return GameEnv(self.rules.setup(**options), render_mode, illegal, hints, planes)
+        return GameEnv(self.rules.setup(**options), render_mode, illegal, hints, planes, entities)
 
     def batch(
         self,
@@ -43,6 +44,7 @@ class GameModule:
         skip_forced: bool = False,
         threads: int | None = None,
         planes: bool = False,
+        entities: bool = False,
         starts: Any = None,
         start_share: float = 1.0,
         **options: Any,
@@ -58,6 +60,7 @@ class GameModule:
             skip_forced=skip_forced,
             threads=threads,
             planes=planes,
+            entities=entities,
             starts=starts,
             start_share=start_share,
         )

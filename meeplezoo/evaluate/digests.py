@@ -45,6 +45,7 @@ def code_digest(rules: Rules) -> str:
     """Of the kernels that a user wrote. Ours never play differently, however they are rewritten."""
     parts = {name: getattr(rules, name) for name in _PLAYING_PARTS} | dict(rules.policies)
     parts["hints"] = rules.hints and rules.hints.write
+    parts["entities"] = rules.entities and rules.entities.write
     users = {name: part for name, part in parts.items() if part and not _is_ours(part)}
     found = {name: fingerprint(part) for name, part in users.items()}
     return digest(found) if all(found.values()) else UNKNOWN_CODE

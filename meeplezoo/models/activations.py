@@ -34,6 +34,6 @@ def _kept_for_backward(network: Network, rows: int) -> list[int]:
     was_training = network.training
     hooks = torch.autograd.graph.saved_tensors_hooks(keep, lambda packed: packed)
     with torch.random.fork_rng(devices=[]), torch.enable_grad(), hooks:
-        network.eval()(observations, masks)
+        network.eval()(observations, masks, *network.blank_memory(rows))
     network.train(was_training)
     return [tensor.untyped_storage().nbytes() for tensor in kept.values()]

@@ -8,11 +8,11 @@ import torch
 from torch import Tensor
 
 from meeplezoo.core.contract import Rules
-from meeplezoo.core.errors import InputError, shown
+from meeplezoo.core.errors import InputError, real_number, shown
 from meeplezoo.core.registry import find_game
 from meeplezoo.core.system.documents import Document
 from meeplezoo.core.system.files import PathLike, write_whole
-from meeplezoo.models import convolutional  # noqa: F401 (registers its kind)
+from meeplezoo.models import convolutional, entity_network  # noqa: F401 (registers their kinds)
 from meeplezoo.models.devices import torch_threads
 from meeplezoo.models.networks import Network, build_network, outline_network, require_fit
 from meeplezoo.models.run_files import LATEST, runs_of_seeds
@@ -20,7 +20,8 @@ from meeplezoo.models.shipped import is_built_in, is_shipped, shipped_path
 from meeplezoo.models.tensors import encode_tensors, read_tensors
 from meeplezoo.models.value import general_network  # noqa: F401 (registers its kinds)
 
-CHECKPOINT_FORMAT = 1
+#: Format 2 adds `lead_weight`, for a torch network that plays by lookahead.
+CHECKPOINT_FORMAT = 2
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,11 @@ def checkpoint_bytes(checkpoint: Checkpoint) -> bytes:
         "game": network.rules.name,
         "options": network.rules.setup(**checkpoint.options).options,
         "layout": network.layout_hash(),
-        "network": {"kind": network.kind, "options": network.options},
+        "network": {
+            "kind": network.kind,
+            "options": network.options,
+            "lead_weight": network.lead_weight,
+        },
         "steps": checkpoint.steps,
         "seed": checkpoint.seed,
         "parent": checkpoint.parent,
@@ -91,6 +96,8 @@ def load_checkpoint(path: PathLike, rules: Rules | None = None) -> Checkpoint:
         check_weights(header.name, weights, outline.state_dict())
         network = build_network(trained_on, kind, **options)
         network.load_state_dict(weights)
+    if described.has("lead_weight"):
+        network.lead_weight = real_number("lead_weight", described.get("lead_weight"), 0, 1)
     return Checkpoint(network.eval(), game_options, *_origin(header))
 
 

@@ -23,10 +23,11 @@ from meeplezoo.core.game_names import game_names
 from meeplezoo.core.registry import find_game
 from meeplezoo.core.system.files import PathLike, write_whole
 from meeplezoo.models.checkpoint import Checkpoint
-from meeplezoo.models.networks import Network, build_network, no_policy
+from meeplezoo.models.networks import Network, build_network, no_memory, no_policy
 from meeplezoo.models.policy import NetworkPolicy
 
 EXPORT_FORMAT = 1
+_MOST_GAMES = 1 << 24  # Without a bound, the exporter's own checks of sizes overflow.
 
 
 class ExportedPolicy(NetworkPolicy):
@@ -100,6 +101,8 @@ class NetworkModel(MaskablePPO):
 def export_sb3(checkpoint: Checkpoint, path: PathLike) -> None:
     """For `MaskablePPO.load`. Stable-Baselines3's format holds pickles: load only your own."""
     _require_policy(checkpoint)
+    if checkpoint.network.memory_size:
+        raise no_memory("a Stable-Baselines3 model")
     file = io.BytesIO()
     NetworkModel.around(Checkpoint(checkpoint.network, checkpoint.options)).save(file)
     write_whole(path, file.getvalue())
@@ -115,11 +118,12 @@ class _Player(nn.Module):
         super().__init__()
         self.network = network
 
-    def forward(self, observation: Tensor, action_mask: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def forward(self, observation: Tensor, action_mask: Tensor, *memory: Tensor) -> Any:
         legal = action_mask.to(torch.bool)
-        logits, values, *_ = self.network(observation, legal)
+        logits, values, *heads = self.network(observation, legal, *memory)
         logits = torch.where(legal, logits, -torch.inf)
-        return logits.argmax(1), logits, values
+        next_memory = [heads[0]["memory"]] if memory else []
+        return logits.argmax(1), logits, values, *next_memory
 
 
 def export_onnx(checkpoint: Checkpoint, path: PathLike) -> None:
@@ -127,17 +131,23 @@ def export_onnx(checkpoint: Checkpoint, path: PathLike) -> None:
     _require_policy(checkpoint)
     optional("onnxscript", "onnx")
     network = copy.deepcopy(checkpoint.network).cpu()  # The caller's keeps its device and mode.
-    batch = Batch(network.rules.setup(**checkpoint.options), 3, 0, hints=network.hints)
+    batch = Batch(network.rules.setup(**checkpoint.options), 3, 0, **network.form._asdict())
+    memory, games = (
+        network.blank_memory(len(batch)),
+        {0: torch.export.Dim("games", max=_MOST_GAMES)},
+    )
+    inputs = *(torch.from_numpy(array) for array in batch.observe()), *memory
     with _quietly():
         program: Any = torch.onnx.export(
             _Player(network).eval(),
-            tuple(torch.from_numpy(array) for array in batch.observe()),
-            input_names=["observation", "action_mask"],
-            output_names=["action", "logits", "value"],
-            dynamic_shapes=({0: "games"}, {0: "games"}),
+            inputs,
+            input_names=["observation", "action_mask", "memory"][: len(inputs)],
+            output_names=["action", "logits", "value", *["next_memory"] * len(memory)],
+            dynamic_shapes=(games, games, (games,)) if memory else (games, games),
             verbose=False,
         )
     about = {"format": EXPORT_FORMAT, "game": network.rules.name, "hints": network.hints}
+    about["entities"] = network.entities
     program.model.metadata_props.update({f"meeplezoo.{k}": str(v) for k, v in about.items()})
     for node in program.model.graph.all_nodes():
         node.metadata_props.clear()  # Stack traces, with this machine's paths.

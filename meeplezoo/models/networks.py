@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.errors import InputError, shown, truth, unknown, whole_number
+from meeplezoo.core.forms import Form
 from meeplezoo.core.system.files import is_json
 from meeplezoo.models.layers import WIDEST, linear, precisely, through, trunk_of
 
@@ -29,26 +30,44 @@ class Network(nn.Module):
 
     kind: ClassVar[str]
     #: Whether it reads observations with hints.
-    hints: ClassVar[bool] = False
-    #: False for a network that only values positions, and needs the rules to choose.
-    has_policy: ClassVar[bool] = True
+    hints: bool = False
+    #: Whether it reads entities, in place of the flat observation.
+    entities: bool = False
+    #: Above 0, `forward` takes a third argument: what the seat remembers, of (games, memory_size)
+    #: and zero at its first decision. It returns the new memory as the head "memory".
+    memory_size: int = 0
+    #: Set by the algorithm `lookahead`: the value is added to the seat's lead times this.
+    lead_weight: float | None = None
 
     def __init__(self, rules: Rules) -> None:
         super().__init__()
         self.rules = rules
-        self.layout = rules.layout(self.hints)
+        self.form = Form(hints=self.hints, entities=self.entities)
+        self.layout = rules.layout(*self.form)
         #: The keyword arguments that `build_network` made it with.
         self.options: dict[str, Any] = {}
 
+    @property
+    def has_policy(self) -> bool:
+        """False for a network that only values positions, and needs the rules to choose."""
+        return self.lead_weight is None
+
+    def blank_memory(self, games: int) -> tuple[Tensor, ...]:
+        """The further arguments of `forward` at a seat's first decision."""
+        device = next(self.parameters()).device
+        return (torch.zeros(games, self.memory_size, device=device),) if self.memory_size else ()
+
     def layout_hash(self) -> str:
         """Changes whenever the network would misread its inputs."""
-        return self.rules.layout_hash(self.hints)
+        return self.rules.layout_hash(self.hints, self.entities)
 
     def __call__(self, *inputs: Any, **named: Any) -> Any:
         if inputs and isinstance(inputs[0], Tensor):
             require_width(self, inputs[0].shape[-1])
             if inputs[0].is_floating_point() and inputs[0].frac().any():
                 raise InputError("a network reads the game's int8 observations, not scaled ones")
+        if self.memory_size and len(inputs) + len(named) < 3:
+            raise no_memory("this use")
         outputs = super().__call__(*inputs, **named)
         if inputs and isinstance(inputs[0], Tensor) and not torch.compiler.is_compiling():
             _check_outputs(self, outputs, inputs[0].shape[:-1])
@@ -74,6 +93,9 @@ def _check_outputs(network: Network, outputs: Any, games: tuple[int, ...]) -> No
             raise InputError(
                 f"{forward} must return two tensors, logits and values, and may add a dict of heads"
             )
+    memory = outputs[2].get("memory") if len(outputs) > 2 else None
+    if network.memory_size and getattr(memory, "shape", None) != (*games, network.memory_size):
+        raise InputError(f"{forward} must return a head 'memory' of the shape (games, memory_size)")
     for name, output, shape, in_words in (
         ("logits", outputs[0], (*games, len(network.rules.actions)), "(games, actions)"),
         ("values", outputs[1], (*games,), "(games,)"),
@@ -85,6 +107,13 @@ def _check_outputs(network: Network, outputs: Any, games: tuple[int, ...]) -> No
             )
 
 
+def no_memory(use: str) -> InputError:
+    return InputError(
+        f"{use} cannot carry a network's memory. Such a network trains with ppo, plays without "
+        "search, and exports to ONNX"
+    )
+
+
 def no_policy(wanted_for: str) -> InputError:
     return InputError(f"{wanted_for} needs a policy, and this network plays by lookahead")
 
@@ -93,7 +122,7 @@ def require_width(network: Network, entries: int) -> None:
     if entries != network.layout.size:
         raise InputError(
             f"this network reads the {network.layout.size:,} entries that {network.rules.name} "
-            f"gives with hints={network.hints}, and got {entries:,}"
+            f"gives with {network.form}, and got {entries:,}"
         )
 
 
@@ -103,7 +132,8 @@ def require_fit(network: Network, rules: Rules, name: str) -> None:
     if own is not rules and not (
         rules.is_version_of(own.name)
         and rules.state == own.state
-        and rules.layout_hash(network.hints) == own.layout_hash(network.hints)
+        and rules.layout_hash(network.hints, network.entities)
+        == own.layout_hash(network.hints, network.entities)
     ):
         raise InputError(f"{name} plays {shown(own.name)}, not {rules.name}")
 

@@ -11,7 +11,7 @@ from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor
 
 from meeplezoo.core.errors import InputError
-from meeplezoo.models.networks import Network, require_width
+from meeplezoo.models.networks import Network, no_policy, require_width
 
 
 class NetworkPolicy(MaskableActorCriticPolicy):
@@ -57,6 +57,8 @@ class NetworkPolicy(MaskableActorCriticPolicy):
     def _policy_and_value(
         self, observations: Any, masks: Any
     ) -> tuple[MaskableDistribution, Tensor]:
+        if not self.network.has_policy:
+            raise no_policy("prediction from an observation")
         shape = len(observations), len(self.network.rules.actions)
         legal = torch.ones(shape) if masks is None else torch.as_tensor(masks).reshape(shape)
         legal = legal.to(self.device, torch.bool)

@@ -13,7 +13,7 @@ from meeplezoo.agents.base import Agent
 from meeplezoo.agents.network import NetworkAgent, infer
 from meeplezoo.core.errors import InputError
 from meeplezoo.models.devices import is_quick_at_bfloat16
-from meeplezoo.models.networks import Network, no_policy
+from meeplezoo.models.networks import Network, no_memory, no_policy
 from meeplezoo.train import distributed
 from meeplezoo.train.games import Games
 from meeplezoo.train.optimizers import Updater
@@ -33,16 +33,20 @@ class Algorithm(abc.ABC):
     #: The attributes that are saved with the run, on each rank. Each holds arrays, tensors,
     #: numbers and text, in any nesting of dicts, lists and tuples; or it has the methods
     #: `state_dict` and `load_state_dict`, as a torch module or optimiser does.
-    saved: ClassVar[tuple[str, ...]] = ()
+    saved: tuple[str, ...] = ()
     #: True if `collect` changes neither the network nor anything saved. A run that has to stop
     #: can then give a rollout up half way, and play it again when it resumes.
     can_replay_rollout: ClassVar[bool] = False
+    #: What it can train: only networks with a policy, and also those with a memory.
     needs_policy: ClassVar[bool] = True
+    carries_memory: ClassVar[bool] = False
 
     def __init__(self, network: Network, games: Games, settings: Any) -> None:
         if self.needs_policy and not network.has_policy:
             advice = "train it with the algorithm lookahead"
             raise InputError(f"{no_policy(settings.algorithm)}; {advice}")
+        if network.memory_size and not self.carries_memory:
+            raise no_memory(f"the algorithm {settings.algorithm}")
         self.network, self.games, self.settings = network, games, settings
         self.device = next(network.parameters()).device
         #: Seeded anew for each call of `collect` and `update`, and differently on each rank.

@@ -39,7 +39,7 @@ def build_algorithm(plan: Plan, device: torch.device, threads: int) -> tuple[Alg
         needed += _activation_bytes(network, settings)
     require_memory(needed, sizes_in_words(settings))
 
-    self_play = SelfPlay(setups, league, settings, threads, plan.starts, network.hints)
+    self_play = SelfPlay(setups, league, settings, threads, plan.starts, network.form)
     games = Games(self_play, agents)
     self_play.compile(observes=network.has_policy)
     algorithm = own_class(network.to(device).eval(), games, settings)

@@ -80,9 +80,9 @@ class Games:
         return observations, masks
 
     def symmetries(self) -> list[Symmetry]:
-        """Those that every variant has, the identity first. With hints there is no other."""
+        """Those that every variant has, the identity first. Only the flat form has others."""
         first = self.batches[0]
-        if first.layout.size != first.rules.observation.size:
+        if first.layout is not first.rules.observation:
             return [Symmetry.identity(first.layout.size, len(first.rules.actions))]
         module = GameModule(first.rules)
         shared, *others = (module.symmetries(**batch.setup.options) for batch in self.batches)

@@ -13,6 +13,7 @@ from meeplezoo.agents.seating import CALLER, Seating
 from meeplezoo.core.batch import Batch, Indices, batch_of_one
 from meeplezoo.core.contract import Setup
 from meeplezoo.core.errors import InputError
+from meeplezoo.core.forms import FLAT, Form
 from meeplezoo.core.game import Game
 from meeplezoo.core.positions import read_position
 from meeplezoo.core.starts import Starts
@@ -48,6 +49,8 @@ class _SavedTable(msgspec.Struct):
     #: What all the positions share, such as a tile set, is stored once.
     shared: dict[str, Any]
     positions: list[dict[str, Any]]
+    #: Of the league's networks: a game, a seat, and what it remembers.
+    memories: list[tuple[int, int, list[float]]] = msgspec.field(default_factory=list)
 
 
 class _SavedLeague(msgspec.Struct):
@@ -127,10 +130,15 @@ class Table:
         self._seating.sit(games, seats)
 
     def mark(self) -> tuple[Any, ...]:
-        return self._dealt, self.batch.states.copy(), self._seating.seats.copy()
+        return (
+            self._dealt,
+            self.batch.states.copy(),
+            self._seating.seats.copy(),
+            dict(self._seating.memories),
+        )
 
     def rewind(self, mark: tuple[Any, ...]) -> None:
-        self._dealt, self.batch.states[:], self._seating.seats[:] = mark
+        self._dealt, self.batch.states[:], self._seating.seats[:], self._seating.memories = mark
 
     def saved(self) -> _SavedTable:
         shared, positions = self.batch.game(0).position(), []
@@ -138,7 +146,9 @@ class Table:
             position = self.batch.game(index).position()
             own = {key: value for key, value in position.items() if value != shared.get(key)}
             positions.append(own | dict.fromkeys(shared.keys() - position.keys()))
-        return _SavedTable(self._dealt, self._seating.seats.ravel().tolist(), shared, positions)
+        seats = self._seating.seats.ravel().tolist()
+        memories = [(*slot, memory.tolist()) for slot, memory in self._seating.memories.items()]
+        return _SavedTable(self._dealt, seats, shared, positions, memories)
 
     def fits(self, saved: _SavedTable) -> bool:
         sizes = len(self.batch), self._seating.seats.size
@@ -148,6 +158,7 @@ class Table:
     def restore(self, saved: _SavedTable) -> None:
         batch, self._dealt = self.batch, saved.dealt
         self._seating.sit(np.arange(len(batch)), np.reshape(saved.seats, (len(batch), -1)))
+        self._seating.memories = {(g, s): np.array(m, np.float32) for g, s, m in saved.memories}
         for index, own in enumerate(saved.positions):
             batch.set_game(index, Game(*read_position(batch.rules, saved.shared | own)))
 
@@ -162,7 +173,7 @@ class SelfPlay:
         settings: Settings,
         threads: int,
         starts: Starts | None = None,
-        hints: bool = False,
+        form: Form = FLAT,
     ) -> None:
         starts = starts and starts.fitted_to(*setups)
         size, self.league, self._algorithm = (
@@ -179,7 +190,8 @@ class SelfPlay:
                 0,
                 restart=False,
                 illegal="forfeit",  # This only spares a check, which `Games.step` has made.
-                hints=hints,
+                hints=form.hints,
+                entities=form.entities,
                 skip_forced=True,
                 threads=threads,
                 starts=starts and starts.for_players(setup.num_players),

@@ -57,6 +57,7 @@ class SeatBatch(OwnsArrays):
         threads: int | None = None,
         *,
         planes: bool = False,
+        entities: bool = False,
         starts: Any = None,
         start_share: float = 1.0,
         **options: Any,
@@ -75,6 +76,7 @@ class SeatBatch(OwnsArrays):
             hints=hints,
             threads=threads,
             planes=planes,
+            entities=entities,
             starts=starts,
             start_share=start_share,
         )

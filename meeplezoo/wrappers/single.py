@@ -23,7 +23,8 @@ class SingleSeatEnv(gymnasium.Env[NDArray[np.float32], Any]):
     """A step is one of the seat's decisions, and all the opponents' that follow it.
 
     The observation is the game's, scaled to about -1 to 1. `settings` are those of `SeatBatch`
-    (`opponent`, `pool`, `seat`, `illegal`, `hints`, `planes`, `starts`, `start_share`) and the
+    (`opponent`, `pool`, `seat`, `illegal`, `hints`, `planes`, `entities`, `starts`,
+    `start_share`) and the
     game's options.
     """
 

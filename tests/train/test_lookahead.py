@@ -105,8 +105,6 @@ def test_a_policy_learns_from_a_teacher_alone(tmp_path):
         ({"algorithm": "look-ahead"}, "did you mean 'lookahead'"),
         ({"algorithm": "lookahead", "entropy": 0.1}, "a setting of ppo"),
         ({"td_lambda": 0.1}, "a setting of lookahead"),
-        ({"algorithm": "lookahead", "network": "mlp"}, "trains the networks value"),
-        ({"algorithm": "lookahead", "start_from": "pretrained"}, "trains the networks value"),
         ({"algorithm": "lookahead", "network_options": {"width": 100}}, "a multiple of 64"),
         ({"start_from": "master"}, "with the algorithm lookahead"),
         ({"teacher": "pretrained"}, "a teacher is"),

@@ -11,7 +11,7 @@ from meeplezoo.agents.search import gumbel_tree
 from meeplezoo.agents.search.ismcts import checked_simulations
 from meeplezoo.core.batch import Batch, Indices
 from meeplezoo.core.errors import InputError, real_number, shown, truth
-from meeplezoo.core.forms import FLAT, WITH_HINTS, Form
+from meeplezoo.core.forms import Form
 from meeplezoo.core.streams import checked_seed, derive_all
 from meeplezoo.core.system.limits import require_memory
 
@@ -111,10 +111,12 @@ def _model_and_form(model: Any, batch: Batch, planes: bool | None) -> tuple[Mode
                 with inference_mode(model):
                     return infer(model, observations, masks)
 
-            return run_network, WITH_HINTS if model.hints else FLAT
+            return run_network, model.form
     if planes is None:
-        return model, Form(batch.hints, batch.planes)
-    return model, Form(hints=batch.hints and not truth("planes", planes), planes=planes)
+        return model, Form.of(batch)
+    return model, Form(planes=True) if truth("planes", planes) else Form.of(batch)._replace(
+        planes=False
+    )
 
 
 def _checked(answer: Any, batch: Batch) -> tuple[NDArray[np.float32], NDArray[np.float32]]:

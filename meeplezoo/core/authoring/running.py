@@ -6,10 +6,11 @@ from typing import Any, TypeVar
 
 from meeplezoo.core.authoring import guards
 from meeplezoo.core.authoring.rewiring import Rewiring
-from meeplezoo.core.compiling import Kernel
+from meeplezoo.core.compiling import Kernel, inline_kernel
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.jit.checked import CheckedKernel
 from meeplezoo.core.jit.snapshot import Snapshot, is_users
+from meeplezoo.core.memory import as_record
 
 Part = TypeVar("Part")
 
@@ -45,6 +46,14 @@ class RunningKernels:
                 self.planner(hints.write),
                 lambda own: guards.guarded_observer("hints", own, hints.layout),
             )
+        self.write_entities: Any = None
+        if entities := rules.entities:
+            own = self.checked(entities.write)
+            self.write_entities = _into_record(own, entities.record)
+            if isinstance(own, CheckedKernel) or is_users(own):
+                self.write_entities = guards.guarded_observer(
+                    "entities", self.write_entities, entities
+                )
         self.habit: Any = None
         if habits := rules.habits:
             self.habit = self._guarded(
@@ -82,6 +91,14 @@ class RunningKernels:
         own = self.checked(part)
         needs_guard = isinstance(own, CheckedKernel) or is_users(own)
         return guard(own) if needs_guard else own
+
+
+def _into_record(write: Any, record: Any) -> Any:
+    @inline_kernel
+    def write_bytes(state: Any, seat: int, out: Any) -> None:
+        write(state, seat, as_record(out, record))
+
+    return write_bytes
 
 
 def planners(rules: Rules) -> list[Any]:

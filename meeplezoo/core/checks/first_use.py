@@ -71,7 +71,15 @@ def _verdict_path(setup: Setup) -> Path | None:
     return cache_path(
         "game",
         ".checked",
-        (*kernels, own.write_hints, own.reveal, codes, rules.state, setup.blank),
+        (
+            *kernels,
+            own.write_hints,
+            own.write_entities,
+            own.reveal,
+            codes,
+            rules.state,
+            setup.blank,
+        ),
         [__name__, inspection.__name__, playing.__name__, scores.__name__, undeclared.__name__],
         (declared, rules.hidden, rules.public, [_file_hash(code) for code in codes]),
     )

@@ -9,6 +9,7 @@ import numpy as np
 
 from meeplezoo.core.authoring.defaults import is_default
 from meeplezoo.core.checks.trail import Trail
+from meeplezoo.core.forms import AS_ENTITIES, FLAT, WITH_HINTS, Form
 from meeplezoo.core.game import Game
 from meeplezoo.core.jit.game_kernels import game_kernels_of
 from meeplezoo.core.jit.snapshot import is_users
@@ -24,22 +25,29 @@ _SIBLINGS, _OTHER_DEALS, _OTHER_ROLLS = 2, 8, 2
 _PLAYOUTS_OF_A_DIFFERENCE, _LONGEST_PLAYOUT, _SHORT_PLAYOUT = 12, 1000, 40
 
 
-def _observers(game: Game) -> tuple[str, ...]:
-    """The names of the kernels that write observations. Our own hints are slow to compile."""
-    hints = game.rules.hints
-    checks_hints = hints and (is_users(hints.write) or game.rules._checks_everything)
-    return ("observe", "hints") if checks_hints else ("observe",)
+def _observers(game: Game) -> dict[str, Form]:
+    """By the name of the kernel that writes it. Our own further forms are slow to compile."""
+    rules, forms = game.rules, {"observe": FLAT}
+    for name, part, form in (
+        ("hints", rules.hints, WITH_HINTS),
+        ("entities", rules.entities, AS_ENTITIES),
+    ):
+        if part and (is_users(part.write) or rules._checks_everything):
+            forms[name] = form
+    return forms
 
 
 def check_briefly(game: Game, trail: Trail) -> None:
     """What is quick enough for every position. The guards check the turn and the ranges."""
     before = game.state_bytes.tobytes()
-    for function in _observers(game):
+    for function, form in _observers(game).items():
         with trail.calling(function):
             for seat in range(game.num_players):
-                seen, again = (game.observe(seat, function == "hints") for _ in range(2))
+                seen, again = (game.observe(seat, *form) for _ in range(2))
                 if seen["observation"].tobytes() != again["observation"].tobytes():
                     raise trail.fault(function, _OWN_CHANCE)
+                if form.entities:
+                    _check_entities(game.rules.entities, seen, trail)
         if game.state_bytes.tobytes() != before:
             raise trail.fault(function, "changes the state")
     _check_listing(game, trail)
@@ -181,6 +189,22 @@ class Inspector:
         return self._chance.getrandbits(63)
 
 
+def _check_entities(entities: Any, seen: Any, trail: Trail) -> None:
+    fields = entities.split(seen["observation"])
+    for name in entities.sets:
+        if fields[name][fields[f"{name}_present"] == 0].any():
+            raise trail.fault("entities", f"give features to one of {name} that is not present")
+    is_illegal = seen["action_mask"] == 0
+    if fields["actions"][is_illegal].any() or fields["links"][is_illegal].any():
+        raise trail.fault("entities", "describe an action that the seat may not make")
+    for role, links in entities.columns["links"].split(fields["links"]).items():
+        target = entities.roles[role][0]
+        if not fields[f"{target}_present"][links[links > 0] - 1].all():
+            raise trail.fault(
+                "entities", f"link, as {role}, to one of {target} that is not present"
+            )
+
+
 def _check_listing(game: Game, trail: Trail) -> None:
     if not is_default(game.rules.list_legal):
         listed = game.clone()
@@ -203,13 +227,12 @@ def _check_standing(game: Game, trail: Trail) -> None:
 
 
 def _check_same_view(game: Game, redrawn: Game, seat: int, trail: Trail) -> None:
-    for function in _observers(game):
-        hints = function == "hints"
+    for function, form in _observers(game).items():
         with trail.calling(function):
-            before, after = game.observe(seat, hints), redrawn.observe(seat, hints)
-        changed = _fields(game.rules.layout(hints), before["observation"] != after["observation"])
-        if changed and hints:
-            raise trail.fault("hints", f"tell seat {seat} of a secret, in {', '.join(changed)}")
+            before, after = game.observe(seat, *form), redrawn.observe(seat, *form)
+        changed = _fields(game.rules.layout(*form), before["observation"] != after["observation"])
+        if changed and form != FLAT:
+            raise trail.fault(function, f"tell seat {seat} of a secret, in {', '.join(changed)}")
         if (before["action_mask"] != after["action_mask"]).any():
             changed.append("its legal actions")
         if changed:

@@ -15,6 +15,7 @@ _PARTS = (
     "list_legal",
     "observe",
     "hints",
+    "entities",
     "redraw",
     "potential",
     "write_position",

@@ -157,7 +157,9 @@ def _check_shown_as_usual(
     """A house rule's `observe` must show all that the usual one shows, unless it is redrawn."""
     setup = positions[0].game.setup
     # Changed entries make impossible states, on which our kernels too must check their bounds.
-    own = dataclasses.replace(setup.rules, hints=None, planes=None, _checks_everything=True)
+    own = dataclasses.replace(
+        setup.rules, hints=None, planes=None, entities=None, _checks_everything=True
+    )
     usual = dataclasses.replace(own, **{**(own._vouched or {}), "state": own.state})
     setups = [dataclasses.replace(setup, rules=rules) for rules in (own, usual)]
     for game, trail in _some(positions, _FEWEST_POSITIONS, chance):

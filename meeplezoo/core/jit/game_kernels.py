@@ -12,7 +12,7 @@ import numpy as np
 from meeplezoo.core.authoring.running import running
 from meeplezoo.core.compiling import entry, inline_kernel, kernel
 from meeplezoo.core.contract import Rules
-from meeplezoo.core.forms import AS_PLANES, FLAT, WITH_HINTS
+from meeplezoo.core.forms import AS_ENTITIES, AS_ENTITIES_WITH_HINTS, AS_PLANES, FLAT, WITH_HINTS
 from meeplezoo.core.jit.tiles import TILE
 from meeplezoo.core.memory import as_record, clear, copy_into, spare_array
 from meeplezoo.core.state import (
@@ -41,6 +41,7 @@ class Transitions:
         start, play, list_legal, redraw = own.start, own.play, own.list_legal, own.redraw
         observe, write_hints, plain_size = own.observe, own.write_hints, rules.observation.size
         padded_size = plain_size + TILE
+        write_entities, entities_size = own.write_entities, rules.entities and rules.entities.size
         write_planes = rules.planes.writer() if rules.planes else None
 
         @inline_kernel
@@ -80,11 +81,25 @@ class Transitions:
             write_observation(state, seat, flat)
             write_planes(flat, out)  # type: ignore[misc]
 
+        @inline_kernel
+        def write_as_entities(state: State, seat: int, out: Any) -> None:
+            clear(out)
+            write_entities(state, seat, out)
+
+        @inline_kernel
+        def write_as_entities_with_hints(state: State, seat: int, out: Any) -> None:
+            write_as_entities(state, seat, out)
+            write_hints(state, seat, out[entities_size:])
+
         self.deal, self.decide, self.resample = deal, decide, resample
         self.observe = {
             FLAT: write_observation,
             WITH_HINTS: write_with_hints if write_hints else write_observation,
             AS_PLANES: write_as_planes,
+            AS_ENTITIES: write_as_entities,
+            AS_ENTITIES_WITH_HINTS: write_as_entities_with_hints
+            if write_hints
+            else write_as_entities,
         }
 
 
@@ -147,8 +162,8 @@ class GameKernels:
         self.deal, self.play, self.forfeit = deal_one, play_one, forfeit_one
         self.relist, self.resample, self.reveal = relist_one, resample_one, reveal_one
         self.reward, self.potential = reward_one, potential_one
-        #: By `Form`, or by the plain pair that equals it and is quicker to make.
-        self.observe: dict[tuple[bool, bool], Callable[..., None]] = {
+        #: By `Form`, or by the plain tuple that equals it and is quicker to make.
+        self.observe: dict[tuple[bool, bool, bool], Callable[..., None]] = {
             form: _observer(dtype, write_observation)
             for form, write_observation in transitions.observe.items()
         }

@@ -6,6 +6,7 @@ from meeplezoo.envs.basilica.bots import players
 from meeplezoo.envs.basilica.bots.lookahead import LOOKAHEAD
 from meeplezoo.envs.basilica.defaults import TRAINING
 from meeplezoo.envs.basilica.features import observation
+from meeplezoo.envs.basilica.features.entities import ENTITIES
 from meeplezoo.envs.basilica.features.hints import HINTS
 from meeplezoo.envs.basilica.features.planes import PLANES
 from meeplezoo.envs.basilica.features.symmetries import symmetries
@@ -52,6 +53,7 @@ BASILICA = Rules(
     training=TRAINING,
     lookahead=LOOKAHEAD,
     planes=PLANES,
+    entities=ENTITIES,
     file_options=("tiles",),
     summary=rulebook.SUMMARY,
 )

@@ -8,6 +8,7 @@ from meeplezoo.envs.istanbul.bots import players
 from meeplezoo.envs.istanbul.bots.lookahead import LOOKAHEAD
 from meeplezoo.envs.istanbul.defaults import TRAINING
 from meeplezoo.envs.istanbul.features import observation, previews, previews_v0
+from meeplezoo.envs.istanbul.features.entities import ENTITIES
 from meeplezoo.envs.istanbul.features.hints import hints_with
 from meeplezoo.envs.istanbul.features.planes import PLANES
 from meeplezoo.envs.istanbul.features.symmetries import symmetries
@@ -54,6 +55,7 @@ ISTANBUL_V1 = Rules(
     training=TRAINING,
     lookahead=LOOKAHEAD,
     planes=PLANES,
+    entities=ENTITIES,
     summary=rulebook.SUMMARY,
 )
 

@@ -27,7 +27,9 @@ _MIXING_SCALE, _OUTPUT_SCALE = 0.25, 0.1
 class ValueNetwork(Network):
     """Values a position for any seat. It has no policy: it plays by lookahead."""
 
-    has_policy = False
+    @property
+    def has_policy(self) -> bool:
+        return False
 
     def __init__(
         self, rules: Rules, width: int = 64, part_width: int = 64, mixing_width: int = 64

@@ -48,8 +48,8 @@ class Callbacks:
         model.start_time, model._num_timesteps_at_start = time.time_ns(), model.num_timesteps
         self.show_progress(clock)
         if self._all.callbacks:  # Some ask `training_env` for its spaces and size.
-            hints, model.n_envs = model.network.hints, len(self._games)
-            model.env = SeatVecEnv(setup.rules, model.n_envs, 0, hints=hints, **setup.options)
+            model.n_envs, form = len(self._games), model.network.form._asdict()
+            model.env = SeatVecEnv(setup.rules, model.n_envs, 0, **form, **setup.options)
         try:
             self._all.init_callback(model)
             names = {"self": model, "env": model.env, "total_timesteps": model._total_timesteps}

@@ -33,7 +33,9 @@ class Settings:
     starts: str | None = setting(None, "positions, records or a dataset to begin games from")
     start_share: float = setting(1.0, "share of games that begin from those", 0, 1)
 
-    network: str = setting("mlp", "previews, mlp, conv, value, general, or a registered network")
+    network: str = setting(
+        "mlp", "previews, entities, mlp, conv, value, general, or a registered network"
+    )
     network_options: dict[str, Any] = setting(
         {}, "changes to the network's options", also=("policy_kwargs",)
     )

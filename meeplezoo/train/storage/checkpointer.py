@@ -106,10 +106,10 @@ class Checkpointer:
 
     @functools.cached_property
     def _fingerprints(self) -> dict[str, str]:
-        settings, hints = self._clock.settings, self._algorithm.network.hints
+        settings, form = self._clock.settings, self._algorithm.network.form
         opponents = [*settings.opponents, *settings.evaluation_opponents]
         return {
-            "rules": fingerprints.rules_digest(self._setups, opponents, hints),
+            "rules": fingerprints.rules_digest(self._setups, opponents, form),
             "starts": fingerprints.file_digest(self.folder.starts),
         }
 

@@ -1,27 +1,23 @@
 """Plays by lookahead, and fits the value network to what the lookahead found."""
 
-import itertools
+from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from meeplezoo.agents.lookahead import LookaheadAgent
+from meeplezoo.agents import Agent
 from meeplezoo.core.batch import Batch, Indices
-from meeplezoo.core.errors import InputError
 from meeplezoo.core.streams import derive_all
-from meeplezoo.models.networks import Network
-from meeplezoo.models.value.general_network import GeneralNetwork
-from meeplezoo.models.value.inputs import always
-from meeplezoo.models.value.network import ValueNetwork
+from meeplezoo.models import Network
 from meeplezoo.train import Algorithm, Games
 from meeplezoo.train.algorithms.lookahead.rules_alone import (
     DISCOUNT_PER_TURN,
-    RandomPlay,
     squared_leads,
 )
 from meeplezoo.train.algorithms.lookahead.settings import LookaheadSettings
 from meeplezoo.train.algorithms.lookahead.targets import lambda_returns
+from meeplezoo.train.algorithms.lookahead.values import values_of
 
 # Errors are so small that their gradients would otherwise drown in Adam's epsilon.
 _LOSS_SCALE = 100.0
@@ -33,19 +29,15 @@ class LookaheadTD(Algorithm):
 
     settings_class = LookaheadSettings
     settings: LookaheadSettings
-    network: ValueNetwork
     can_replay_rollout = True
     needs_policy = False
 
     def __init__(self, network: Network, games: Games, settings: LookaheadSettings) -> None:
-        if not isinstance(network, ValueNetwork):
-            raise InputError(
-                f"the algorithm lookahead trains the networks value and general, not {network.kind}"
-            )
         super().__init__(network, games, settings)
+        self._network = values_of(network, self.autocast)
         shape, seats = (settings.rollout, len(games)), games.seats
-        views = 1 if network.lookahead.zero_sum else seats
-        self._inputs = np.zeros((*shape, views, network.evaluator.record.itemsize), np.uint8)
+        views = 1 if self._network.values_one_seat else seats
+        self._inputs = np.zeros((*shape, views, self._network.record.itemsize), np.uint8)
         self._players, self._ended = np.empty(shape, np.int64), np.empty(shape, np.bool_)
         self._own_seats = np.zeros((*shape, seats), np.bool_)
         #: Each seat's value before the step, and where it ended a game, after it.
@@ -56,44 +48,31 @@ class LookaheadTD(Algorithm):
         self._strays = np.empty(shape, np.bool_)
         self._begins_turn = np.empty(shape, np.bool_)
         self._final_leads: list[float] = []
-        if network.lookahead.is_settled is always:
-            for batch in games.batches:  # Search asks for the values of forced positions too.
+        if self._network.values_forced_positions:
+            for batch in games.batches:
                 batch.skip_forced = False
-        #: Only for the network `general`.
-        self._random_play: RandomPlay | None = None
-        if isinstance(network, GeneralNetwork):
-            setups = [batch.setup for batch in games.batches]
-            self._random_play = RandomPlay.of(setups)
-            network.augment_for(setups)
-            if not network.games:
-                leads = self._random_play.squared_leads
-                network.count_games(len(leads), float(leads.sum()))
+        self._random_play = self._network.prepare([batch.setup for batch in games.batches])
         self._compile()
 
     def _compile(self) -> None:
         """Off the clock."""
         player = self.evaluation_agent()
-        player.warm_up(self.games.batches[0].game(0))
+        player.choose(self.games.batches[0].game(0), 0)
         self._describe(0, player)
-        records = self._inputs.view(self.network.evaluator.record).ravel()
-        batch = self.network.batch_of(records, np.arange(0), np.random.default_rng(0))
-        self.network.values(batch).sum().mul(0).backward()
+        records = self._inputs.view(self._network.record).ravel()
+        self._network.values(records, np.arange(1), self.random).sum().mul(0).backward()
 
     @classmethod
     def memory_needed(cls, network: Network, settings: LookaheadSettings) -> int:
-        if not isinstance(network, ValueNetwork):
-            return 0
-        views = 1 if network.lookahead.zero_sum else network.rules.state["scores"].shape[0]
-        records = settings.games * settings.rollout * views
-        minibatch = min(settings.minibatch, records) * network.lookahead.inputs.itemsize
-        return 2 * (records * network.evaluator.record.itemsize + minibatch)
+        values = values_of(network)
+        views = 1 if values.values_one_seat else network.rules.state["scores"].shape[0]
+        return 2 * settings.games * settings.rollout * views * values.record.itemsize
 
-    def evaluation_agent(self) -> LookaheadAgent:
-        return LookaheadAgent(self.network, "learner", 1)
+    def evaluation_agent(self) -> Agent:
+        return self._network.agent()
 
     def collect(self) -> None:
-        player = self.evaluation_agent()
-        player.search = player.search._replace(samples=1)  # Many games average the guesses.
+        player = self._network.agent(for_training=True)
         for array in (self._values, self._finals, self._found):
             array.fill(np.nan)
         self._strays.fill(False)
@@ -104,17 +83,17 @@ class LookaheadTD(Algorithm):
             for final, part in zip(self.games.finals, self.games.parts, strict=True):
                 if len(ended := np.flatnonzero(self._ended[step, part])):
                     outputs = np.empty_like(self._inputs[step, part]), self._finals[step, part]
-                    player.position_values(final, ended, *outputs)
+                    self._network.describe(player, final, ended, *outputs)
                     self._final_leads += squared_leads(final, ended).tolist()
 
-    def _describe(self, step: int, player: LookaheadAgent) -> None:
+    def _describe(self, step: int, player: Any) -> None:
         self._players[step], self._own_seats[step] = self.games.players, self.games.own_seats
         for batch, part in zip(self.games.batches, self.games.parts, strict=True):
             outputs = self._inputs[step, part], self._values[step, part]
-            player.position_values(batch, np.arange(len(batch)), *outputs)
+            self._network.describe(player, batch, np.arange(len(batch)), *outputs)
             self._begins_turn[step, part] = batch.player != batch.read("last_player")
 
-    def _choose(self, step: int, player: LookaheadAgent) -> Indices:
+    def _choose(self, step: int, player: Any) -> Indices:
         exploration = self.settings.exploration * (1 - self.progress)
         actions = np.zeros(len(self.games), np.int64)
         is_own = self._own_seats[step, np.arange(len(actions)), self._players[step]]
@@ -131,8 +110,8 @@ class LookaheadTD(Algorithm):
         return actions
 
     def update(self) -> None:
-        settings, random, game = self.settings, self.random, self.network.lookahead
-        records = self._inputs.view(self.network.evaluator.record)[..., 0]
+        settings, random, one_seat = self.settings, self.random, self._network.values_one_seat
+        records = self._inputs.view(self._network.record)[..., 0]
         discounts = None
         if self._random_play and self._random_play.can_stall:
             discounts = np.where(self._begins_turn, DISCOUNT_PER_TURN, 1)
@@ -143,11 +122,11 @@ class LookaheadTD(Algorithm):
             self._players,
             self._ended,
             settings.td_lambda * ~self._strays,
-            game.zero_sum or (self._random_play is not None and self.games.seats == 2),
+            self.games.seats == 2 and (one_seat or self._random_play is not None),
             discounts,
-            records["estimate"],
+            self._network.estimates(records)[..., : self.games.seats],
         )
-        if game.zero_sum:
+        if one_seat:
             targets = np.take_along_axis(targets, self._players[..., None], 2)
         else:
             targets[~self._own_seats] = np.nan
@@ -157,14 +136,12 @@ class LookaheadTD(Algorithm):
         count = max(1, round(max(self.from_all_ranks(len(usable))) / settings.minibatch))
         for _ in range(settings.epochs):
             for rows in np.array_split(random.permutation(usable), count):
-                values = self.network.values(self.network.batch_of(records, rows, random))
+                values = self._network.values(records, rows, random)
                 errors = values - torch.from_numpy(targets[rows]).to(self.device)
                 loss = errors.square().sum() / max(1, len(rows))
                 self.learn(loss * _LOSS_SCALE)
                 self.log(loss=loss, value_loss=loss)
-        if isinstance(self.network, GeneralNetwork):
-            leads = list(itertools.chain(*self.from_all_ranks(self._final_leads)))
-            self.network.count_games(len(leads), sum(leads))
+        self._network.count_games(self.from_all_ranks(self._final_leads))
 
 
 def _by_taste(values: NDArray[np.float32], batch: Batch, games: Indices, size: float) -> Indices:

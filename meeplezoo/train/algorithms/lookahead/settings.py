@@ -27,4 +27,6 @@ class LookaheadSettings(Settings):
 
             options = {"width": 192} if rules.observation.size < SMALL_OBSERVATION else {}
             return {"network": "general", "network_options": options, "learning_rate": 8e-3}
+        if self.network != "value":
+            return {"optimizer": "soap", "learning_rate": 2e-3, "games": 256, "rollout": 16}
         return dict(rules.lookahead.training) if rules.lookahead else {"network": "general"}

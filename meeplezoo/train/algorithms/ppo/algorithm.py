@@ -4,7 +4,6 @@ To change what it learns, subclass `PPO` and override `loss`, or one of the term
 """
 
 import functools
-import itertools
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -18,6 +17,7 @@ from meeplezoo.agents import sample
 from meeplezoo.core.batch import Batch
 from meeplezoo.models import Network
 from meeplezoo.train import Algorithm, Games
+from meeplezoo.train.algorithms.ppo.memories import SeatMemories
 from meeplezoo.train.algorithms.ppo.rollout import Rollout
 from meeplezoo.train.algorithms.ppo.settings import PPOSettings
 from meeplezoo.train.algorithms.ppo.teacher import Teacher
@@ -43,6 +43,8 @@ class Minibatch(NamedTuple):
     #: For each head that `PPO.outcomes` names.
     targets: Mapping[str, Tensor]
     teachers_logits: Tensor | None
+    #: For a network with a memory: the rows are all the steps of these games, step by step.
+    games: slice | None = None
 
     def mean(self, per_row: Tensor) -> Tensor:
         """Over the rows that can be learned from."""
@@ -63,12 +65,18 @@ class Outputs(NamedTuple):
 class PPO(Algorithm):
     settings_class = PPOSettings
     settings: PPOSettings
-    can_replay_rollout = True
+    can_replay_rollout = carries_memory = True
 
     def __init__(self, network: Network, games: Games, settings: PPOSettings) -> None:
         super().__init__(network, games, settings)
         self.teacher = Teacher(games, settings) if settings.teacher else None
         self.rollout = Rollout(games, network, settings)
+        self.seat_memories: SeatMemories | None = None
+        if size := network.memory_size:
+            self.seat_memories = SeatMemories(len(games), games.seats, size, self.device)
+            self.saved = (*self.saved, "seat_memories")
+            for batch in games.batches:  # In a match, a network sees its forced decisions too.
+                batch.skip_forced = False
         self.rollout.observe(0)  # These two compile, before the clock starts.
         games.batches[0].potentials()
 
@@ -119,6 +127,8 @@ class PPO(Algorithm):
     def collect(self) -> None:
         rollout, steps = self.rollout, self.settings.rollout
         rollout.expect_outcomes(self.outcomes)
+        if self.seat_memories:
+            self.seat_memories.begin_rollout()
         for step in range(steps):
             logits, masks = self._look(step)
             noise = self.random.integers(0, 2**64, len(self.games), np.uint64)
@@ -128,19 +138,25 @@ class PPO(Algorithm):
             for_callbacks = functools.partial(rollout.for_callbacks, step, masks)
             made = self.games.step(rollout.actions[step], self.shaping, for_callbacks)
             rollout.keep(step, made, self.outcomes)
+            if self.seat_memories:
+                self.seat_memories.move_on(made.ended)
         self._look(steps)  # For the values that the last decisions are bootstrapped from.
 
     def _look(self, step: int) -> tuple[np.ndarray, np.ndarray]:
         """Store what the deciding seats see and expect. Returns their logits and masks."""
-        _, masks = self.rollout.observe(step)
+        rollout, memories = self.rollout, self.seat_memories
+        (_, masks), inputs = rollout.observe(step), rollout.inputs(step)
         with torch.no_grad():
-            logits, values, heads = self._forward(*self.rollout.inputs(step))
-        self.rollout.keep_predictions(step, values, heads)
+            if memories:
+                logits, values, heads = memories.look(self._forward, inputs, rollout.players[step])
+            else:
+                logits, values, heads = self._forward(*inputs)
+        rollout.keep_predictions(step, values, heads)
         return logits.cpu().numpy(), masks
 
-    def _forward(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor, Any]:
+    def _forward(self, *inputs: Tensor) -> tuple[Tensor, Tensor, Any]:
         with self.autocast():
-            logits, values, *more = self.network(observations, masks)
+            logits, values, *more = self.network(*inputs)
         heads = {name: head.float() for name, head in more[0].items()} if more else {}
         return logits.float(), values.float(), heads
 
@@ -164,19 +180,22 @@ class PPO(Algorithm):
         }
 
     def learn_from(self, batch: Minibatch) -> None:
-        logits, values, heads = self._forward(batch.observations, batch.masks)
+        inputs = batch.observations, batch.masks
+        if self.seat_memories and batch.games:
+            steps = batch.games, self.rollout.players, self.rollout.ended
+            logits, values, heads = self.seat_memories.replay(self._forward, inputs, *steps)
+        else:
+            logits, values, heads = self._forward(*inputs)
         log_policy = torch.where(batch.masks, logits, _ILLEGAL_LOGIT).log_softmax(1)
         loss = self.loss(batch, Outputs(logits, log_policy, values, heads))
         self.learn(loss)
         self.log(loss=loss)
 
     def minibatches(self, advantages: np.ndarray) -> Iterator[Minibatch]:
-        """Neighbouring rows are of different games, so slices are as mixed as a shuffle."""
-
         def column(array: np.ndarray) -> Tensor:
             return torch.from_numpy(array).flatten(0, 1).to(self.device)
 
-        rollout, count = self.rollout, max(1, round(advantages.size / self.settings.minibatch))
+        rollout = self.rollout
         observations, masks = (each.flatten(0, 1) for each in rollout.inputs(slice(None)))
         actions, log_probs = column(rollout.actions), column(rollout.log_probs)
         known = column(np.nan_to_num(advantages))
@@ -184,8 +203,7 @@ class PPO(Algorithm):
         usable = column(np.isfinite(advantages).astype(np.float32))
         targets = {k: column(v) for k, v in rollout.targets(self.settings.gae_lambda).items()}
         teachers_logits = column(rollout.teachers_logits)
-        edges = np.linspace(0, advantages.size, count + 1).astype(int)
-        for rows in itertools.starmap(slice, itertools.pairwise(edges)):
+        for rows, games in rollout.split(self.settings.minibatch, bool(self.seat_memories)):
             yield Minibatch(
                 observations=observations[rows],
                 masks=masks[rows],
@@ -196,6 +214,7 @@ class PPO(Algorithm):
                 weights=usable[rows] / usable[rows].sum().clamp(min=1),
                 targets={name: target[rows] for name, target in targets.items()},
                 teachers_logits=teachers_logits[rows] if self.teacher else None,
+                games=games,
             )
 
     @classmethod

@@ -1,6 +1,7 @@
 """The decisions between two updates of PPO, and the targets that follow from them."""
 
-from collections.abc import Callable, Mapping
+import itertools
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -87,6 +88,16 @@ class Rollout:
             "new_obs": self._games.observe()[0],
         }
 
+    def split(self, size: int, by_game: bool) -> Iterator[tuple[Any, slice | None]]:
+        """The rows of each minibatch of about that size; and its games, if it has them whole."""
+        steps, games = self.actions.shape
+        count = max(1, round(steps * games / size))
+        if not by_game:  # Neighbouring rows are of different games, so slices are well mixed.
+            yield from ((rows, None) for rows in _slices(steps * games, count))
+            return
+        rows = torch.arange(steps * games).view(steps, games)
+        yield from ((rows[:, own].flatten(), own) for own in _slices(games, min(count, games)))
+
     def advantages(self, gamma: float, gae_lambda: float) -> np.ndarray:
         """NaN where there is nothing to learn from. A truncated game is bootstrapped."""
         final_values = np.zeros_like(self.rewards)
@@ -129,3 +140,8 @@ class Rollout:
             gamma=gamma,
             gae_lambda=gae_lambda,
         )
+
+
+def _slices(length: int, count: int) -> Iterator[slice]:
+    edges = np.linspace(0, length, count + 1).astype(int)
+    return itertools.starmap(slice, itertools.pairwise(edges))

@@ -1,11 +1,13 @@
 """Distillation: a policy learns from a lookahead's values for all legal actions at once."""
 
 import re
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from meeplezoo.agents.lookahead import LookaheadAgent
+from meeplezoo.agents.search.beam import BeamAgent
 from meeplezoo.core.errors import InputError, shown
 from meeplezoo.train import Games, PPOSettings
 
@@ -18,13 +20,14 @@ class Teacher:
 
     def __init__(self, games: Games, settings: PPOSettings) -> None:
         (agent,), name = games.agents["teacher"], str(settings.teacher)
-        if not isinstance(agent, LookaheadAgent):
+        if not isinstance(agent, LookaheadAgent | BeamAgent):
             raise InputError(
                 f"a teacher is a run or checkpoint of lookahead, and {shown(name)} is none"
             )
         searches = re.search(r"\+search:\d+$", name)
-        self._agent = agent if searches else LookaheadAgent(agent.network, name, 1)
-        self._agent.warm_up(games.batches[0].game(0))
+        kind: Any = type(agent)
+        self._agent = agent if searches else kind(agent.network, name, 1)
+        self._agent.choose(games.batches[0].game(0), 0)  # Compiles.
         self._games, self._temperature = games, settings.teacher_temperature
 
     def logits(self, noise: NDArray[np.uint64]) -> NDArray[np.float32]:
