@@ -37,7 +37,7 @@ def test_every_weight_is_trained_where_places_move(tmp_path):
 
 @pytest.mark.filterwarnings("ignore")
 def test_it_is_exported(tmp_path):
-    network = load_checkpoint("pretrained:plain", basilica_v0.rules).network
+    network = build_network(basilica_v0.rules, "conv", rows=8)
     export_onnx(Checkpoint(network, {}), tmp_path / "plain.onnx")
     seen, masks = basilica_v0.batch(5, 0).observe()
     session = onnxruntime.InferenceSession(tmp_path / "plain.onnx")
@@ -47,4 +47,4 @@ def test_it_is_exported(tmp_path):
 
 def test_the_plain_agents_read_no_hints_and_beat_greedy(rules):
     assert not load_checkpoint("pretrained:plain", rules).network.hints
-    assert evaluate(rules, "pretrained:plain", "greedy", games=60).results[0].win_rate > 0.55
+    assert evaluate(rules, "pretrained:plain", "greedy", games=60).results[0].win_rate > 0.75
