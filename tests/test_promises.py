@@ -73,6 +73,16 @@ def test_a_stored_run_still_knows_its_game_and_its_network(tmp_path):
     assert (resumed.resumed_at, resumed.steps) == (32, 64)
 
 
+def test_a_stored_network_over_entities_values_positions_as_it_did():
+    network = load_checkpoint(STORED / "entities-lookahead.safetensors").network
+    batch = Batch(network.rules.setup(), 3, 0, entities=True)
+    for _ in range(40):
+        batch.step(batch.observe()[1].argmax(1))
+    _, values = network(*map(torch.from_numpy, batch.observe()))
+    assert values.tolist() == pytest.approx([0.21666, 0.24827, 0.18869], abs=1e-4)
+    assert network.lead_weight == pytest.approx(0.067894, abs=1e-6)
+
+
 def test_a_stored_export_plays_as_its_checkpoint_does():
     model, checkpoint = MaskablePPO.load(STORED / "export.zip"), load_checkpoint(STORED / "run-2")
     batch = Batch(checkpoint.network.rules.setup(), 16, 0, hints=checkpoint.network.hints)

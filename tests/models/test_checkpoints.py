@@ -17,6 +17,7 @@ from meeplezoo.core.errors import InputError
 from meeplezoo.envs.basilica.rules.tiles import default_tiles
 from meeplezoo.evaluate import evaluate
 from meeplezoo.models import Checkpoint, build_network, load_checkpoint, save_checkpoint
+from meeplezoo.models.checkpoint import CHECKPOINT_FORMAT
 from meeplezoo.models.export import export_onnx, export_sb3
 from meeplezoo.models.shipped import shipped_path
 from meeplezoo.models.tensors import read_tensors
@@ -48,7 +49,7 @@ def with_header(path, header):
 @pytest.mark.parametrize(
     ("change", "complaint"),
     [
-        ({"format": 2}, "upgrade meeplezoo"),
+        ({"format": CHECKPOINT_FORMAT + 1}, "upgrade meeplezoo"),
         ({"layout": "0"}, "other observations or actions"),
         ({"network": {"kind": "os.system"}}, "unknown network.*--load"),
         ({"network": {"kind": "mlp", "options": {"widths": [4096] * 16}}}, "do not fit"),
@@ -96,7 +97,7 @@ for name in itertools.cycle(["1", "1000000"]):
         changes, steps = 0, 7
         while changes < 100:
             assert process.poll() is None
-            tensors, header = read_tensors(path, "checkpoint", 1)
+            tensors, header = read_tensors(path, "checkpoint", CHECKPOINT_FORMAT)
             changes, steps = changes + (header.get("steps") != steps), header.get("steps")
             assert steps == 7 or all(map(torch.equal, tensors.values(), weights[steps].values()))
 
