@@ -12,7 +12,7 @@ from meeplezoo.core.system.documents import Document
 from meeplezoo.core.system.files import PathLike, read_json, write_json
 
 RECORD_FORMAT = 2
-_MAX_BYTES = 64 << 20  # Room for the longest game, so that whatever is saved loads.
+MAX_RECORD_BYTES = 64 << 20  # Room for the longest game, so that whatever is saved loads.
 
 
 @dataclass(frozen=True)
@@ -94,4 +94,4 @@ class Record:
 
     @classmethod
     def load(cls, path: PathLike) -> "Record":
-        return cls.from_json(read_json(path, "record", _MAX_BYTES), f"record {path}")
+        return cls.from_json(read_json(path, "record", MAX_RECORD_BYTES), f"record {path}")

@@ -13,6 +13,7 @@ from meeplezoo.agents.base import Agent
 from meeplezoo.agents.compiled import RANDOM, CompiledAgent
 from meeplezoo.core.contract import Rules, Setup
 from meeplezoo.core.jit.fingerprint import fingerprint, globals_read
+from meeplezoo.core.jit.snapshot import is_users
 from meeplezoo.evaluate.matches import play_match
 
 _LENGTH = 16
@@ -46,7 +47,7 @@ def code_digest(rules: Rules) -> str:
     parts = {name: getattr(rules, name) for name in _PLAYING_PARTS} | dict(rules.policies)
     parts["hints"] = rules.hints and rules.hints.write
     parts["entities"] = rules.entities and rules.entities.write
-    users = {name: part for name, part in parts.items() if part and not _is_ours(part)}
+    users = {name: part for name, part in parts.items() if part and is_users(part)}
     found = {name: fingerprint(part) for name, part in users.items()}
     return digest(found) if all(found.values()) else UNKNOWN_CODE
 
@@ -89,10 +90,6 @@ def _parts_of(holder: Any) -> Iterable[Any]:
     if isinstance(holder, types.FunctionType):
         named = [holder.__globals__.get(name) for name in globals_read(holder.__code__)]
         return *named, *(holder.__closure__ or ()), holder.__defaults__, holder.__kwdefaults__
-    own_classes = [] if _is_ours(holder) else type(holder).__mro__[:-1]
+    own_classes = type(holder).__mro__[:-1] if is_users(holder) else ()
     methods = [vars(each).get(name) for each in own_classes for name in ("act", "__call__")]
     return *getattr(holder, "__dict__", {}).values(), *methods
-
-
-def _is_ours(value: Any) -> bool:
-    return str(getattr(value, "__module__", "")).startswith("meeplezoo.")

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from meeplezoo.core.errors import InputError, shown, truth
-from meeplezoo.core.records import Record
+from meeplezoo.core.records import MAX_RECORD_BYTES, Record
 from meeplezoo.core.system.documents import Document
 from meeplezoo.core.system.files import PathLike, read_json, write_json
 from meeplezoo.evaluate.digests import NO_CODE, UNKNOWN_CODE
@@ -26,7 +26,6 @@ _GAMES, _DRAFTS = "match*-deal*-seat*", ".match*.part"
 _NAME = re.compile(r"match(\d+)-deal(\d+)-seat(\d+)")
 _DECISIONS_REPLAYED = 256
 _ILLEGAL = ".illegal"
-_MAX_BYTES = 64 << 20
 #: What is stored as a digest, which would mean nothing in a message.
 _DIGESTS = ("agents", "weights", "options", "rules")
 _ILLEGAL_COLUMN = ANSWERS.index("illegal")
@@ -107,7 +106,7 @@ class RecordFolder:
             if sum(map(len, chosen.values())) >= _DECISIONS_REPLAYED:
                 break
             file = self._file(game, ".json")
-            chosen[game[1:]] = _document(file).entries("actions", 0, _MAX_BYTES)
+            chosen[game[1:]] = _document(file).entries("actions", 0, MAX_RECORD_BYTES)
         return chosen
 
     def _illegal_before(self, game: _Game) -> Any:
@@ -156,7 +155,7 @@ class RecordFolder:
 
 
 def _document(file: Path) -> Document:
-    return Document(read_json(file, "record", _MAX_BYTES), f"record {file}")
+    return Document(read_json(file, "record", MAX_RECORD_BYTES), f"record {file}")
 
 
 def _with_illegal(result: Columns, by_side: Any) -> Columns:

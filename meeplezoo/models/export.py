@@ -132,10 +132,8 @@ def export_onnx(checkpoint: Checkpoint, path: PathLike) -> None:
     optional("onnxscript", "onnx")
     network = copy.deepcopy(checkpoint.network).cpu()  # The caller's keeps its device and mode.
     batch = Batch(network.rules.setup(**checkpoint.options), 3, 0, **network.form._asdict())
-    memory, games = (
-        network.blank_memory(len(batch)),
-        {0: torch.export.Dim("games", max=_MOST_GAMES)},
-    )
+    memory = network.blank_memory(len(batch))
+    games = {0: torch.export.Dim("games", max=_MOST_GAMES)}
     inputs = *(torch.from_numpy(array) for array in batch.observe()), *memory
     with _quietly():
         program: Any = torch.onnx.export(

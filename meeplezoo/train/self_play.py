@@ -176,11 +176,8 @@ class SelfPlay:
         form: Form = FLAT,
     ) -> None:
         starts = starts and starts.fitted_to(*setups)
-        size, self.league, self._algorithm = (
-            settings.games // len(setups),
-            league,
-            settings.algorithm,
-        )
+        self.league, self._algorithm = league, settings.algorithm
+        size = settings.games // len(setups)
         seeds = derive_all(derive_all(settings.seed, distributed.rank()), np.arange(len(setups)))
         self.tables: list[Table] = []
         for number, setup in enumerate(setups):

@@ -52,7 +52,8 @@ def review(judge: Agent, games: list[Game], viewer: int | None) -> dict[str, Any
     if not decisions and any(len(analysis.actions) > 1 for analysis in analyses.values()):
         return None
     seats = range(games[0].num_players) if viewer is None else [viewer]
-    chances = {seat: _chances(judge, decisions, games, seat) for seat in seats}
+    is_open = is_open_duel(games)
+    chances = {seat: _chances(judge, decisions, games, seat, is_open) for seat in seats}
     opinions = {move: _opinion(move, d, chances[d.game.player]) for move, d in decisions.items()}
     return {
         "judge": judge.name,
@@ -99,13 +100,13 @@ def _decision(judge: Agent, game: Game, analysis: Analysis, action: int) -> _Dec
 
 
 def _chances(
-    judge: Agent, decisions: dict[int, _Decision], games: list[Game], seat: int
+    judge: Agent, decisions: dict[int, _Decision], games: list[Game], seat: int, is_open: bool
 ) -> dict[int, float]:
     """By the moves made so far.
 
     A rival's value says what is left for the seat only in a duel in which both know the same.
     """
-    chances, is_open = {}, is_open_duel(games)
+    chances = {}
     for move, game in enumerate(games):
         decision, previous = decisions.get(move), decisions.get(move - 1)
         if game.state.status == FINISHED:

@@ -24,8 +24,7 @@ class SingleSeatEnv(gymnasium.Env[NDArray[np.float32], Any]):
 
     The observation is the game's, scaled to about -1 to 1. `settings` are those of `SeatBatch`
     (`opponent`, `pool`, `seat`, `illegal`, `hints`, `planes`, `entities`, `starts`,
-    `start_share`) and the
-    game's options.
+    `start_share`) and the game's options.
     """
 
     metadata = RENDER_METADATA

@@ -111,10 +111,8 @@ class BeamAgent(Agent):
         seats = fields["player"][positions].astype(np.int64)
 
         def played(moves: Indices, outcomes: Indices) -> tuple[Batch, Values]:
-            after, chances = (
-                like.holding(states[positions[moves]]),
-                np.empty(len(moves), np.float32),
-            )
+            after = like.holding(states[positions[moves]])
+            chances = np.empty(len(moves), np.float32)
             play = _kernel(like.rules)
             play(like.threads, len(moves), after.states, actions[moves], outcomes, chances)
             return after, chances

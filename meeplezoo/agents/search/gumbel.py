@@ -114,9 +114,9 @@ def _model_and_form(model: Any, batch: Batch, planes: bool | None) -> tuple[Mode
             return run_network, model.form
     if planes is None:
         return model, Form.of(batch)
-    return model, Form(planes=True) if truth("planes", planes) else Form.of(batch)._replace(
-        planes=False
-    )
+    if truth("planes", planes):
+        return model, Form(planes=True)
+    return model, Form.of(batch)._replace(planes=False)
 
 
 def _checked(answer: Any, batch: Batch) -> tuple[NDArray[np.float32], NDArray[np.float32]]:

@@ -50,7 +50,7 @@ class RunningKernels:
         if entities := rules.entities:
             own = self.checked(entities.write)
             self.write_entities = _into_record(own, entities.record)
-            if isinstance(own, CheckedKernel) or is_users(own):
+            if _needs_guard(own):
                 self.write_entities = guards.guarded_observer(
                     "entities", self.write_entities, entities
                 )
@@ -89,8 +89,11 @@ class RunningKernels:
 
     def _guarded(self, part: Any, guard: Any) -> Any:
         own = self.checked(part)
-        needs_guard = isinstance(own, CheckedKernel) or is_users(own)
-        return guard(own) if needs_guard else own
+        return guard(own) if _needs_guard(own) else own
+
+
+def _needs_guard(part: Any) -> bool:
+    return isinstance(part, CheckedKernel) or is_users(part)
 
 
 def _into_record(write: Any, record: Any) -> Any:

@@ -16,7 +16,7 @@ _MISSING = object()
 
 
 def is_users(part: Any) -> bool:
-    return not (getattr(part, "__module__", None) or "").startswith("meeplezoo.")
+    return not str(getattr(part, "__module__", "")).startswith("meeplezoo.")
 
 
 class Snapshot:

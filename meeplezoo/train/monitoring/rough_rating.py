@@ -8,6 +8,7 @@ from meeplezoo.agents.base import Agent
 from meeplezoo.agents.compiled import RANDOM
 from meeplezoo.agents.lookup import make_agent
 from meeplezoo.core.contract import Setup
+from meeplezoo.core.options import with_seats
 from meeplezoo.evaluate.results import UNFINISHED, Match, deal_scores
 from meeplezoo.evaluate.scale.ladders import ladders_of_scale_one
 from meeplezoo.evaluate.scale.placement import Ladder, fit_to_ladder, nearest_rung
@@ -34,8 +35,8 @@ class RoughScale:
         rules = setup.rules
         if not (ladders := ladders_of_scale_one(rules)):
             return cls(setup, {RANDOM: 0})
-        seats = {"num_players": setup.num_players} if "num_players" in setup.options else {}
-        is_covered = setup.options == rules.setup(**seats).options
+        usual = rules.setup(**with_seats(rules, {}, setup.num_players))
+        is_covered = setup.options == usual.options
         rungs = ladders[str(setup.num_players)] if is_covered else {}
         return cls(setup, {name: elo for name, elo in rungs.items() if elo <= 0})
 

@@ -17,6 +17,7 @@ from meeplezoo.core.authoring.defaults import is_default
 from meeplezoo.core.batch import Batch
 from meeplezoo.core.contract import Setup
 from meeplezoo.core.forms import Form
+from meeplezoo.core.jit.snapshot import is_users
 from meeplezoo.models.networks import Network
 from meeplezoo.models.value.network import ValueNetwork
 
@@ -54,7 +55,7 @@ def file_digest(path: Path) -> str:
 
 def network_outputs(network: Network, setup: Setup) -> list[float]:
     """Of a user's network in a few positions. Empty for ours, and for a noisy one."""
-    if type(network).__module__.startswith("meeplezoo.") or isinstance(network, ValueNetwork):
+    if not is_users(network) or isinstance(network, ValueNetwork):
         return []
     batch = Batch(setup, _POSITIONS, 0, restart=False, threads=1)
     for move in range(_OPENING_MOVES):
