@@ -1,20 +1,20 @@
 """Layers that read entities, in any game. They work only on what is present and what is legal."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
 from meeplezoo.core.entities import Entities
 from meeplezoo.core.errors import InputError
 from meeplezoo.core.layout import Field, Layout
+from meeplezoo.models.entity_inputs import Features, gathered, link_terms, picking
 from meeplezoo.models.layers import linear, working_type
 from meeplezoo.models.networks import Network
+from meeplezoo.models.sparse_sums import add_terms, can_sum_sparsely
 
 _ROWS_AT_A_TIME = 512
-_MOST_LEVELS = 24
 _LEAK = 0.1
 
 
@@ -28,34 +28,6 @@ class Things(NamedTuple):
     rows: Tensor
 
 
-class Features(nn.Module):
-    """A linear layer over int8 features. A count is read as a number, and also level by level."""
-
-    scale: Tensor
-    spread: Tensor
-    thresholds: Tensor
-
-    def __init__(self, columns: Layout, width: int) -> None:
-        super().__init__()
-        is_count = (columns.low == 0) & (columns.high > 1)
-        counts = np.minimum(np.minimum(columns.high, np.rint(2 / columns.scale)), _MOST_LEVELS)
-        levels = [(c, level) for c in np.flatnonzero(is_count) for level in range(int(counts[c]))]
-        sources, thresholds = np.array(levels).reshape(-1, 2).T
-        spread = np.arange(columns.size)[:, None] == sources
-        buffers = {"scale": columns.scale, "spread": spread, "thresholds": -thresholds}
-        for name, values in buffers.items():
-            self.register_buffer(name, torch.tensor(values, dtype=torch.float32), persistent=False)
-        self.layer = linear(columns.size + len(levels), width, 1.0)
-
-    def forward(self, features: Tensor) -> Tensor:
-        numbers, weight = features.to(working_type(features.device)), self.layer.weight
-        # 1 where a count is above a threshold. A product is much quicker than a gather.
-        levels = torch.addmm(self.thresholds, numbers, self.spread).clamp_(0, 1)
-        as_numbers = weight[:, : len(self.scale)] * self.scale
-        weight = torch.cat([as_numbers, weight[:, len(self.scale) :]], 1)
-        return nn.functional.linear(torch.cat([numbers, levels], 1), weight, self.layer.bias)
-
-
 class EntityEncoder(nn.Module):
     """`encoder(observations)` gives the `Things` of each set, and a summary of each game.
 
@@ -66,8 +38,10 @@ class EntityEncoder(nn.Module):
     def __init__(self, network: Network, width: int = 64) -> None:
         super().__init__()
         self.entities = entities = _entities_of(network)
-        self.table = Features(entities.columns["table"], 2 * width)
-        self.first = nn.ModuleList(Features(entities.columns[n], width) for n in entities.sets)
+        self.table = Features(entities, "table", entities.columns["table"], 2 * width)
+        self.first: Any = nn.ModuleList(
+            Features(entities, name, entities.columns[name], width) for name in entities.sets
+        )
         self.second = nn.ModuleList(linear(width, width) for _ in entities.sets)
         self.summary_size = width * (1 + len(entities.sets))
 
@@ -80,9 +54,9 @@ class EntityEncoder(nn.Module):
         ):
             present = observations[:, fields[f"{name}_present"]] != 0
             games, places, count = _rows_where(present)
-            each = first(_gathered(observations, self.entities, name, games, places))
-            each = second((each + context.index_select(0, games)).relu_()).relu_()
-            each, games = each[:count], games[:count]
+            each = (context + first.layer.bias).index_select(0, games)
+            each = second(first.added_to(each, observations, games, places).relu_()).relu_()
+            each, games = _first(each, count), games[:count]
             summary.append(
                 torch.zeros_like(table).index_add_(0, games, each) / min(most, 16) ** 0.5
             )
@@ -106,13 +80,15 @@ class ActionScorer(nn.Module):
         super().__init__()
         self.entities = entities = _entities_of(network)
         self.layout = network.layout
-        self.features = Features(entities.columns["actions"], width)
-        self.previews = Features(_previews_of(network.layout), width) if network.hints else None
+        self.features = Features(entities, "actions", entities.columns["actions"], width)
+        self.previews = None
+        if network.hints:
+            self.previews = Features(self.layout, "previews", _previews_of(self.layout), width)
         self._roles = {
             name: [role for role, (target, _) in entities.roles.items() if target == name]
             for name in dict(entities.roles.values())
         }
-        self.linked = nn.ModuleList(
+        self.linked: Any = nn.ModuleList(
             nn.Linear(width, width * len(roles), bias=False) for roles in self._roles.values()
         )
         columns = [(role, target) for role, (target, n) in entities.roles.items() for _ in range(n)]
@@ -129,34 +105,65 @@ class ActionScorer(nn.Module):
         self, observations: Tensor, masks: Tensor, things: Mapping[str, Things], context: Tensor
     ) -> Tensor:
         games, actions, count = _rows_where(masks)
-        each = self.features(_gathered(observations, self.entities, "actions", games, actions))
-        if self.previews:
-            each += self.previews(_gathered(observations, self.layout, "previews", games, actions))
-        each += self.context(context).index_select(0, games)
-        links = _gathered(observations, self.entities, "links", games[:count], actions[:count])
-        each.index_add_(0, *self._linked(links, games, things))
+        inputs = [layer for layer in (self.features, self.previews) if layer]
+        each = self.context(context) + sum(layer.layer.bias for layer in inputs)
+        each = each.index_select(0, games)
+        for layer in inputs:
+            each = layer.added_to(each, observations, games, actions)
+        add_links = self._add_links_sparsely if can_sum_sparsely(observations) else self._add_links
+        each = add_links(each, observations, games[:count], actions[:count], things)
         bend = nn.functional.leaky_relu_
         each = bend(self.mixing(bend(each, _LEAK)), _LEAK)
         scores = (each * self.query(context).index_select(0, games)).sum(1)[:count].float()
         legal = (games * masks.shape[1] + actions)[:count]
         return scores.new_zeros(masks.shape).flatten().scatter(0, legal, scores).view(masks.shape)
 
-    def _linked(
-        self, links: Tensor, games: Tensor, things: Mapping[str, Things]
-    ) -> tuple[Tensor, Tensor]:
-        """For each link: the row of its action, and what its thing adds in that role."""
+    def _add_links(
+        self,
+        each: Tensor,
+        observations: Tensor,
+        games: Tensor,
+        actions: Tensor,
+        things: Mapping[str, Things],
+    ) -> Tensor:
+        """Every thing passes the matrix of every role, and each link picks one of the results."""
+        links = gathered(observations, self.entities, "links", games, actions)
         starts: list[Tensor] = []
         vectors, first, columns = [], 0, []
         for (name, roles), layer in zip(self._roles.items(), self.linked, strict=True):
-            by_role = layer(_padded(things[name].vectors)).view(-1, layer.in_features)
+            by_role = layer(things[name].vectors).view(-1, layer.in_features)
             columns.append(sum(each.shape[1] for each in starts))
             starts.append(first + len(roles) * things[name].rows)
             vectors.append(by_role)
             first = first + by_role.shape[0]
-        actions, slots = (links != 0).nonzero(as_tuple=True)
-        places = links[actions, slots].long() - 1 + slots.new_tensor(columns)[self.link_sets[slots]]
-        rows = torch.cat(starts, 1)[games[actions], places] + self.link_roles[slots]
-        return actions, torch.cat(vectors).index_select(0, rows)
+        targets, slots = (links != 0).nonzero(as_tuple=True)
+        places = links[targets, slots].long() - 1 + slots.new_tensor(columns)[self.link_sets[slots]]
+        rows = torch.cat(starts, 1)[games[targets], places] + self.link_roles[slots]
+        return each.index_add_(0, targets, torch.cat(vectors).index_select(0, rows).to(each.dtype))
+
+    def _add_links_sparsely(
+        self,
+        each: Tensor,
+        observations: Tensor,
+        games: Tensor,
+        actions: Tensor,
+        things: Mapping[str, Things],
+    ) -> Tensor:
+        """The same, but a thing passes only the matrices of the roles that it has."""
+        links = gathered(observations, self.entities, "links", games, actions).numpy()
+        columns = self.entities.columns["links"].slices
+        for (name, roles), layer in zip(self._roles.items(), self.linked, strict=True):
+            vectors, _, rows = things[name]
+            slots = [columns[role] for role in roles]
+            used, found = link_terms(links, slots, games.numpy(), rows.numpy(), len(vectors))
+            sizes = [len(own) + _padding(len(own), vectors.device) for own in used]
+            picked = vectors.new_zeros((sum(sizes), vectors.shape[1]))
+            parts = add_terms(picked, vectors, picking(used, sizes)).split(sizes)
+            for part, matrix, terms in zip(
+                parts, layer.weight.chunk(len(roles)), found, strict=True
+            ):
+                each = add_terms(each, nn.functional.linear(part, matrix), terms)
+        return each
 
 
 def _entities_of(network: Network) -> Entities:
@@ -176,23 +183,19 @@ def _previews_of(layout: Layout) -> Layout:
 def _rows_where(flags: Tensor) -> tuple[Tensor, Tensor, int]:
     """The two indices of each true entry, padded with zeros, and how many are real."""
     found = flags.nonzero()
-    games, places = _padded(found).unbind(1)
+    if padding := _padding(found.shape[0], found.device):
+        games, places = nn.functional.pad(found, (0, 0, 0, padding)).unbind(1)
+    else:
+        games, places = found.unbind(1)
     return games.contiguous(), places, found.shape[0]
 
 
-def _padded(rows: Tensor) -> Tensor:
+def _padding(rows: int, device: torch.device) -> int:
     """In bfloat16 on a CPU, each new shape would cost oneDNN a compilation."""
-    if not rows.is_cpu or working_type(rows.device) == torch.float32:
-        return rows
-    return nn.functional.pad(rows, (0, 0, 0, -len(rows) % _ROWS_AT_A_TIME))
+    is_plain = device.type != "cpu" or working_type(device) == torch.float32
+    return 0 if is_plain else -rows % _ROWS_AT_A_TIME
 
 
-def _gathered(
-    observations: Tensor, layout: Layout, name: str, games: Tensor, rows: Tensor
-) -> Tensor:
-    """Some rows of a field that is a matrix, without a copy of the others."""
-    (count, columns), part = layout[name].shape, layout.slices[name]
-    if torch.compiler.is_exporting():  # ONNX would make a copy for every row of `unfold`.
-        return observations[:, part].reshape(-1, columns).index_select(0, games * count + rows)
-    starts = games * observations.shape[1] + rows * columns + part.start
-    return observations.flatten().unfold(0, columns, 1).index_select(0, starts)
+def _first(rows: Tensor, count: int) -> Tensor:
+    """A slice of all the rows would still cost its gradient a copy."""
+    return rows if working_type(rows.device) == torch.float32 else rows[:count]

@@ -89,3 +89,26 @@ def test_it_learns_basilica_from_wins_and_losses(tmp_path):
 def test_the_layers_need_a_network_that_reads_entities():
     with pytest.raises(InputError, match="set `entities = True` on Network"):
         EntityEncoder(Network(basilica_v0.rules))
+
+
+@pytest.mark.parametrize("width", [16, 72])
+def test_sparse_sums_give_the_outputs_and_gradients_of_torchs_own_operations(rules, width):
+    network = lively(rules, hints=True, width=width)
+    observations, masks = in_play(network)
+    results = []
+    for seen in (observations, observations.short()):  # Only int8 is summed sparsely.
+        logits, values = network(seen, masks)
+        loss = logits.square().sum() + values.sum()
+        first = torch.autograd.grad(loss, network.parameters(), create_graph=True)
+        size = sum(gradient.square().sum() for gradient in first)
+        second = torch.autograd.grad(size, network.scorer.features.layer.weight)
+        results.append([each / each.abs().max() for each in (logits, values, *first, *second)])
+    torch.testing.assert_close(*results, atol=1e-4, rtol=0, equal_nan=True)
+
+
+def test_a_link_beyond_its_set_is_refused():
+    network = lively(basilica_v0.rules)
+    observations, masks = in_play(network)
+    observations[:, network.layout.slices["links"]] = 100
+    with pytest.raises(InputError, match="links to a thing that is not present"):
+        network(observations, masks)
