@@ -11,11 +11,10 @@ from pathlib import Path
 from stock_ppo import REPORTING_SEED, two_players
 
 from meeplezoo.evaluate import evaluate
-from meeplezoo.render import svg
-from meeplezoo.render.charts import Line, line_chart
+from meeplezoo.render.charts import Line, LineChart, Panel, picture_file
 from meeplezoo.train import learning_curves, train_seeds
 
-GAMES, SEEDS, PANEL = ("basilica", "istanbul"), [1, 2, 3], (400, 300)
+GAMES, SEEDS = ("basilica", "istanbul"), [1, 2, 3]
 #: Each algorithm's settings, and what follows a run's name when it plays with a search.
 ALGORITHMS = {
     "lookahead": ({"network": "general"}, "+search:16"),
@@ -50,21 +49,18 @@ def train_and_test(game: str, algorithm: str, out: Path, minutes: float) -> None
 
 
 def line(folder: Path, name: str) -> Line:
-    (curve,) = (each for each in learning_curves(folder).curves if each.by == "seconds")
+    (curve,) = (each for each in learning_curves(folder, "win_rate").curves if each.by == "seconds")
     percent = 100 * curve.win_rates
     bands = list(zip(percent.min(axis=0).tolist(), percent.max(axis=0).tolist(), strict=True))
     return Line(name, (curve.at / 60).tolist(), percent.mean(axis=0).tolist(), bands)
 
 
-def chart(out: Path) -> str:
+def chart(out: Path) -> bytes:
     panels = []
-    for number, game in enumerate(GAMES):
+    for game in GAMES:
         lines = [line(out / f"{game}-{algorithm}", algorithm) for algorithm in ALGORITHMS]
-        title = f"{game.title()}: % won against greedy"
-        panel = line_chart(lines, "core-minutes", title, *PANEL, levels=(0, 100))
-        panels.append(f'<g transform="translate({number * PANEL[0]})">{panel}</g>')
-    size = len(GAMES) * PANEL[0], PANEL[1] + 20
-    return svg.picture(*size, "Learning from the rules alone", panels, "#ffffff")
+        panels.append(Panel(f"{game.title()}: % won against greedy", lines, (0, 100)))
+    return picture_file(LineChart(panels, "core-minutes"), ".svg", columns=2)
 
 
 def main() -> None:
@@ -78,7 +74,7 @@ def main() -> None:
         for algorithm in ALGORITHMS:
             train_and_test(game, algorithm, arguments.out, arguments.minutes)
     if arguments.chart:
-        arguments.chart.write_text(chart(arguments.out))
+        arguments.chart.write_bytes(chart(arguments.out))
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ import peers
 from meeplezoo.core.batch import Batch
 from meeplezoo.core.registry import find_game
 from meeplezoo.envs.aec import GameEnv
-from meeplezoo.render.charts import interval_chart
+from meeplezoo.render.charts import IntervalChart, picture_file
 from meeplezoo.testing.speed import Rate, Work, aec_work, batch_work, connect_four_work, measure
 
 BATCH = 1024
@@ -143,7 +143,8 @@ def main() -> None:
             for race, ours, theirs in results
             if race.beside in peer_works or race.label.endswith("training")
         ]
-        arguments.chart.write_text(interval_chart(rows, "times as fast as the peer"))
+        chart = IntervalChart(rows, "times as fast as the peer")
+        arguments.chart.write_bytes(picture_file(chart, ".svg", columns=2))
     figures = {game: figures_of(game) for game in GAMES}
     print_table(
         ["", *figures],

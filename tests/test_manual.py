@@ -40,6 +40,7 @@ def run_command(command):
 def test_commands_and_snippets_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("meeplezoo.evaluate.rating._ROUNDS", (2, 2))
+    monkeypatch.setattr("meeplezoo.evaluate.rating._PROBE", 2)
     names = {"__name__": "snippet"}
     for language, code in re.findall(r"```(python|bash)\n(.*?)```", page.read_text("utf-8"), re.S):
         if part_of_file := re.match(r"# (\w+\.py)\n", code):

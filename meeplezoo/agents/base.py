@@ -138,7 +138,10 @@ def answers(agent: Agent, decisions: Decisions) -> Indices:
     """The one way to ask an agent about real games. Its actions may be illegal."""
     if not runs_users_code(agent):
         return agent.act(decisions)
-    return as_actions(agent, agent.act(handed_to(agent, decisions)), len(decisions.games))
+    try:
+        return as_actions(agent, agent.act(handed_to(agent, decisions)), len(decisions.games))
+    except SystemExit as error:  # Or the program would seem to have ended well.
+        raise InputError(f"agent {agent.name} called sys.exit") from error
 
 
 def legal_answers(agent: Agent, decisions: Decisions) -> Indices:

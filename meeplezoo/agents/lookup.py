@@ -7,6 +7,7 @@ import os
 import re
 import sys
 from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from meeplezoo.agents.base import Agent, runs_users_code
@@ -18,7 +19,7 @@ from meeplezoo.core.contract import Rules
 from meeplezoo.core.errors import InputError, real_number, shown, unknown
 from meeplezoo.core.game_names import bare_name, newest_versions
 from meeplezoo.core.registry import find_game, version_to_continue
-from meeplezoo.models.run_files import LATEST, SUFFIX
+from meeplezoo.models.run_files import LATEST, SUFFIX, is_onnx
 from meeplezoo.models.shipped import SHIPPED, is_built_in, is_shipped, name_of_path, shipped_path
 
 if TYPE_CHECKING:
@@ -33,13 +34,13 @@ def make_agent(
     """An agent for a game.
 
     :param agent: `random`, `greedy`, `expert`, `mcts:N`, a shipped agent such as `master`, a
-        checkpoint or run folder, a network followed by `+search:N`, or `py:module:object`; and
-        any of those followed by `+noise:P`. In Python also a `Network`, a `Checkpoint`, what
-        `train` returns, a `MaskablePPO`, or a player that `UserAgent` takes.
+        checkpoint, run folder or ONNX export, a network followed by `+search:N`, or
+        `py:module:object`; and any of those followed by `+noise:P`. In Python also a `Network`,
+        a `Checkpoint`, what `train` returns, a `MaskablePPO`, or a player that `UserAgent` takes.
         A built-in name never means a file or folder: write `./master`, or give a `Path`.
     :param best_move: a network plays its most likely action, and does not sample.
     :param device: where a policy that is loaded from a file runs. One given as an object stays
-        where it is, and our compiled lookahead always runs on the CPU.
+        where it is, and ONNX and our compiled lookahead always run on the CPU.
     """
     rules = find_game(game)
     if isinstance(agent, os.PathLike):
@@ -83,7 +84,7 @@ def _is_path(name: str, rules: Rules | None) -> bool:
     if os.path.dirname(name):
         return os.path.exists(name)
     if os.path.isfile(name):
-        return name.endswith(SUFFIX)
+        return name.endswith(SUFFIX) or is_onnx(name)
     return os.path.isfile(os.path.join(name, LATEST))
 
 
@@ -167,8 +168,11 @@ def _stored(
     from meeplezoo.models import load_checkpoint
     from meeplezoo.models.value.network import ValueNetwork
 
-    checkpoint = load_checkpoint(path, rules)
-    if not isinstance(checkpoint.network, ValueNetwork):
+    if is_onnx(os.fspath(path)):
+        from meeplezoo.agents.onnx import load_onnx
+
+        checkpoint = load_onnx(Path(path), rules)
+    elif not isinstance((checkpoint := load_checkpoint(path, rules)).network, ValueNetwork):
         checkpoint.network.to(device)
     agent = _network(checkpoint, name, rules, best_move, simulations)
     if is_shipped(path):

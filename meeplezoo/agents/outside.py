@@ -45,25 +45,23 @@ def guarded(agent: Agent) -> Agent:
     return Guard(agent, agent.name) if is_outside(agent) else agent
 
 
-def shares_deals(agent: Agent, opponent: Agent) -> bool:
+def shares_deals(*agents: Agent) -> bool:
     """Whether a match plays each deal from every seat. Otherwise each game is a deal of its own.
 
     A user's agent may have a memory. If it met a deal again, from another seat or against another
     rival, it would know the hands, the deck and the dice.
     """
-    return not runs_users_code(agent) and not runs_users_code(opponent)
+    return not any(map(runs_users_code, agents))
 
 
-def match_seeds(
-    deals: NDArray[np.uint64], seats: int, agent: Agent, opponent: Agent
-) -> NDArray[np.uint64]:
-    """The seed of each game of a match: of each deal, with the agent in each seat."""
+def match_seeds(deals: NDArray[np.uint64], seats: int, *agents: Agent) -> NDArray[np.uint64]:
+    """The seed of each game of a match: of each deal, with the first agent in each seat."""
     seeds = np.repeat(deals, seats)
-    if shares_deals(agent, opponent):
+    if shares_deals(*agents):
         return seeds
-    rivals = (
-        opponent.name if runs_users_code(agent) else None,
-        agent.name if runs_users_code(opponent) else None,
-    )
+    rivals: tuple[str | None, ...] = tuple(agent.name for agent in agents)
+    if len(agents) == 2:  # So two users' agents meet the same deals against one rival.
+        pairs = zip(agents, rivals[::-1], strict=True)
+        rivals = tuple(rival if runs_users_code(agent) else None for agent, rival in pairs)
     words = one_way(derive_all(seeds, np.arange(len(seeds)) % seats), f"deal {rivals}")
     return (words >> np.uint64(1)) | (seeds & np.uint64(FIRST_EVALUATION_SEED))

@@ -1,6 +1,8 @@
 """Agents in the seats of a batch."""
 
 import dataclasses
+import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -8,11 +10,11 @@ from numpy.typing import ArrayLike
 
 from meeplezoo.agents.base import Agent, answers, require_legal, runs_users_code
 from meeplezoo.agents.compiled import RANDOM, CompiledAgent
-from meeplezoo.agents.decisions import Decisions, Memories
+from meeplezoo.agents.decisions import Decisions, Memories, part_of
 from meeplezoo.core.batch import Batch, Indices
-from meeplezoo.core.errors import one_of
+from meeplezoo.core.errors import CompileError, GameError, InputError, one_of
 from meeplezoo.core.history import History
-from meeplezoo.core.state import RUNNING
+from meeplezoo.core.state import NO_ACTION, RUNNING
 from meeplezoo.core.streams import derive, derive_all
 from meeplezoo.core.system.copying import OwnsArrays
 
@@ -20,6 +22,7 @@ CALLER = -1
 ILLEGAL_MODES = ("raise", "forfeit", "random")
 
 _STAND_IN_LABEL = 1 << 43
+_LONGEST_ERROR = 200
 
 
 class Seating(OwnsArrays):
@@ -29,7 +32,7 @@ class Seating(OwnsArrays):
     so a game does not depend on its neighbours in the batch or on the number of threads.
 
     :param illegal: what an agent's illegal answer does: "raise" an error, "forfeit" that game, or
-        give way to a "random" legal action.
+        give way to a "random" legal action. With "forfeit", an error counts as an illegal answer.
     """
 
     def __init__(self, batch: Batch, agents: dict[int, Agent], illegal: str = "raise") -> None:
@@ -43,6 +46,11 @@ class Seating(OwnsArrays):
         self._spared = np.zeros(self.seats.shape, np.int64)
         self._histories: dict[int, History] = {}
         self.memories: Memories = {}
+        #: By key: the agent's first error.
+        self.errors: dict[int, str] = {}
+        #: By key: the time that so many decisions took. A first call may compile, and is left out.
+        self.seconds: dict[int, float] = {}
+        self.timed: Counter[int] = Counter()
 
     def sit(self, games: Indices, seats: Indices) -> None:
         """Seat agents for games that are just beginning."""
@@ -69,7 +77,7 @@ class Seating(OwnsArrays):
         running = np.flatnonzero(states["status"] == RUNNING)
         players = states["player"][running]
         deciders = self.seats[running, players]
-        for key, agent in self.agents.items():
+        for key in self.agents:
             theirs = deciders == key
             if theirs.any():
                 games, seats = running[theirs], players[theirs]
@@ -78,10 +86,7 @@ class Seating(OwnsArrays):
                 turns = self._turns[games, seats]
                 self._turns[games, seats] = turns + 1
                 decisions = Decisions(self.batch, games, noise, turns == 0, None, self.memories)
-                if runs_users_code(agent):
-                    yield self._ask_user(agent, decisions, seats)
-                else:
-                    yield games, agent.act(decisions)
+                yield self._ask(key, decisions, seats)
 
     def play(self, actions: ArrayLike, games: Indices | None = None) -> None:
         """As `batch.play`. The caller plays through this too, so that histories hold its moves."""
@@ -122,15 +127,19 @@ class Seating(OwnsArrays):
         while self.play_round():
             pass
 
-    def _ask_user(
-        self, agent: Agent, decisions: Decisions, seats: Indices
-    ) -> tuple[Indices, Indices]:
-        games = decisions.games
+    def _ask(self, key: int, decisions: Decisions, seats: Indices) -> tuple[Indices, Indices]:
+        agent, games = self.agents[key], decisions.games
         if agent.wants_history:
             pairs = zip(games.tolist(), seats.tolist(), strict=True)
             history = [self.history(game).seen_by(seat) for game, seat in pairs]
             decisions = dataclasses.replace(decisions, history=history)
-        actions = answers(agent, decisions)
+        began = time.perf_counter()
+        actions = self._answers(key, decisions)
+        if is_warm := key in self.seconds:
+            self.timed[key] += len(games)
+        self.seconds[key] = self.seconds.get(key, 0) + is_warm * (time.perf_counter() - began)
+        if not runs_users_code(agent) and key not in self.errors:
+            return games, actions
         masks = decisions.observe()[1]
         if agent._skips_forced:
             self._spared[games, seats] += masks.sum(axis=1) == 1
@@ -149,3 +158,20 @@ class Seating(OwnsArrays):
             game.forfeit()
             self.batch.set_game(index, game)
         return games[is_legal], actions[is_legal]
+
+    def _answers(self, key: int, decisions: Decisions) -> Indices:
+        """After an error each game is asked alone, so that only those that cause it are lost."""
+        agent, rows = self.agents[key], np.arange(len(decisions.games))
+        try:
+            return answers(agent, decisions)
+        except Exception as error:
+            if self.illegal != "forfeit" or isinstance(error, GameError | CompileError):
+                raise
+            kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
+            self.errors.setdefault(key, f"{kind}{error}"[:_LONGEST_ERROR].removesuffix(": "))
+        if len(rows) == 1:
+            return np.full(1, NO_ACTION)
+        alone = [self._answers(key, part_of(decisions, rows == row)) for row in rows]
+        if NO_ACTION not in (actions := np.concatenate(alone)):
+            actions[0] = NO_ACTION  # An error that does not come again still costs a game.
+        return actions

@@ -66,6 +66,8 @@ def import_users_module(name: str) -> Any:
         return importlib.import_module(_module_at(Path(name)) if is_path else name)
     except (ImportError, SyntaxError, TypeError, ValueError) as error:
         raise InputError(f"cannot import {shown(name)}: {error}") from None
+    except SystemExit:
+        raise InputError(f"cannot import {shown(name)}: it calls sys.exit") from None
 
 
 def _module_at(path: Path) -> str:

@@ -26,3 +26,7 @@ def run(arguments: argparse.Namespace) -> None:
     (export_sb3 if suffix == ".zip" else export_onnx)(checkpoint, arguments.out)
     network = checkpoint.network
     print(f"{arguments.out}: for observations of {network.rules.name} with {network.form}")
+    module = type(network).__module__
+    if suffix == ".zip" and not (module.startswith("meeplezoo.") and rules.is_ours):
+        own = "your game's module" if module.startswith("meeplezoo.") else f"your module {module}"
+        print(f"It loads only after {own} is imported. An .onnx file holds the whole network.")

@@ -12,8 +12,8 @@ from meeplezoo.envs import DEFAULTS
 INTERRUPTED = 130
 AGENTS = (
     "random, greedy, expert, mcts:N, pretrained, pretrained:2, pretrained:plain, "
-    "pretrained:zero, master, a checkpoint or run folder, NETWORK+search:N, AGENT+noise:P, "
-    "or py:module:object"
+    "pretrained:zero, master, a checkpoint, run folder or .onnx file, NETWORK+search:N, "
+    "AGENT+noise:P, or py:module:object"
 )
 _GAME_FLAGS = {
     Flag("--players", "num_players", "N", "", integer): "how many seats",

@@ -12,7 +12,7 @@ from typing import NoReturn
 import meeplezoo
 from meeplezoo.cli.flags import INTERRUPTED
 from meeplezoo.core.errors import DivergedError, InputError, MissingExtraError, unknown
-from meeplezoo.core.system.terminal import remark, silence
+from meeplezoo.core.system.terminal import output_reserved, remark, silence
 from meeplezoo.core.system.waits import announce_for_command
 from meeplezoo.train.settings.layers import our_name_for
 from meeplezoo.train.signals import as_interrupts
@@ -91,7 +91,8 @@ def _load_modules(words: Sequence[str]) -> None:
     for module in parser.parse_known_args(words)[0].load:
         from meeplezoo.agents.users import import_users_module
 
-        import_users_module(module)
+        with output_reserved():
+            import_users_module(module)
 
 
 def main(words: Sequence[str] | None = None) -> int:

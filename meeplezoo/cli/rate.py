@@ -14,7 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a scale's file, which is built if it does not exist "
         "(default: scale 1 where it applies, or else a file in this folder)",
     )
-    flags.add_integer(parser, "--games", "at most this many (default: 1000 fixed games)")
+    flags.add_integer(parser, "--games", "at most this many (default: 1200 fixed games)")
     flags.add_threads_and_quiet(parser)
     results.add_shared_settings(parser)
 

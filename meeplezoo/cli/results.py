@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from meeplezoo.cli import flags
 from meeplezoo.core.errors import InputError
 from meeplezoo.core.system.files import check_writable, write_whole
+from meeplezoo.core.system.terminal import output_reserved
 
 if TYPE_CHECKING:
     from meeplezoo.evaluate import Evaluation
@@ -31,7 +32,8 @@ def add_shared_settings(parser: argparse.ArgumentParser) -> None:
         "--illegal",
         choices=("raise", "forfeit", "random"),
         default="raise",
-        help="an illegal answer stops the command (the default), loses its game, or is replaced",
+        help="an illegal answer stops the command (the default), loses its game, or is replaced; "
+        "with forfeit, an agent's error also loses only its game",
     )
     parser.add_argument("--record", metavar="DIR", help="save each game in this new folder")
     parser.add_argument(
@@ -63,7 +65,12 @@ def match_settings(arguments: argparse.Namespace) -> dict[str, Any]:
 def add_outputs(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON, not a table")
     parser.add_argument("--csv", metavar="FILE", help="also write the results as CSV")
-    parser.add_argument("--report", metavar="FILE", help="also write an HTML report")
+    parser.add_argument(
+        "--report",
+        metavar="FILE",
+        help="also write an HTML page; or by its ending a figure "
+        "(.pdf, .svg, .png) or a table (.tex, .md)",
+    )
 
 
 def check_outputs(arguments: argparse.Namespace) -> None:
@@ -77,10 +84,12 @@ def check_outputs(arguments: argparse.Namespace) -> None:
 
 def deliver(play: Callable[[], "Evaluation | None"], arguments: argparse.Namespace) -> int:
     """Each output is tried, whatever becomes of the others. Ctrl-C gives the results so far."""
-    from meeplezoo.evaluate import Evaluation, as_csv, as_html, as_text
+    from meeplezoo.evaluate import Evaluation, as_csv, as_text
+    from meeplezoo.evaluate.formats import as_file
 
     try:
-        evaluation = play()
+        with output_reserved():
+            evaluation = play()
     except KeyboardInterrupt as interrupt:
         evaluation = next((each for each in interrupt.args if isinstance(each, Evaluation)), None)
     if evaluation is None:
@@ -88,7 +97,8 @@ def deliver(play: Callable[[], "Evaluation | None"], arguments: argparse.Namespa
     text = json.dumps(evaluation.to_json()) if arguments.json else as_text(evaluation)
     with contextlib.ExitStack() as outputs:  # They run last to first.
         outputs.callback(print, text, flush=True)
-        for path, written in ((arguments.report, as_html), (arguments.csv, as_csv)):
-            if path:
-                outputs.callback(write_whole, path, written(evaluation))
+        if path := arguments.report:
+            outputs.callback(lambda: write_whole(path, as_file(evaluation, path)))
+        if arguments.csv:
+            outputs.callback(write_whole, arguments.csv, as_csv(evaluation))
     return flags.INTERRUPTED if evaluation.partial else 0

@@ -16,9 +16,10 @@ from meeplezoo.core.streams import checked_seed
 from meeplezoo.core.system.files import PathLike
 from meeplezoo.core.system.terminal import ProgressBar, remark
 from meeplezoo.evaluate.digests import NO_WEIGHTS, code_digest, digest, play_digest, weights_digest
-from meeplezoo.evaluate.matches import play_match
+from meeplezoo.evaluate.matches import play_table
 from meeplezoo.evaluate.record_folder import ASSUME_SAME, RecordFolder, UnprovenError, check_folder
 from meeplezoo.evaluate.results import Columns, Match, blank_columns
+from meeplezoo.render.captions import listed
 
 
 @dataclass
@@ -44,6 +45,7 @@ class Arena:
 
     :param request: what else decides the results, and so must be the same to resume.
     :param games: the most that will be played, for the progress bar.
+    :param sides: the `sides_shape` of its tables.
     """
 
     def __init__(
@@ -53,6 +55,7 @@ class Arena:
         settings: MatchSettings,
         request: dict[str, Any],
         games: int,
+        sides: tuple[int, ...] = (),
     ) -> None:
         self.partial = False
         self._setup, self._settings, self._folder = setup, settings, None
@@ -60,7 +63,7 @@ class Arena:
         self._weights = {id(agent): weights_digest(agent) for agent in agents}
         if settings.record is not None:
             request = request | self._shared_request(agents)
-            blank, assumes_same = blank_columns(setup.rules, ()), settings.resume == ASSUME_SAME
+            blank, assumes_same = blank_columns(setup.rules, sides), settings.resume == ASSUME_SAME
             self._folder = RecordFolder(settings.record, request, blank, assumes_same)
         #: The `id` of each agent that has shown that it plays as it did in the records.
         self._proven: set[int] = set()
@@ -77,16 +80,18 @@ class Arena:
         return self.partial
 
     def play(
-        self, number: int, agent: Agent, opponent: Agent, games: int, first_deal: int = 0
-    ) -> Match:
-        """`number` names the records. After Ctrl-C the match is partial."""
+        self, number: int, agents: Sequence[Agent], games: int, first_deal: int = 0
+    ) -> list[Match]:
+        """As `play_table`. `number` names the records. After Ctrl-C the matches are partial."""
         how: dict[str, Any] = {"may_be_partial": True, "on_games": self._bar.advance}
         if folder := self._folder:
-            self._require_same_play(folder, number, agent, opponent)
+            self._require_same_play(folder, number, agents)
             for name in ("finished", "save", "note_illegal"):
                 how[name] = functools.partial(getattr(folder, name), number)
-        match = self._play_match(agent, opponent, games, first_deal, self._settings.illegal, **how)
-        return replace(match, weights=(self._weights_of(agent), self._weights_of(opponent)))
+        matches = self._play_table(agents, games, first_deal, self._settings.illegal, **how)
+        weights = [self._weights_of(agent) for agent in agents]
+        opponents = weights[1] if len(matches) == 1 else None
+        return [replace(match, weights=(weights[n], opponents)) for n, match in enumerate(matches)]
 
     def conditions(self) -> dict[str, Any]:
         """The fields that every result has, but for its matches."""
@@ -96,31 +101,31 @@ class Arena:
     def play_whole(
         self, number: int, agent: Agent, opponent: Agent, games: int, first_deal: int
     ) -> Match:
-        match = self.play(number, agent, opponent, games, first_deal)
+        (match,) = self.play(number, (agent, opponent), games, first_deal)
         if match.partial:
             raise KeyboardInterrupt
         return match
 
-    def _play_match(
-        self, agent: Agent, opponent: Agent, games: int, first_deal: int, illegal: str, **how: Any
-    ) -> Match:
+    def _play_table(
+        self, agents: Sequence[Agent], games: int, first_deal: int, illegal: str, **how: Any
+    ) -> list[Match]:
         how |= {"first_deal": first_deal, "illegal": illegal, "threads": self._settings.threads}
-        return play_match(self._setup, agent, opponent, games, self._settings.seed, **how)
+        return play_table(self._setup, agents, games, self._settings.seed, **how)
 
     def _require_same_play(
-        self, folder: RecordFolder, number: int, agent: Agent, opponent: Agent
+        self, folder: RecordFolder, number: int, agents: Sequence[Agent]
     ) -> None:
         """A digest cannot see all that decides an agent's moves, so it plays a few games again."""
-        pair = {id(agent), id(opponent)}
-        if pair <= self._proven or not (recorded := folder.games_to_replay(number)):
+        seated = set(map(id, agents))
+        if seated <= self._proven or not (recorded := folder.games_to_replay(number)):
             return
 
         def compare(deal: int, seat: int, record: Record, _: Columns) -> None:
             if record.actions != recorded[deal, seat]:
                 raise UnprovenError(
                     folder.path,
-                    f"{agent.name} and {opponent.name} now play a recorded game differently, so "
-                    "one has changed, or has chance of its own",
+                    f"{listed([agent.name for agent in agents])} now play a recorded game "
+                    "differently, so one has changed, or has chance of its own",
                 )
 
         def skip_others(deal: int, seat: int) -> Columns | None:
@@ -129,8 +134,8 @@ class Arena:
         first, last = min(recorded)[0], max(recorded)[0]
         games = (last - first + 1) * self._setup.num_players
         illegal = "random" if self._settings.illegal == "random" else "forfeit"
-        self._play_match(agent, opponent, games, first, illegal, finished=skip_others, save=compare)
-        self._proven |= pair
+        self._play_table(agents, games, first, illegal, finished=skip_others, save=compare)
+        self._proven |= seated
 
     def _weights_of(self, agent: Agent) -> str | None:
         return self._weights[id(agent)] if id(agent) in self._weights else weights_digest(agent)

@@ -1,5 +1,7 @@
 """`evaluate`: one agent against some opponents. Its result is the base of all the others."""
 
+import copy
+import itertools
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,27 +10,32 @@ from typing import Any, ClassVar, Self
 from meeplezoo.agents.base import Agent
 from meeplezoo.agents.lookup import make_agents, version_for
 from meeplezoo.core.contract import Rules, Setup
-from meeplezoo.core.errors import InputError, printable
+from meeplezoo.core.errors import InputError, optional, printable, truth
+from meeplezoo.core.options import with_seats
 from meeplezoo.core.registry import find_game
 from meeplezoo.core.system.files import PathLike
 from meeplezoo.core.system.terminal import aligned
 from meeplezoo.evaluate.arena import Arena, MatchSettings
 from meeplezoo.evaluate.elo import whole_elo
-from meeplezoo.evaluate.matches import deals_for
+from meeplezoo.evaluate.matches import deals_for, sides_shape
 from meeplezoo.evaluate.reports import notes
-from meeplezoo.evaluate.reports.sections import match_sections
+from meeplezoo.evaluate.reports.sections import match_sections, win_rates
 from meeplezoo.evaluate.results import (
+    OUTCOMES,
     Match,
     Rows,
     answer_rows,
     answers_by_agent,
+    answers_of,
+    distinct,
     match_rows,
-    total_answers,
+    seconds_per_decision,
 )
 from meeplezoo.render.captions import counted
 from meeplezoo.render.reports import Section, notebook_table
 
 RESULTS_FORMAT = 1
+CSV_COLUMNS = ("agent", "opponent", "games", *OUTCOMES, "win_rate", "equal_win_rate")
 _MATCHES_IN_A_LINE = 3
 _LONGEST_OPTION = 80  # Characters.
 
@@ -55,13 +62,13 @@ class Evaluation:
         return printable(f"<{type(self).__name__} at {self.setup.rules.name}: {summary}>")
 
     def __str__(self) -> str:
-        tables = [*self._own_tables(), *self._answer_tables()]
+        tables = [*self._own_tables(), answer_rows(self.results)]
         blocks = [self.conditions(), aligned(match_rows(self.results), names=2)]
-        return "\n\n".join([*blocks, *map(aligned, tables), *map(printable, self._notices())])
+        return "\n\n".join([*blocks, *map(aligned, tables), *map(printable, self.notices())])
 
     def _repr_html_(self) -> str:
-        tables = [*self._own_tables(), match_rows(self.results), *self._answer_tables()]
-        return notebook_table(self.conditions(), tables, self._notices())
+        tables = [*self._own_tables(), match_rows(self.results), answer_rows(self.results)]
+        return notebook_table(self.conditions(), tables, self.notices())
 
     @property
     def paired(self) -> bool:
@@ -70,7 +77,7 @@ class Evaluation:
 
     @property
     def games(self) -> int:
-        return sum(match.games for match in self.results)
+        return sum(match.games for match in distinct(self.results))
 
     def unless_interrupted(self) -> Self:
         """A partial result is never returned, lest a program take it for a whole one."""
@@ -83,8 +90,8 @@ class Evaluation:
         counts: dict[str, Any] = {}
         seats_played: Counter[str] = Counter()
         for match in self.results if self.setup.rules.habits else ():
-            sides = zip((match.agent, match.opponent), (1, match.num_players - 1), strict=True)
-            for (name, seats), totals in zip(sides, match.habits.sum(axis=(0, 1)), strict=True):
+            sides = match.sides, (1, match.num_players - 1), match.habits.sum(axis=(0, 1))
+            for name, seats, totals in zip(*sides, strict=False):
                 counts[name] = counts.get(name, 0) + totals
                 seats_played[name] += seats * match.games
         names = self.setup.rules.habits[0] if self.setup.rules.habits else ()
@@ -96,6 +103,33 @@ class Evaluation:
     def answers(self) -> dict[str, dict[str, int]]:
         """By agent: the decisions `asked` of it, its `illegal` answers, and its `forfeits`."""
         return answers_by_agent(self.results)
+
+    def seconds_per_decision(self) -> dict[str, float]:
+        """By agent, with many games at once. Games that were resumed from records have no time."""
+        return seconds_per_decision(self.results)
+
+    def records(self) -> list[dict[str, Any]]:
+        """One for each match. Ratings and a verdict, where there are any, stand in each."""
+        rows = []
+        for played in self.results:
+            match = played.to_json()
+            row = {key: match[key] for key in CSV_COLUMNS}
+            row["interval_low"], row["interval_high"] = match["interval"]
+            row |= {key: match[key] for key in ("mean_margin", "mean_length")}
+            row |= {f"win_rate_seat_{seat['seat']}": seat["win_rate"] for seat in match["by_seat"]}
+            row |= self.csv_cells(played)
+            row |= {"partial": self.partial, "game": self.setup.rules.name}
+            for name, (own, theirs) in answers_of(played).items():
+                row[name], row[f"opponent_{name}"] = int(own), int(theirs)
+            row["agent_weights"], row["opponent_weights"] = played.weights
+            row["paired"], times = played.paired, seconds_per_decision([played])
+            row["seconds_per_decision"] = times.get(played.agent)
+            rows.append(row | {"opponent_seconds_per_decision": times.get(played.opponent)})
+        return rows
+
+    def to_pandas(self) -> Any:
+        """The rows of its CSV, as a `DataFrame`."""
+        return optional("pandas", "pandas").DataFrame(self.records())
 
     def to_json(self) -> dict[str, Any]:
         document = {
@@ -114,6 +148,7 @@ class Evaluation:
         named = (zip((m.agent, m.opponent), m.weights, strict=True) for m in self.results)
         weights = {agent: digest for sides in named for agent, digest in sides if digest}
         extras = {"weights": weights, "notes": self.notes()}
+        extras["seconds_per_decision"] = self.seconds_per_decision()
         return document | {key: value for key, value in extras.items() if value}
 
     def conditions(self) -> str:
@@ -126,6 +161,8 @@ class Evaluation:
             parts.append("paired deals" if self.paired else "some deals paired")
         elif self.results:
             parts.append("unpaired deals")
+        if any(match.table for match in self.results):
+            parts.append("mixed tables")
         if not self.best_move:
             parts.append("networks sample their moves")
         if self.illegal != "raise":
@@ -141,12 +178,16 @@ class Evaluation:
         found = [
             notes.on_truncation(self.results, self.has_elo),
             notes.on_illegal_answers(self.results, self.illegal),
-            self._own_note(),
+            *notes.on_errors(self.results),
+            *self._own_notes(),
             notes.on_pairing(self.results),
             notes.on_repetition(self.results),
             "Partial results: the run was interrupted." if self.partial else "",
         ]
         return list(filter(None, found))
+
+    def notices(self) -> list[str]:
+        return list(filter(None, [self.conclusion(), *self.notes()]))
 
     def csv_cells(self, match: Match) -> dict[str, Any]:
         """What this kind of result adds to a match's row."""
@@ -154,11 +195,13 @@ class Evaluation:
 
     def sections(self, labels: dict[str, str]) -> list[Section]:
         """Of its page, on which each agent goes by its label."""
-        matches = [
-            replace(m, agent=labels[m.agent], opponent=labels[m.opponent]) for m in self.results
-        ]
         habits = {labels[agent]: own for agent, own in self.habits().items()}
-        return match_sections(matches, habits, [labels[agent] for agent in self._ranked()])
+        ranked = [labels[agent] for agent in self._ranked()]
+        return match_sections(self._labelled(labels), habits, ranked)
+
+    def summary(self, labels: dict[str, str]) -> Section:
+        """The one table and chart that a paper would show."""
+        return win_rates(self._labelled(labels))
 
     def _headline(self) -> list[str]:
         if not 1 <= len(self.results) <= _MATCHES_IN_A_LINE:
@@ -172,15 +215,21 @@ class Evaluation:
     def _own_tables(self) -> list[Rows]:
         return []
 
-    def _own_note(self) -> str:
-        return ""
+    def _own_notes(self) -> list[str]:
+        return []
 
-    def _answer_tables(self) -> list[Rows]:
-        tells_something = self.illegal != "raise" or total_answers(self.results, "illegal")
-        return [answer_rows(self.results)] if tells_something else []
+    def _labelled(self, labels: dict[str, str]) -> list[Match]:
+        def labelled(match: Match) -> Match:
+            others = [name for name in match.table if name != match.agent] or [match.opponent]
+            return replace(
+                match,
+                agent=labels[match.agent],
+                opponent=", ".join(labels.get(name, name) for name in others),
+                table=tuple(labels.get(name, name) for name in match.table),
+                times={labels[name]: time for name, time in match.times.items()},
+            )
 
-    def _notices(self) -> list[str]:
-        return list(filter(None, [self.conclusion(), *self.notes()]))
+        return [labelled(match) for match in self.results]
 
 
 @dataclass(frozen=True, repr=False)
@@ -227,6 +276,7 @@ def evaluate(
     device: str = "cpu",
     illegal: str = "raise",
     resume: bool | str = False,
+    mixed: bool = False,
     **options: Any,
 ) -> Evaluation:
     """Play an agent against each opponent in turn, on deals that training never sees.
@@ -243,6 +293,7 @@ def evaluate(
         is replaced by a random legal action ("random").
     :param resume: go on from the games that `record` holds, if it holds any. With
         "assume-same" the agents need not show that they play as they did.
+    :param mixed: the agent and the opponents share one table, with a seat and a result each.
     :param options: the game's. Those left out are the ones that the agent was trained with.
     """
     settings = MatchSettings(seed, best_move, threads, record, resume, illegal, progress_bar)
@@ -252,9 +303,15 @@ def evaluate(
     opponents = against if isinstance(against, list | tuple) else [against]
     if not opponents:
         raise InputError("name at least one opponent")
+    if truth("mixed", mixed):
+        seats = 1 + len(opponents)
+        if options.get("num_players", seats) != seats:
+            wanted = f"{options['num_players']} seats needs as many agents, not {seats}"
+            raise InputError(f"a mixed table of {wanted}; an agent may be named twice")
+        options = with_seats(rules, options, seats)
     setup, (player, *others) = seat_agents(game, [agent, *opponents], best_move, device, options)
-    pairs = [(player, other) for other in others]
-    return play_pairs(setup, pairs, games, settings, "evaluate").unless_interrupted()
+    tables = [told_apart([player, *others])] if mixed else [[player, other] for other in others]
+    return play_tables(setup, tables, games, settings, "evaluate").unless_interrupted()
 
 
 def seat_agents(
@@ -267,21 +324,31 @@ def seat_agents(
     return version_for(game, agents).setup(**agents[0].trained_with | options), agents
 
 
-def play_pairs(
+def told_apart(agents: list[Agent]) -> list[Agent]:
+    named: dict[str, Agent] = {}
+    for agent in agents:
+        names = itertools.chain([agent.name], (f"{agent.name} ({n})" for n in itertools.count(2)))
+        twin = copy.copy(agent)
+        twin.name = next(name for name in names if name not in named)
+        named[twin.name] = twin
+    return list(named.values())
+
+
+def play_tables(
     setup: Setup,
-    pairs: Sequence[tuple[Agent, Agent]],
+    tables: Sequence[Sequence[Agent]],
     games: int,
     settings: MatchSettings,
     command: str,
 ) -> Evaluation:
-    games = deals_for(games, setup.num_players) * setup.num_players
-    agents = list({id(agent): agent for pair in pairs for agent in pair}.values())
-    request, results = {"command": command, "games": games}, []
-    with Arena(setup, agents, settings, request, len(pairs) * games) as arena:
-        for number, (agent, opponent) in enumerate(pairs):
-            match = arena.play(number, agent, opponent, games)
-            if match.games:
-                results.append(match)
-            if match.partial:
+    """Each table is an agent and its opponent, or else an agent for each seat."""
+    games, sides = deals_for(games, setup.num_players) * setup.num_players, sides_shape(tables[0])
+    agents = list({id(agent): agent for table in tables for agent in table}.values())
+    request, results = {"command": f"{command} --mixed" if sides else command, "games": games}, []
+    with Arena(setup, agents, settings, request, len(tables) * games, sides) as arena:
+        for number, table in enumerate(tables):
+            matches = arena.play(number, table, games)
+            results += [match for match in matches if match.games]
+            if matches[0].partial:
                 raise KeyboardInterrupt
     return Evaluation(results=results, **arena.conditions())

@@ -1,12 +1,15 @@
-"""Any result as text, as CSV, or as one self-contained HTML page."""
+"""Any result as text, as CSV, as a self-contained page, or as a figure or table for a paper."""
 
+from pathlib import Path
+
+from meeplezoo.core.system.files import PathLike
 from meeplezoo.core.system.spreadsheets import csv_text
-from meeplezoo.evaluate.evaluation import Evaluation
+from meeplezoo.evaluate.evaluation import CSV_COLUMNS, Evaluation
 from meeplezoo.evaluate.reports.labels import short_names
-from meeplezoo.evaluate.results import OUTCOMES, agents_in, answers_of
+from meeplezoo.evaluate.results import agents_in
+from meeplezoo.render.charts import PICTURE_SUFFIXES, picture_file
 from meeplezoo.render.reports import Section, report_page
-
-_CSV_COLUMNS = ("agent", "opponent", "games", *OUTCOMES, "win_rate", "equal_win_rate")
+from meeplezoo.render.tables import TABLE_WRITERS
 
 
 def as_text(evaluation: Evaluation) -> str:
@@ -14,21 +17,8 @@ def as_text(evaluation: Evaluation) -> str:
 
 
 def as_csv(evaluation: Evaluation) -> str:
-    """A row for each match. Ratings and a verdict, where there are any, stand in each."""
-    rows = []
-    for played in evaluation.results:
-        match = played.to_json()
-        row = {key: match[key] for key in _CSV_COLUMNS}
-        row["interval_low"], row["interval_high"] = match["interval"]
-        row |= {key: match[key] for key in ("mean_margin", "mean_length")}
-        row |= {f"win_rate_seat_{seat['seat']}": seat["win_rate"] for seat in match["by_seat"]}
-        row |= evaluation.csv_cells(played)
-        row |= {"partial": evaluation.partial, "game": evaluation.setup.rules.name}
-        for name, (own, theirs) in answers_of(played).items():
-            row[name], row[f"opponent_{name}"] = int(own), int(theirs)
-        row["agent_weights"], row["opponent_weights"] = played.weights
-        rows.append(row | {"paired": played.paired})
-    return csv_text(rows[0] if rows else _CSV_COLUMNS, rows)
+    rows = evaluation.records()
+    return csv_text(rows[0] if rows else CSV_COLUMNS, rows)
 
 
 def as_html(evaluation: Evaluation) -> str:
@@ -40,6 +30,19 @@ def as_html(evaluation: Evaluation) -> str:
         f"{evaluation.title} at {evaluation.setup.rules.name}",
         f"{evaluation.conditions()}. Each agent plays every seat equally often. "
         "Intervals are 95%, and their unit is one game from each seat.",
-        [evaluation.conclusion(), *evaluation.notes()],
+        evaluation.notices(),
         sections,
+    )
+
+
+def as_file(evaluation: Evaluation, path: PathLike) -> str | bytes:
+    """By the path's ending. Any that is not a figure's or a table's gets the page."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in (*PICTURE_SUFFIXES, *TABLE_WRITERS):
+        return as_html(evaluation)
+    summary = evaluation.summary(short_names(agents_in(evaluation.results)))
+    if suffix in PICTURE_SUFFIXES and summary.chart:
+        return picture_file(summary.chart, suffix)
+    return TABLE_WRITERS[suffix](
+        summary.rows or [], [evaluation.conditions(), *evaluation.notices()]
     )

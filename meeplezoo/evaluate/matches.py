@@ -1,7 +1,7 @@
 """Playing a match: the same deals from every seat."""
 
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -25,7 +25,7 @@ from meeplezoo.core.system.limits import require_memory
 from meeplezoo.evaluate.results import DRAW, LOSS, UNFINISHED, WIN, Columns, Match, blank_columns
 
 MAX_GAMES = 10_000_000
-_AGENT, _OPPONENT = 0, 1
+_ORDER_LABEL = 1 << 44
 _FIRST_DEALS, _MOST_DEALS = 8, 512
 _MOST_RECORDED_DEALS = 32  # A crash loses the games in progress, which may have been costly.
 
@@ -42,9 +42,20 @@ def deal_seeds(seed: int, deals: int, held_out: bool = True) -> NDArray[np.uint6
 
 
 def play_match(
+    setup: Setup, agent: Agent, opponent: Agent, games: int, seed: int, **how: Any
+) -> Match:
+    """The opponent holds all the other seats. `how` is as for `play_table`."""
+    return play_table(setup, (agent, opponent), games, seed, **how)[0]
+
+
+def sides_shape(agents: Sequence[Agent]) -> tuple[int, ...]:
+    """Of one game's results: a mixed table has them for each of its agents."""
+    return (len(agents),) if len(agents) > 2 else ()
+
+
+def play_table(
     setup: Setup,
-    agent: Agent,
-    opponent: Agent,
+    agents: Sequence[Agent],
     games: int,
     seed: int,
     *,
@@ -57,21 +68,25 @@ def play_match(
     save: Callable[[int, int, Record, Columns], None] | None = None,
     note_illegal: Callable[[int, int, Columns], None] | None = None,
     on_games: Callable[[int], Any] = lambda count: None,
-) -> Match:
-    """The opponent holds all the other seats.
+) -> list[Match]:
+    """Of two agents, the second holds all other seats. More have a seat and a `Match` each.
 
     :param may_be_partial: Ctrl-C returns the deals so far, marked partial, and is not raised.
     :param first_deal: how many of the seed's deals to pass over.
-    :param finished: given a deal and the agent's seat, the result if that game was played before.
+    :param finished: given a deal and the first agent's seat, the result of a game played before.
     :param save: is given the same two, the record and the result, as soon as a game is over.
     :param note_illegal: is given the two and the counts of a game whose illegal answer stops all.
     """
     seats, deal_count = setup.num_players, deals_for(games, setup.num_players)
-    one_game = sum(column.nbytes for column in blank_columns(setup.rules, ()).values())
+    sides = sides_shape(agents)
+    one_game = sum(column.nbytes for column in blank_columns(setup.rules, sides).values())
     require_memory(games * (one_game + 16), f"games={games}")
     seeds = deal_seeds(seed, first_deal + deal_count, held_out)[first_deal:]
-    seeds = match_seeds(seeds, seats, agent, opponent)
-    columns = blank_columns(setup.rules, (len(seeds),))
+    lineups = _lineups(seeds, seats, len(agents))
+    seeds = match_seeds(seeds, seats, *agents)
+    columns = blank_columns(setup.rules, (len(seeds), *sides))
+    errors: dict[str, str] = {}
+    times = {agent.name: np.zeros(2) for agent in agents}
 
     def place(game: int) -> tuple[int, int]:
         return first_deal + game // seats, game % seats
@@ -83,7 +98,7 @@ def play_match(
         return result is not None
 
     def play(games: Indices) -> None:
-        table = _Table(setup, agent, opponent, seeds[games], games % seats, threads, illegal)
+        table = _Table(setup, agents, seeds[games], lineups[games], threads, illegal)
         try:
             table.play(on_games, save and (lambda row, *game: save(*place(int(games[row])), *game)))
         except IllegalActionError:
@@ -93,6 +108,10 @@ def play_match(
             raise
         for name, values in table.results().items():
             columns[name][games] = values
+        for key, agent in enumerate(agents):
+            times[agent.name] += table.seating.seconds.get(key, 0), table.seating.timed[key]
+            if key in table.seating.errors:
+                errors.setdefault(agent.name, table.seating.errors[key])
         for game in games.tolist() if finished else ():
             is_restored(game)  # As it was saved, with the illegal answers of earlier attempts.
 
@@ -108,12 +127,33 @@ def play_match(
     except KeyboardInterrupt:
         if not may_be_partial:
             raise
+    shared: dict[str, Any] = {"partial": done < deal_count, "paired": shares_deals(*agents)}
     by_deal: dict[str, Any] = {
         name: column.reshape(deal_count, seats, *column.shape[1:])[:done]
         for name, column in columns.items()
     }
-    paired = shares_deals(agent, opponent)
-    return Match(agent.name, opponent.name, **by_deal, partial=done < deal_count, paired=paired)
+    names = tuple(agent.name for agent in agents)
+    if not sides:
+        return [Match(names[0], names[1], **by_deal, **shared, errors=errors, times=times)]
+    matches, deals_played = [], np.arange(done)[:, None]
+    for key, name in enumerate(names):
+        by_seat = (lineups == key).reshape(deal_count, seats, seats)[:done].argmax(axis=1)
+        own = {each: column[deals_played, by_seat, key] for each, column in by_deal.items()}
+        own |= {"errors": errors, "times": {name: times[name]}, "table": names}
+        matches.append(Match(name, ", ".join(names[:key] + names[key + 1 :]), **own, **shared))
+    return matches
+
+
+def _lineups(deals: NDArray[np.uint64], seats: int, agents: int) -> Indices:
+    """(games, seats): who sits where. In each deal, everyone moves on by a seat after each game.
+
+    Whom an agent follows may matter, so each deal draws the order around a mixed table.
+    """
+    orders = np.minimum(np.arange(seats), 1) + np.zeros((len(deals), 1), np.int64)
+    if agents > 2:
+        lots = derive_all(deals[:, None], _ORDER_LABEL + np.arange(seats - 1))
+        orders[:, 1:] += lots.argsort(axis=1)
+    return np.stack([np.roll(orders, seat, axis=1) for seat in range(seats)], 1).reshape(-1, seats)
 
 
 def _growing_slices(deals: int, played: int, most: int) -> Iterator[slice]:
@@ -134,20 +174,18 @@ class _Table:
     def __init__(
         self,
         setup: Setup,
-        agent: Agent,
-        opponent: Agent,
+        agents: Sequence[Agent],
         seeds: NDArray[np.uint64],
-        own_seats: Indices,
+        lineups: Indices,
         threads: int | None,
         illegal: str,
     ) -> None:
         seats, habits = setup.num_players, setup.rules.habits
-        self._seeds, self._own_seats = seeds, own_seats
+        self._seeds, self._sides = seeds, sides_shape(agents)
         self._batch = Batch(setup, len(seeds), 0, restart=False, threads=threads)
         self._batch.deal(seeds=seeds)
-        self._seating = Seating(self._batch, {_AGENT: agent, _OPPONENT: opponent}, illegal)
-        self._is_agent = np.arange(seats) == own_seats[:, None]
-        self._seating.sit(np.arange(len(seeds)), np.where(self._is_agent, _AGENT, _OPPONENT))
+        self.seating = Seating(self._batch, dict(enumerate(agents)), illegal)
+        self.seating.sit(np.arange(len(seeds)), lineups)
         self._habits = np.zeros((len(seeds), seats, len(habits[0]) if habits else 0), np.int64)
         self._actions: list[list[int]] = []
 
@@ -159,7 +197,7 @@ class _Table:
         was_over, is_playing = np.zeros(len(self._seeds), np.bool_), True
         while is_playing:
             try:
-                is_playing = self._seating.play_round(self._watch)
+                is_playing = self.seating.play_round(self._watch)
             finally:
                 is_over = self._batch.is_over
                 ended, was_over = np.flatnonzero(is_over & ~was_over), is_over
@@ -171,7 +209,7 @@ class _Table:
 
     def illegally_answered(self) -> Iterator[tuple[int, Columns]]:
         results = self.results()
-        for row in np.flatnonzero(self._seating.illegal_answers.any(axis=1)).tolist():
+        for row in np.flatnonzero(self.seating.illegal_answers.any(axis=1)).tolist():
             yield row, {name: results[name][row] for name in results}
 
     def _watch(self, games: Indices, actions: Indices) -> None:
@@ -183,37 +221,45 @@ class _Table:
                 self._actions[game].append(action)
 
     def results(self) -> Columns:
-        batch, own, seats = self._batch, 1 << self._own_seats, self._batch.num_players
+        if not self._sides:
+            return self._results_of(0)
+        each = [self._results_of(key) for key in self.seating.agents]
+        return {name: np.stack([own[name] for own in each], axis=1) for name in each[0]}
+
+    def _results_of(self, key: int) -> Columns:
+        batch, seats, is_agent = self._batch, self._batch.num_players, self.seating.seats == key
+        own = 1 << is_agent.argmax(axis=1)
         status, winners = batch.read("status"), batch.read("winners")
         is_truncated, is_forfeited = status == TRUNCATED, status == FORFEITED
         outcomes = np.select(
             [is_truncated, winners == own, winners & own != 0], [UNFINISHED, WIN, DRAW], LOSS
         )
         scores = batch.read("scores")[:, :seats].astype(np.int64)
-        rivals = scores[~self._is_agent].reshape(len(scores), -1)
+        rivals = scores[~is_agent].reshape(len(scores), -1)
         forfeits = is_forfeited[:, None] & (winners[:, None] >> np.arange(seats) & 1 == 0)
-        answers = np.stack([self._seating.asked, self._seating.illegal_answers, forfeits], axis=2)
+        answers = np.stack([self.seating.asked, self.seating.illegal_answers, forfeits], axis=2)
         return {
             "outcomes": outcomes,
-            "margins": scores[self._is_agent] - rivals.max(axis=1),
+            "margins": scores[is_agent] - rivals.max(axis=1),
             "lengths": batch.read("decisions"),
             "winners": np.where(is_truncated | is_forfeited, 0, winners),
-            "habits": self._by_side(self._habits),
-            "answers": self._by_side(answers),
+            "habits": _by_side(self._habits, is_agent),
+            "answers": _by_side(answers, is_agent),
         }
 
-    def _by_side(self, by_seat: NDArray[np.int64]) -> NDArray[np.int64]:
-        own = by_seat[self._is_agent]
-        return np.stack([own, by_seat.sum(axis=1) - own], axis=1)
-
     def _record(self, row: int) -> Record:
-        setup, seating = self._batch.setup, self._seating
+        setup, seating = self._batch.setup, self.seating
         return Record(
             Game.new(setup, int(self._seeds[row])),
             [setup.rules.actions[action] for action in self._actions[row]],
             [seating.agents[key].name for key in seating.seats[row]],
             forfeited=bool(self._batch.read("status")[row] == FORFEITED),
         )
+
+
+def _by_side(by_seat: NDArray[np.int64], is_agent: NDArray[np.bool_]) -> NDArray[np.int64]:
+    own = by_seat[is_agent]
+    return np.stack([own, by_seat.sum(axis=1) - own], axis=1)
 
 
 @functools.cache

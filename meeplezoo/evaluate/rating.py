@@ -14,14 +14,16 @@ from meeplezoo.core.system.files import PathLike
 from meeplezoo.evaluate.arena import Arena, MatchSettings
 from meeplezoo.evaluate.evaluation import EloEstimate, Evaluation
 from meeplezoo.evaluate.matches import MAX_GAMES, deals_for
-from meeplezoo.evaluate.results import Match, has_ended_games, joined, total_answers
-from meeplezoo.evaluate.scale import placement
+from meeplezoo.evaluate.results import Match, has_ended_games, total_answers
+from meeplezoo.evaluate.scale import placement, uncertainty
 from meeplezoo.evaluate.scale.ladders import SCALE
 from meeplezoo.evaluate.scale.lookup import find_scale, whole_deals
 
 _SEED = 0x5CA1E
 #: Games in each round. The short ones find the agent's level.
 _ROUNDS = (20, 20, 20, 20, 60, 60, 120, 120, 280, 280)
+#: Games against each of two further rungs. They only test the rating, and do not move it.
+_PROBE = 100
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -33,14 +35,25 @@ class ScaleRating(EloEstimate):
     scale: int | str
     #: The rung whose rating is 0.
     anchor: str
+    #: The two rungs that give clearly different ratings, if any do.
+    disagreement: tuple[uncertainty.Level, uncertainty.Level] | None = None
 
     def to_json(self) -> dict[str, Any]:
-        """Without the agent's name, which is often a path, so that it is the same for everyone."""
+        """Without times or the agent's name, often a path, so that it is the same for everyone."""
         unnamed = [
-            dataclasses.replace(m, agent="agent", weights=(None, None)) for m in self.results
+            dataclasses.replace(
+                match,
+                agent="agent",
+                weights=(None, None),
+                errors=dict.fromkeys(["agent"] if match.errors else [], "not shown here"),
+                times={},
+            )
+            for match in self.results
         ]
         played = Evaluation(self.setup, self.seed, unnamed, self.partial, True, self.illegal)
         document = {**played.to_json(), "scale": self.scale, **self._elo_for_json()}
+        if self.disagreement:
+            document["notes"] = [*document.get("notes", []), *self._own_notes()]
         document["games"] = self.games
         if self.scale != SCALE:
             return document | {"anchor": self.anchor}
@@ -60,6 +73,12 @@ class ScaleRating(EloEstimate):
     def csv_cells(self, match: Match) -> dict[str, Any]:
         return {"scale": self.scale} | super().csv_cells(match)
 
+    def _own_notes(self) -> list[str]:
+        if not self.disagreement:
+            return []
+        higher, lower = (f"{level.elo:+.0f} against {level.rung}" for level in self.disagreement)
+        return [f"One number does not describe this agent: it plays like {higher}, but {lower}."]
+
 
 def rate(
     game: str | Rules,
@@ -76,7 +95,7 @@ def rate(
     resume: bool | str = False,
     **options: Any,
 ) -> ScaleRating:
-    """About 1,000 games, most against the two nearest rungs of a ladder.
+    """About 1,200 games, most against the two nearest rungs of a ladder.
 
     :param num_players: each number has its own scale. By default, as the agent was trained.
     :param scale: 1, or the file of a scale, which is built if it does not exist. By default it is
@@ -108,18 +127,25 @@ def rate(
         rounds = placement.within_budget(play, ladder, seats, deals[0])
     request = {"command": "rate", "scale": chosen.name, "games": games}
     matches: list[Match] = []
-    with Arena(setup, [player], settings, request, sum(deals) * seats) as arena:
+    further: list[Match] = []
+    probed = deals_for(_PROBE, seats) if games is None else 0
+    with Arena(setup, [player], settings, request, (sum(deals) + 2 * probed) * seats) as arena:
         for match in rounds:
             matches.append(match)
+        if probed and has_ended_games(matches):
+            found = placement.fit_to_ladder(matches, ladder)
+            further += placement.probes(play, ladder, found, probed, sum(deals))
     if not matches:
         raise KeyboardInterrupt
-    elo, low, high = math.nan, -math.inf, math.inf
+    results = placement.by_rung(matches + further, ladder)
+    elo, low, high, disagreement = math.nan, -math.inf, math.inf, None
     if has_ended_games(matches):
-        fit = placement.fit_to_ladder if games is None else placement.fit_to_few_games
-        elo, low, high = fit(matches, ladder)
-    by_rung = ([match for match in matches if match.opponent == name] for name in ladder)
+        elo = placement.fit_to_ladder(matches, ladder)
+        low, high = uncertainty.interval_on_ladder(results, ladder, elo)
+        disagreement = uncertainty.disagreement(results, ladder)
     return ScaleRating(
-        results=[joined(parts) for parts in by_rung if parts],
+        results=results,
+        disagreement=disagreement,
         agent=player.name,
         scale=chosen.name,
         elo=elo,

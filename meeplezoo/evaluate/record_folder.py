@@ -88,7 +88,7 @@ class RecordFolder:
     def save(self, match: int, deal: int, seat: int, record: Record, result: Columns) -> None:
         game = match, deal, seat
         # An answer that is illegal again, under a mode that allows it, is counted once.
-        missing = self._illegal_before(game) - result["answers"][:, _ILLEGAL_COLUMN]
+        missing = self._illegal_before(game) - result["answers"][..., _ILLEGAL_COLUMN]
         result = _with_illegal(result, missing.clip(0))
         dataclasses.replace(record, match=self._about(result)).save(self._file(game, ".json"))
         self._finished[game] = result
@@ -110,7 +110,7 @@ class RecordFolder:
         return chosen
 
     def _illegal_before(self, game: _Game) -> Any:
-        return self._stopped.get(game, self._blank)["answers"][:, _ILLEGAL_COLUMN]
+        return self._stopped.get(game, self._blank)["answers"][..., _ILLEGAL_COLUMN]
 
     def _about(self, result: Columns) -> dict[str, Any]:
         counts = {name: value.tolist() for name, value in result.items()}
@@ -135,8 +135,10 @@ class RecordFolder:
         about.check_format(MATCH_FORMAT)
         self._check_request(about.part("request"))
         result = about.part("result")
-        result.integer("outcomes", 0, len(OUTCOMES) - 1)
-        return {name: _counts(result, name, blank.shape) for name, blank in self._blank.items()}
+        found = {name: _counts(result, name, blank.shape) for name, blank in self._blank.items()}
+        are_known = np.isin(found["outcomes"], range(len(OUTCOMES))).all()
+        result.require(bool(are_known), "its outcomes are damaged; delete the file to replay it")
+        return found
 
     def _check_request(self, stored: Document) -> None:
         for name, wanted in self._request.items():
@@ -160,7 +162,7 @@ def _document(file: Path) -> Document:
 
 def _with_illegal(result: Columns, by_side: Any) -> Columns:
     """Each was also a decision that was asked for."""
-    return result | {"answers": result["answers"] + np.outer(by_side, _AN_ILLEGAL_ANSWER)}
+    return result | {"answers": result["answers"] + by_side[..., None] * _AN_ILLEGAL_ANSWER}
 
 
 def _counts(result: Document, name: str, shape: tuple[int, ...]) -> Any:

@@ -2,14 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from meeplezoo.core.contract import Rules
-from meeplezoo.core.errors import printable
+from meeplezoo.core.errors import optional, printable
 from meeplezoo.evaluate.intervals import mean_interval, share_interval
 from meeplezoo.render.reports import notebook_table
 
@@ -49,6 +49,12 @@ class Match:
     weights: tuple[str | None, str | None] = (None, None)
     #: Whether the games of a row were dealt alike. With a user's own agent they never are.
     paired: bool = True
+    #: Everyone at a mixed table, where each has a match of their own. `opponent` lists the others.
+    table: tuple[str, ...] = ()
+    #: By agent: its first error, if errors forfeited games.
+    errors: dict[str, str] = field(default_factory=dict)
+    #: By agent: the seconds that were timed, and the decisions in them.
+    times: dict[str, NDArray[np.float64]] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         counts = ", ".join(
@@ -68,12 +74,25 @@ class Match:
         return self.outcomes.shape[1]
 
     @property
+    def sides(self) -> tuple[str, ...]:
+        """Those whose habits and answers it accounts for."""
+        return (self.agent,) if self.table else (self.agent, self.opponent)
+
+    @property
     def win_rate(self) -> float:
         return float((self.outcomes == WIN).sum() / max(1, self.games))
 
     @property
     def interval(self) -> tuple[float, float]:
         return share_interval((self.outcomes == WIN).mean(axis=1))
+
+    def to_pandas(self) -> Any:
+        """A row for each game."""
+        deals, seats = np.indices(self.outcomes.shape).reshape(2, -1)
+        columns = {"agent": self.agent, "opponent": self.opponent, "deal": deals, "seat": seats}
+        outcomes = np.array(["win", "draw", "loss", "truncated"])[self.outcomes.ravel()]
+        figures = {"margin": self.margins.ravel(), "length": self.lengths.ravel()}
+        return optional("pandas", "pandas").DataFrame(columns | {"outcome": outcomes} | figures)
 
     def to_json(self) -> dict[str, Any]:
         margin_interval = mean_interval(self.margins.mean(axis=1))
@@ -107,7 +126,28 @@ def joined(matches: Sequence[Match]) -> Match:
     arrays: dict[str, Any] = {
         name: np.concatenate([getattr(m, name) for m in matches]) for name in fields
     }
-    return replace(matches[0], **arrays, partial=matches[-1].partial)
+    errors, times = first_errors(matches), _times(matches)
+    return replace(matches[0], **arrays, partial=matches[-1].partial, errors=errors, times=times)
+
+
+def distinct(matches: Sequence[Match]) -> list[Match]:
+    """With each game once: the matches of one mixed table are all of the same games."""
+    return [match for match in matches if match.table[:1] in ((), (match.agent,))]
+
+
+def first_errors(matches: Sequence[Match]) -> dict[str, str]:
+    return {name: error for match in matches[::-1] for name, error in match.errors.items()}
+
+
+def seconds_per_decision(matches: Sequence[Match]) -> dict[str, float]:
+    return {name: float(s / count) for name, (s, count) in _times(matches).items() if count}
+
+
+def _times(matches: Sequence[Match]) -> dict[str, NDArray[np.float64]]:
+    totals: dict[str, NDArray[np.float64]] = {}
+    for match in matches:
+        totals |= {name: totals.get(name, 0) + own for name, own in match.times.items()}
+    return totals
 
 
 def count_of(matches: Sequence[Match], outcome: int) -> int:
@@ -132,20 +172,20 @@ def answers_of(match: Match) -> Columns:
 
 
 def total_answers(matches: Sequence[Match], name: str) -> int:
-    return sum(int(answers_of(match)[name].sum()) for match in matches)
+    return sum(counts[name] for counts in answers_by_agent(matches).values())
 
 
 def answers_by_agent(matches: Sequence[Match]) -> dict[str, dict[str, int]]:
     totals: dict[str, Counter[str]] = {}
     for match in matches:
-        for side, agent in enumerate((match.agent, match.opponent)):
+        for side, agent in enumerate(match.sides):
             counts = {name: int(sides[side]) for name, sides in answers_of(match).items()}
             totals.setdefault(agent, Counter()).update(counts)
     return {agent: dict(counts) for agent, counts in totals.items()}
 
 
 def agents_in(matches: Sequence[Match]) -> list[str]:
-    return list(dict.fromkeys(name for match in matches for name in (match.agent, match.opponent)))
+    return list(dict.fromkeys(name for match in matches for name in match.sides))
 
 
 def deal_scores(match: Match) -> NDArray[np.float64]:
@@ -174,11 +214,13 @@ def match_rows(matches: Sequence[Match]) -> Rows:
 
 
 def answer_rows(matches: Sequence[Match]) -> Rows:
-    rows = [["agent", "decisions asked", "illegal answers", "legal share", "forfeits"]]
+    header = ["agent", "decisions asked", "time for each", "illegal answers", "legal share"]
+    rows, times = [[*header, "forfeits"]], seconds_per_decision(matches)
     for agent, counts in answers_by_agent(matches).items():
         asked, illegal, forfeits = (counts[name] for name in ANSWERS)
         legal = f"{1 - illegal / asked:.1%}" if asked else ""
-        rows.append([agent, f"{asked:,}", f"{illegal:,}", legal, f"{forfeits:,}"])
+        time = f"{float(f'{1000 * times[agent]:.2g}'):,g} ms" if agent in times else ""
+        rows.append([agent, f"{asked:,}", time, f"{illegal:,}", legal, f"{forfeits:,}"])
     return rows
 
 

@@ -1,11 +1,10 @@
 """`tournament`: every agent against every other, and their ratings."""
 
-import copy
 import dataclasses
-import functools
 import itertools
+import math
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,33 +14,48 @@ import numpy as np
 from meeplezoo.agents.base import Agent
 from meeplezoo.agents.lookup import make_agents, version_for
 from meeplezoo.core.contract import Rules
-from meeplezoo.core.errors import InputError
+from meeplezoo.core.errors import InputError, truth
 from meeplezoo.core.registry import find_game
 from meeplezoo.core.system.files import PathLike
 from meeplezoo.evaluate.arena import MatchSettings
-from meeplezoo.evaluate.elo import fit_ratings
-from meeplezoo.evaluate.evaluation import Evaluation, play_pairs
+from meeplezoo.evaluate.elo import bounded_by, duels_of, expected_share, fit_ratings
+from meeplezoo.evaluate.evaluation import Evaluation, play_tables, told_apart
+from meeplezoo.evaluate.intervals import share_interval
 from meeplezoo.evaluate.reports.labels import run_of, short_names
 from meeplezoo.evaluate.reports.notes import some_of
-from meeplezoo.evaluate.results import Match, Rows, agents_in, has_ended_games
+from meeplezoo.evaluate.results import Match, Rows, agents_in, deal_scores, has_ended_games
 from meeplezoo.models.run_files import checkpoints_of_run
 from meeplezoo.models.shipped import is_built_in
-from meeplezoo.render.captions import counted
-from meeplezoo.render.charts import Line, interval_chart, line_chart
+from meeplezoo.render.charts import IntervalChart, Line, LineChart, Panel
 from meeplezoo.render.reports import Section
 
 MAX_AGENTS = 200
+#: How far outside its interval a match's share of wins must be predicted, to be worth a note.
+_SURPRISE = 0.1
 
 
 @dataclass(frozen=True)
 class Rating:
     agent: str
+    #: Infinite if the games bound it on one side only, and NaN if on neither.
     elo: float
     interval: tuple[float, float]
     #: The decisions that a network was trained on.
     steps: int | None
     #: The chance that it is stronger than the next in the ranking, by the bootstrap.
     stronger_than_next: float | None = None
+
+    def in_words(self) -> str:
+        low, high = self.interval
+        if math.isfinite(self.elo):
+            return f"{self.elo:.0f}"
+        if math.isnan(self.elo):
+            return "unknown"
+        return f"above {low:.0f}" if self.elo > 0 else f"below {high:.0f}"
+
+    def figures(self) -> list[float | None]:
+        """Its rating and the ends of its interval, for files, which have no infinity."""
+        return [each if math.isfinite(each) else None for each in (self.elo, *self.interval)]
 
 
 @dataclass(frozen=True, repr=False)
@@ -55,20 +69,39 @@ class Tournament(Evaluation):
     anchor: str
 
     def to_json(self) -> dict[str, Any]:
-        ratings = [{**dataclasses.asdict(r), "interval": list(r.interval)} for r in self.ratings]
+        ratings = [
+            dataclasses.asdict(r) | {"elo": r.figures()[0], "interval": r.figures()[1:]}
+            for r in self.ratings
+        ]
         return {**super().to_json(), "anchor": self.anchor, "ratings": ratings}
 
     def csv_cells(self, match: Match) -> dict[str, Any]:
-        rated = {r.agent: (r.elo, *r.interval) for r in self.ratings}
+        rated = {rating.agent: rating.figures() for rating in self.ratings}
         cells: dict[str, Any] = {}
         for side in ("agent", "opponent"):
-            figures = rated.get(getattr(match, side), (None, None, None))
+            figures = rated.get(getattr(match, side), [None] * 3)
             cells[f"{side}_elo"], cells[f"{side}_elo_low"], cells[f"{side}_elo_high"] = figures
         return cells
 
+    def conclusion(self) -> str:
+        if len(self.ratings) < 2:
+            return ""
+        best, second = self.ratings[:2]
+        chance = best.stronger_than_next or 0
+        lead = f"{best.agent} {'leads' if chance >= 0.95 else 'leads, but not clearly'}"
+        scale = "" if best.agent == self.anchor else f", where {self.anchor} is 0"
+        return (
+            f"{lead}. Its Elo is {best.in_words()}{scale}, and the chance that it is stronger "
+            f"than {second.agent} is {_chance(chance)}."
+        )
+
     def sections(self, labels: dict[str, str]) -> list[Section]:
+        ranking = [self.summary(labels)] if self.ratings else []
+        return [*ranking, *_strength_over_training(self.ratings), *super().sections(labels)]
+
+    def summary(self, labels: dict[str, str]) -> Section:
         if not self.ratings:
-            return super().sections(labels)
+            return super().summary(labels)
         ratings = [dataclasses.replace(r, agent=labels[r.agent]) for r in self.ratings]
         note = (
             f"A Bradley-Terry fit on the Elo scale, with {self.anchor} at 0. Intervals are of "
@@ -76,13 +109,7 @@ class Tournament(Evaluation):
             "the chance of being stronger than the next tells."
         )
         rows = [(r.agent, r.elo, *r.interval) for r in ratings]
-        chart = functools.partial(interval_chart, rows, "Elo")
-        ranking = Section("Ratings", note, _rating_rows(ratings), chart)
-        return [ranking, *_strength_over_training(self.ratings), *super().sections(labels)]
-
-    def _headline(self) -> list[str]:
-        leader = [f"{best.agent} leads with {best.elo:+.0f} Elo" for best in self.ratings[:1]]
-        return [counted(len(self.results), "match", "matches"), *leader]
+        return Section("Ratings", note, _rating_rows(ratings), IntervalChart(rows, "Elo"))
 
     def _ranked(self) -> list[str]:
         return list(dict.fromkeys([*(r.agent for r in self.ratings), *agents_in(self.results)]))
@@ -90,13 +117,34 @@ class Tournament(Evaluation):
     def _own_tables(self) -> list[Rows]:
         return [_rating_rows(self.ratings)] if self.ratings else []
 
-    def _own_note(self) -> str:
+    def _own_notes(self) -> list[str]:
         rated = {rating.agent for rating in self.ratings} | {self.anchor}
         unrated = some_of([name for name in agents_in(self.results) if name not in rated])
-        return unrated and (
-            f"No rating for {unrated}: no game that ended leads to {self.anchor}, "
-            "directly or through other agents."
-        )
+        unbounded = some_of([r.agent for r in self.ratings if not math.isfinite(r.elo)])
+        surprises = some_of(self._surprises())
+        return [
+            unrated
+            and f"No rating for {unrated}: no game that ended leads to {self.anchor}, "
+            "directly or through other agents.",
+            unbounded
+            and f"The games do not fix a rating for {unbounded}. That takes a chain of wins to "
+            f"{self.anchor}, and one back. An agent of a strength in between would give them.",
+            surprises and f"One number for each agent does not explain {surprises}.",
+        ]
+
+    def _surprises(self) -> list[str]:
+        elos, found = {r.agent: r.elo for r in self.ratings if math.isfinite(r.elo)}, []
+        for match in self.results:
+            if not match.table and {*match.sides} <= elos.keys() and has_ended_games([match]):
+                lead, scores = elos[match.agent] - elos[match.opponent], deal_scores(match)
+                expected, (low, high) = (
+                    expected_share(lead, match.num_players),
+                    share_interval(scores),
+                )
+                if not low - _SURPRISE < expected < high + _SURPRISE:
+                    pair = f"{match.agent} against {match.opponent}"
+                    found.append(f"{pair} ({scores.mean():.0%}, for {expected:.0%} by the ratings)")
+        return found
 
 
 def tournament(
@@ -107,6 +155,7 @@ def tournament(
     seed: int = 0,
     best_move: bool = True,
     every_checkpoint: bool = False,
+    mixed: bool = False,
     threads: int | None = None,
     record: PathLike | None = None,
     progress_bar: bool = False,
@@ -122,6 +171,7 @@ def tournament(
     :param games: in each match.
     :param every_checkpoint: a run folder stands for all its checkpoints, not the latest alone.
         That is also what a run folder means when it is the only agent.
+    :param mixed: with more than two seats, each seat of a table has another agent instead.
 
     The other arguments are those of `evaluate`.
     """
@@ -136,16 +186,18 @@ def tournament(
         entrants.append(anchor)
     if not 2 <= len(entrants) <= MAX_AGENTS:
         raise InputError(f"a tournament needs 2 to {MAX_AGENTS} agents, {anchor} included")
-    field = _told_apart(make_agents(entrants, rules, best_move, device))
+    field = told_apart(make_agents(entrants, rules, best_move, device))
     trained_with = next((agent.trained_with for agent in field if agent.trained_with), {})
     setup = version_for(game, field).setup(**trained_with | options)
 
     # The anchor's matches come first, so that an interrupted tournament can still be rated.
     field.insert(0, field.pop(entrants.index(anchor)))
-    pairs = [(later, earlier) for earlier, later in itertools.combinations(field, 2)]
+    tables = [(later, earlier) for earlier, later in itertools.combinations(field, 2)]
     if setup.num_players > 2:
-        pairs = [order for pair in pairs for order in (pair, pair[::-1])]
-    played = play_pairs(setup, pairs, games, settings, "tournament")
+        tables = [order for pair in tables for order in (pair, pair[::-1])]
+    is_mixed = truth("mixed", mixed) and setup.num_players > 2
+    seated = _mixed_tables(field, setup.num_players) if is_mixed else tables
+    played = play_tables(setup, seated, games, settings, "tournament")
     ratings = _ratings(field, played.results)
     return Tournament(**vars(played), ratings=ratings, anchor=field[0].name).unless_interrupted()
 
@@ -156,18 +208,24 @@ def _checkpoints_of(entrant: Any, rules: Rules) -> list[Any]:
     return list(checkpoints_of_run(Path(entrant))) or [entrant]
 
 
-def _told_apart(agents: list[Agent]) -> list[Agent]:
-    named: dict[str, Agent] = {}
-    for agent in agents:
-        names = itertools.chain([agent.name], (f"{agent.name} ({n})" for n in itertools.count(2)))
-        twin = copy.copy(agent)
-        twin.name = next(name for name in names if name not in named)
-        named[twin.name] = twin
-    return list(named.values())
+def _mixed_tables(field: list[Agent], seats: int) -> list[tuple[Agent, ...]]:
+    """Every choice of agents; or if those outnumber the pairs, some that seat all about alike."""
+    count = len(field)
+    if count < seats:
+        raise InputError(
+            f"a mixed table of {seats} seats needs {seats} agents, and there are {count}; "
+            "name more, or one twice, or give fewer players"
+        )
+    chosen: Iterable[tuple[int, ...]] = itertools.combinations(range(count), seats)
+    if math.comb(count, seats) > count * (count - 1):
+        rings = np.random.default_rng(0).permuted(np.tile(range(count), (count - 1, 1)), axis=1)
+        windows = rings[:, (np.arange(count)[:, None] + np.arange(seats)) % count]
+        chosen = np.unique(np.sort(windows).reshape(-1, seats), axis=0).tolist()
+    return [tuple(field[number] for number in table) for table in chosen]
 
 
 def _linked_to(anchor: str, matches: list[Match]) -> set[str]:
-    pairs = [{match.agent, match.opponent} for match in matches]
+    pairs = [{*(match.table or match.sides)} for match in matches]
     linked = {anchor}
     while (reached := linked.union(*(pair for pair in pairs if pair & linked))) != linked:
         linked = reached
@@ -181,25 +239,26 @@ def _ratings(field: list[Agent], matches: list[Match]) -> list[Rating]:
     matches = [match for match in matches if match.agent in names]
     if not matches:
         return []
-    index = {agent.name: number for number, agent in enumerate(rated)}
-    elos, resampled = fit_ratings(
-        [(index[m.agent], index[m.opponent], m) for m in matches], len(rated), 0
-    )
+    duels = duels_of(matches, [agent.name for agent in rated])
+    elos, resampled = fit_ratings(duels, len(rated), 0)
+    bounds = bounded_by(duels, len(rated), 0)
     ranked, ratings = np.argsort(-elos, kind="stable").tolist(), []
     for own, following in itertools.zip_longest(ranked, ranked[1:]):
-        low, high = np.quantile(resampled[:, own], [0.025, 0.975]).tolist()
+        ends = np.quantile(resampled[:, own], [0.025, 0.975])
+        low, high = np.where(bounds[own], ends, [-math.inf, math.inf]).tolist()
+        elo = float(elos[own]) if bounds[own].all() else low + high
         ahead = None if following is None else (resampled[:, own] > resampled[:, following]).mean()
         agent, chance = rated[own], ahead if ahead is None else float(ahead)
-        ratings.append(Rating(agent.name, float(elos[own]), (low, high), agent.trained_for, chance))
+        ratings.append(Rating(agent.name, elo, (low, high), agent.trained_for, chance))
     return ratings
 
 
 def _rating_rows(ratings: list[Rating]) -> Rows:
     rows = [["agent", "Elo", "95% interval", "stronger than the next"]]
     for rating in ratings:
-        low, high = rating.interval
+        ends = ("unbounded" if end is None else f"{end:.0f}" for end in rating.figures()[1:])
         chance = _chance(rating.stronger_than_next)
-        rows.append([rating.agent, f"{rating.elo:.0f}", f"{low:.0f} to {high:.0f}", chance])
+        rows.append([rating.agent, rating.in_words(), " to ".join(ends), chance])
     return rows
 
 
@@ -212,7 +271,7 @@ def _chance(share: float | None) -> str:
 def _strength_over_training(ratings: list[Rating]) -> list[Section]:
     runs: dict[str, list[Rating]] = {}
     for rating in sorted(ratings, key=lambda rating: rating.steps or 0):
-        if rating.steps is not None and (run := run_of(rating.agent)):
+        if rating.steps is not None and math.isfinite(rating.elo) and (run := run_of(rating.agent)):
             runs.setdefault(run, []).append(rating)
     lines = [
         Line(
@@ -224,6 +283,6 @@ def _strength_over_training(ratings: list[Rating]) -> list[Section]:
         for run, label in short_names(runs).items()
         if len({rating.steps for rating in runs[run]}) > 1
     ]
-    chart = functools.partial(line_chart, lines, "millions of decisions", "Elo")
-    note = "Each line is a run, and each point a checkpoint."
+    chart = LineChart([Panel("Elo", lines)], "millions of decisions")
+    note = "Each line is a run, and each point a checkpoint that has a rating."
     return [Section("Strength over training", note, None, chart)] if lines else []

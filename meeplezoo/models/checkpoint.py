@@ -15,7 +15,7 @@ from meeplezoo.core.system.files import PathLike, write_whole
 from meeplezoo.models import convolutional, entity_network  # noqa: F401 (registers their kinds)
 from meeplezoo.models.devices import torch_threads
 from meeplezoo.models.networks import Network, build_network, outline_network, require_fit
-from meeplezoo.models.run_files import LATEST, runs_of_seeds
+from meeplezoo.models.run_files import LATEST, is_onnx, runs_of_seeds
 from meeplezoo.models.shipped import is_built_in, is_shipped, shipped_path
 from meeplezoo.models.tensors import encode_tensors, read_tensors
 from meeplezoo.models.value import general_network  # noqa: F401 (registers its kinds)
@@ -80,7 +80,7 @@ def load_checkpoint(path: PathLike, rules: Rules | None = None) -> Checkpoint:
         problem = "so give its game's rules too" if is_shipped(path) else "and is no checkpoint"
         raise InputError(f"{path} is a built-in agent, {problem}; for a path, write ./{path}")
     weights, header = read_tensors(_file_of(Path(path)), "checkpoint", CHECKPOINT_FORMAT)
-    trained_on = _rules_of(header, rules)
+    trained_on = rules_of(header, rules)
     described = header.part("network")
     kind, options = described.text("kind"), _keywords(described, "options")
     outline = outline_network(trained_on, kind, options)
@@ -89,8 +89,7 @@ def load_checkpoint(path: PathLike, rules: Rules | None = None) -> Checkpoint:
         f"it was trained on other observations or actions than those of {trained_on.name}",
     )
     require_fit(outline, rules or trained_on, header.name)
-    game_options = _keywords(header, "options")
-    header.require(_are_checked(trained_on, game_options), "its game options are not valid")
+    game_options = checked_options(header, trained_on)
     # Loading must not disturb a caller's seeded run.
     with torch_threads(1), torch.random.fork_rng(devices=[]):
         check_weights(header.name, weights, outline.state_dict())
@@ -125,12 +124,14 @@ def _origin(header: Document) -> tuple[int, int | None, str | None]:
 
 
 def _file_of(path: Path) -> Path:
+    if is_onnx(path):
+        raise InputError(f"{path} is an ONNX export, which can only play; name its checkpoint")
     if not (path / LATEST).exists() and (runs := list(runs_of_seeds(path).values())):
         raise InputError(f"{path} holds a run for each seed; name one, such as {runs[0]}")
     return path / LATEST if path.is_dir() else path
 
 
-def _rules_of(header: Document, wanted: Rules | None) -> Rules:
+def rules_of(header: Document, wanted: Rules | None) -> Rules:
     game = header.text("game")
     if wanted is None or (game != wanted.name and wanted.is_version_of(game)):
         return find_game(game)
@@ -147,6 +148,12 @@ def check_weights(source: str, weights: dict[str, Tensor], wanted: dict[str, Ten
         raise InputError(f"{source}: its weights do not fit its network")
     if not all(tensor.isfinite().all() for tensor in weights.values()):
         raise InputError(f"{source}: its weights are not all finite")
+
+
+def checked_options(header: Document, rules: Rules) -> dict[str, Any]:
+    options = _keywords(header, "options")
+    header.require(_are_checked(rules, options), "its game options are not valid")
+    return options
 
 
 def _are_checked(rules: Rules, options: dict[str, Any]) -> bool:

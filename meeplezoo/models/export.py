@@ -3,6 +3,7 @@
 import contextlib
 import copy
 import io
+import json
 import logging
 import os
 import warnings
@@ -27,6 +28,8 @@ from meeplezoo.models.networks import Network, build_network, no_memory, no_poli
 from meeplezoo.models.policy import NetworkPolicy
 
 EXPORT_FORMAT = 1
+#: Of the keys in an ONNX file's metadata.
+ONNX_PREFIX = "meeplezoo."
 _MOST_GAMES = 1 << 24  # Without a bound, the exporter's own checks of sizes overflow.
 
 
@@ -145,8 +148,9 @@ def export_onnx(checkpoint: Checkpoint, path: PathLike) -> None:
             verbose=False,
         )
     about = {"format": EXPORT_FORMAT, "game": network.rules.name, "hints": network.hints}
-    about["entities"] = network.entities
-    program.model.metadata_props.update({f"meeplezoo.{k}": str(v) for k, v in about.items()})
+    about |= {"entities": network.entities, "layout": network.layout_hash()}
+    about |= {"options": json.dumps(batch.setup.options), "steps": checkpoint.steps}
+    program.model.metadata_props.update({ONNX_PREFIX + k: str(v) for k, v in about.items()})
     for node in program.model.graph.all_nodes():
         node.metadata_props.clear()  # Stack traces, with this machine's paths.
     write_whole(path, program.model_proto.SerializeToString())

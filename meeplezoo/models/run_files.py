@@ -2,8 +2,12 @@
 
 from pathlib import Path
 
-SUFFIX = ".safetensors"
+SUFFIX, ONNX_SUFFIX = ".safetensors", ".onnx"
 LATEST, BEST, HISTORY = f"latest{SUFFIX}", f"best{SUFFIX}", "checkpoints"
+
+
+def is_onnx(path: str | Path) -> bool:
+    return Path(path).suffix.lower() == ONNX_SUFFIX and not Path(path).is_dir()
 
 
 def checkpoints_of_run(folder: Path) -> list[Path]:

@@ -1,19 +1,34 @@
-"""Small SVG charts, for pages that must stand alone."""
+"""Charts, drawn by matplotlib: inside a page, or as a file that fits one column of a paper.
 
-import itertools
+Each line has its own colour, dashes and marker, so a chart also reads in grey.
+"""
+
+import contextlib
+import io
 import math
+import re
 import textwrap
-from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+import threading
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from meeplezoo.core.errors import printable
 from meeplezoo.render import svg
-from meeplezoo.render.svg import EDGE, FAINT
 
-PAINTS = ("#5b3fa8", "#0b7a85", "#c25400", "#3d3d3d", "#8d6b12", "#b0306a")
-_DASHES = (None, "7 3", "2 3", "10 3 2 3", "4 4", "12 4")
-_LEFT, _RIGHT, _TOP, _BOTTOM = 52, 20, 34, 42
-_LETTER_WIDTH, _LINE_HEIGHT = 7.2, 17
-_MOST_DOTS = 12
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+PICTURE_SUFFIXES = (".pdf", ".svg", ".png")
+#: Sizes are in points, which a page takes for pixels.
+_COLUMN, _PRINTED_FONT, _SCREEN_FONT = 240, 8, 12
+_COLOURS = ("#3b2a86", "#d9730d", "#0b7a85", "#222222", "#c23b80", "#6a9a1f", "#4f8fd9", "#8d6b12")
+_DASHES = ("-", (0, (4, 1.5)), (0, (1, 1.2)), (0, (5, 1.2, 1, 1.2)), (0, (8, 2)))
+_MARKERS = "os^DvP*"
+_MOST_MARKERS = 12
+_LETTER_WIDTH = 0.6  # Of the font's size.
+# Matplotlib's settings are shared by all threads.
+_drawing = threading.Lock()
 
 
 class Line(NamedTuple):
@@ -24,118 +39,150 @@ class Line(NamedTuple):
     bands: Sequence[tuple[float, float]] = ()
 
 
-class _Axis:
-    """Round ticks that cover some values, laid between two positions."""
-
-    def __init__(
-        self, values: Sequence[float], start: float, stop: float, snug: bool = False
-    ) -> None:
-        low, high = float(min(values)), float(max(values))
-        if high == low:  # A lone value stands in the middle.
-            low, high = (low - abs(low) / 2, high + abs(high) / 2) if low else (0, 1)
-        unit = 10 ** math.floor(math.log10((high - low) / 5))
-        step = next(unit * times for times in (1, 2, 5, 10) if (high - low) / (unit * times) <= 6)
-        ticks = [n * step for n in range(math.floor(low / step), math.ceil(high / step) + 1)]
-        self.low: float = low if snug else ticks[0]
-        self.high: float = high if snug else ticks[-1]
-        self.ticks = [tick for tick in ticks if self.low <= tick <= self.high]
-        self._start, self._stop = start, stop
-
-    def __call__(self, value: float) -> float:
-        share = (value - self.low) / (self.high - self.low)
-        return round(self._start + share * (self._stop - self._start), 1)
+class Panel(NamedTuple):
+    title: str
+    lines: Sequence[Line]
+    #: The ends of the y axis. By default they fit the lines.
+    limits: tuple[float, float] | None = None
 
 
-def _wrapped(label: str, room: float) -> list[str]:
-    return textwrap.wrap(label, int(room / _LETTER_WIDTH), break_on_hyphens=False) or [""]
+class LineChart(NamedTuple):
+    """Panels, one above the other. Lines of one name look alike in all of them."""
+
+    panels: Sequence[Panel]
+    x_name: str
+    #: Of each panel, in lines of text.
+    height: float = 15
+
+    def draw(self, width: float, font: float) -> "Figure":
+        names = list(dict.fromkeys(line.name for panel in self.panels for line in panel.lines))
+        labels = [_wrapped(name, width - 6 * font, font) for name in names if len(names) > 1]
+        longest = max((len(row) for label in labels for row in label.split("\n")), default=0)
+        columns = max(1, min(len(labels), int(width / font / (5 + _LETTER_WIDTH * longest))))
+        key_rows = math.ceil(sum(1 + label.count("\n") for label in labels) / columns)
+        figure = _figure(width, font * (self.height * len(self.panels) + 1.5 * key_rows + 3))
+        every_axes = figure.subplots(len(self.panels), sharex=True, squeeze=False)[:, 0]
+        handles = {}
+        for axes, panel in zip(every_axes, self.panels, strict=True):
+            for line in panel.lines:
+                handles[line.name] = _plot(axes, line, names.index(line.name))
+            axes.set_title(_wrapped(panel.title, width - 5 * font, font), loc="left")
+            axes.set(ylim=panel.limits, xmargin=0)
+            axes.locator_params(nbins=6, steps=[1, 2, 5, 10])
+        every_axes[-1].set_xlabel(self.x_name)
+        if labels:
+            in_order = [handles[name] for name in names]
+            figure.legend(in_order, labels, loc="outside lower center", ncols=columns)
+        return figure
 
 
-def line_chart(
-    lines: Sequence[Line],
-    x_name: str,
-    y_name: str,
-    width: int = 640,
-    height: int = 300,
-    levels: Sequence[float] = (),
-) -> str:
-    """The part `data-plot` spans the x values exactly, so that a page can put a cursor on it.
+class IntervalChart(NamedTuple):
+    #: A label, an estimate, and the ends of its interval. An infinite end becomes an arrow.
+    rows: Sequence[tuple[str, float, float, float]]
+    x_name: str
 
-    :param height: without the key, which goes below.
-    :param levels: y values to keep in view.
-    """
-    levels = [*levels, *(y for line in lines for y in (*line.ys, *itertools.chain(*line.bands)))]
-    across = _Axis([x for line in lines for x in line.xs], _LEFT, width - _RIGHT, snug=True)
-    up = _Axis(levels, height - _BOTTOM, _TOP)
-    inside = width - _LEFT - _RIGHT, height - _TOP - _BOTTOM
-    parts = [svg.rect(_LEFT, _TOP, *inside, "none", 0, data_plot="", pointer_events="all")]
-    for tick in up.ticks:
-        parts.append(
-            svg.path(f"M{_LEFT} {up(tick)}H{width - _RIGHT}", stroke=EDGE, stroke_width=0.6)
-        )
-        parts.append(svg.text(_LEFT - 6, up(tick) + 4, f"{tick:g}", 12, FAINT, "end"))
-    parts += [svg.text(across(t), height - 26, f"{t:g}", 12, FAINT, "middle") for t in across.ticks]
-    parts.append(svg.text(width / 2, height - 7, x_name, 13, FAINT, "middle"))
-    parts.append(svg.text(6, 18, y_name, 13, FAINT))
-    key_x, key_y = 6.0, height + 12
-
-    def through(points: Iterable[tuple[float, float]]) -> str:
-        return "M" + "L".join(f"{across(x)} {up(y)}" for x, y in points)
-
-    for index, line in enumerate(lines):
-        paint = PAINTS[index % len(PAINTS)]
-        style: dict[str, Any] = {
-            "stroke": paint,
-            "stroke_width": 2,
-            "stroke_dasharray": _DASHES[index % len(_DASHES)],
-        }
-        if len(line.bands) == 1:  # A band of one point would have no width.
-            x, (low, high) = across(line.xs[0]), map(up, line.bands[0])
-            bar = f"M{x - 6} {low}h12m-6 0V{high}m-6 0h12"
-            parts.append(svg.path(bar, stroke=paint, stroke_width=1.5, data_interval=""))
-        elif line.bands:
-            lows, highs = zip(*line.bands, strict=True)
-            edge = [*zip(line.xs, lows, strict=True), *[*zip(line.xs, highs, strict=True)][::-1]]
-            parts.append(svg.path(through(edge) + "Z", paint, fill_opacity=0.16))
-        parts.append(svg.path(through(zip(line.xs, line.ys, strict=True)), **style))
-        if len(line.xs) <= _MOST_DOTS:
-            dots = zip(line.xs, line.ys, strict=True)
-            parts += [svg.circle(across(x), up(y), 2.5, paint) for x, y in dots]
-        if len(lines) > 1:
-            rows = _wrapped(line.name, width - 40)
-            room = 40 + _LETTER_WIDTH * len(line.name)
-            if key_x > 6 and key_x + room > width:
-                key_x, key_y = 6, key_y + _LINE_HEIGHT
-            parts.append(svg.path(f"M{key_x:g} {key_y - 4}h24", **style))
-            for number, row in enumerate(rows):
-                key_y += _LINE_HEIGHT * (number > 0)
-                parts.append(svg.text(key_x + 28, key_y, row, 13, paint))
-            key_x += room
-    whole = key_y + 8 if len(lines) > 1 else height
-    return svg.picture(width, whole, f"{y_name} by {x_name}", parts, "#ffffff")
+    def draw(self, width: float, font: float) -> "Figure":
+        labels = [_wrapped(row[0], 0.42 * width, font) for row in self.rows]
+        tallest = max((1 + label.count("\n") for label in labels), default=1)
+        figure = _figure(width, font * (len(labels) * (0.6 + 1.2 * tallest) + 4.5))
+        axes = figure.subplots()
+        known = [0, *(value for row in self.rows for value in row[1:] if math.isfinite(value))]
+        is_open = any(math.isinf(value) for row in self.rows for value in row[1:])
+        room = ((max(known) - min(known)) or 1) * (0.15 if is_open else 0.04)
+        left, right = min(known) - room, max(known) + room
+        for place, (_, value, low, high) in enumerate(self.rows):
+            axes.plot([max(low, left), min(high, right)], [place, place], color=_COLOURS[0])
+            marks = [(value, "o")]
+            marks += [(left, "<")] * math.isinf(low) + [(right, ">")] * math.isinf(high)
+            for x, marker in marks:
+                axes.plot(x, place, marker, color=_COLOURS[0], clip_on=False)
+        axes.set_yticks(range(len(labels)), labels)
+        axes.set(xlim=(left, right), ylim=(len(labels) - 0.5, -0.5), xlabel=self.x_name)
+        axes.locator_params("x", nbins=4)
+        axes.grid(False, axis="y")
+        return figure
 
 
-def interval_chart(
-    rows: Sequence[tuple[str, float, float, float]], name: str, width: int = 640
-) -> str:
-    """Each row is a label, an estimate, and the ends of its interval."""
-    across = _Axis([0, *(value for row in rows for value in row[1:])], 24, width - 24)
-    bars, y = [], 4
-    for label, value, low, high in rows:
-        for words in _wrapped(label, width - 24):
-            y += _LINE_HEIGHT
-            half = _LETTER_WIDTH * len(words) / 2
-            middle = min(max(across(value), half + 6), width - half - 6)
-            bars.append(svg.text(middle, y, words, 13, anchor="middle"))
-        y += 10
-        bars.append(
-            svg.path(f"M{across(low)} {y}H{across(high)}", stroke=PAINTS[0], stroke_width=2)
-        )
-        bars.append(svg.circle(across(value), y, 4.5, PAINTS[0]))
-        y += 6
-    parts = [svg.text(width / 2, y + 40, name, 13, FAINT, "middle")]
-    for tick in across.ticks:
-        parts.append(
-            svg.path(f"M{across(tick)} 4V{y + 4}", stroke=EDGE, stroke_width=0.6 if tick else 2)
-        )
-        parts.append(svg.text(across(tick), y + 20, f"{tick:g}", 12, FAINT, "middle"))
-    return svg.picture(width, y + 48, name, parts + bars, "#ffffff")
+Chart = LineChart | IntervalChart
+
+
+def picture_file(chart: Chart, suffix: str, columns: int = 1) -> bytes:
+    """Without a date, so that the same chart gives the same file."""
+    undated: dict[str, Any] = {".pdf": {"CreationDate": None}, ".svg": {"Date": None}}
+    with _styled(_PRINTED_FONT, ""):
+        figure, file = chart.draw(columns * _COLUMN, _PRINTED_FONT), io.BytesIO()
+        figure.savefig(file, format=suffix[1:], dpi=300, metadata=undated.get(suffix))
+    return file.getvalue()
+
+
+def inline_svg(chart: Chart, width: int) -> str:
+    """Its part `data-plot` spans the first panel exactly, so that a page can put a cursor on it."""
+    # With ids of its own, since a chart cannot use the parts of another that is hidden.
+    with _styled(_SCREEN_FONT, repr((chart, width))):
+        figure, file = chart.draw(width, _SCREEN_FONT), io.StringIO()
+        figure.savefig(file, format="svg")
+    height, box = round(72 * figure.get_figheight(), 2), figure.axes[0].get_position()
+    place = box.x0 * width, (1 - box.y1) * height, box.width * width, box.height * height
+    plot = svg.rect(*place, "none", 0, data_plot="", pointer_events="all")
+    # Its style sheet comes before this, and would apply to the whole page.
+    drawn = re.findall(r'<g id="figure_1">.*(?=</svg>)', file.getvalue(), re.DOTALL)[0]
+    return svg.picture(width, height, f"A chart by {chart.x_name}", [drawn, plot], "#ffffff")
+
+
+@contextlib.contextmanager
+def _styled(font: float, salt: str) -> Iterator[None]:
+    import matplotlib.style  # Here, because it is slow to load and few commands need it.
+
+    style = {
+        "font.size": font,
+        "font.family": "sans-serif",
+        "font.sans-serif": ["Roboto", "Helvetica", "Arial", "Liberation Sans", "DejaVu Sans"],
+        "text.parse_math": False,  # A name with dollar signs stays text.
+        "axes.titlesize": font,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.grid": True,
+        "axes.axisbelow": True,
+        "grid.color": "#e0e0e0",
+        "lines.linewidth": font / 7,
+        "lines.markersize": font / 2.4,
+        "legend.frameon": False,
+        "legend.handlelength": 3,
+        "legend.columnspacing": 1,
+        "legend.labelspacing": 0.3,
+        "pdf.fonttype": 42,  # Publishers refuse Type 3 fonts.
+        "svg.fonttype": "none",
+        "svg.hashsalt": salt,
+    }
+    with _drawing, matplotlib.style.context(["default", style]):
+        yield
+
+
+def _figure(width: float, height: float) -> "Figure":
+    from matplotlib.figure import Figure
+
+    return Figure((width / 72, height / 72), layout="constrained")
+
+
+def _plot(axes: "Axes", line: Line, number: int) -> Any:
+    colour = _COLOURS[number % len(_COLOURS)]
+    lows, highs = ([band[end] for band in line.bands] for end in (0, 1))
+    if len(line.bands) == 1:  # A band of one point would have no width.
+        axes.vlines(line.xs, lows, highs, colour, gid="interval", clip_on=False)
+    elif line.bands:
+        axes.fill_between(line.xs, lows, highs, color=colour, alpha=0.14, linewidth=0)
+    has_markers = bool(line.bands) or len(line.xs) <= _MOST_MARKERS
+    return axes.plot(
+        line.xs,
+        line.ys,
+        color=colour,
+        linestyle=_DASHES[number % len(_DASHES)],
+        marker=_MARKERS[number % len(_MARKERS)] if has_markers else "",
+        markevery=math.ceil(len(line.xs) / _MOST_MARKERS),
+        clip_on=False,
+    )[0]
+
+
+def _wrapped(label: str, room: float, font: float) -> str:
+    letters = int(room / (_LETTER_WIDTH * font))
+    return textwrap.fill(printable(label), letters, break_on_hyphens=False, max_lines=4)

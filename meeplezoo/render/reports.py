@@ -1,9 +1,14 @@
 """Tables and charts: as a page that reads well on a phone too, and in a notebook."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
+from meeplezoo.core.errors import InputError
+from meeplezoo.core.system.files import PathLike
+from meeplezoo.render.charts import PICTURE_SUFFIXES, Chart, inline_svg
 from meeplezoo.render.pages import fill_template
+from meeplezoo.render.tables import TABLE_WRITERS
 
 _ROWS_IN_A_NOTEBOOK = 60
 
@@ -13,10 +18,16 @@ class Section(NamedTuple):
     note: str
     #: The first is the header.
     rows: list[list[str]] | None = None
-    #: Draws at a given width, so that its text keeps its size on any screen.
-    chart: Callable[[int], str] | None = None
+    chart: Chart | None = None
     #: A table that keeps its columns on a phone. Any other becomes a card for each row.
     is_grid: bool = False
+
+
+def report_suffix(path: PathLike) -> str:
+    known = ".html", *PICTURE_SUFFIXES, *TABLE_WRITERS
+    if (suffix := Path(path).suffix.lower()) not in (*known, ".htm"):
+        raise InputError(f"cannot write {path}: a report must end in {', '.join(known)}")
+    return suffix
 
 
 def report_page(title: str, method: str, notices: Sequence[str], sections: list[Section]) -> str:
@@ -27,6 +38,7 @@ def report_page(title: str, method: str, notices: Sequence[str], sections: list[
         method=method,
         notices=[notice for notice in notices if notice],
         sections=sections,
+        drawn=inline_svg,
     )
 
 

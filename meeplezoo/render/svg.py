@@ -1,4 +1,4 @@
-"""The few SVG shapes that drawings and charts are made of. All text is escaped."""
+"""The few SVG shapes that drawings are made of. All text is escaped."""
 
 import textwrap
 from html import escape
@@ -30,7 +30,7 @@ def _written(value: Any) -> str:
     return escape(str(value)).replace("\n", "&#10;")
 
 
-def picture(width: int, height: int, title: str, parts: list[str], paper: str = PAPER) -> str:
+def picture(width: int, height: float, title: str, parts: list[str], paper: str = PAPER) -> str:
     """Each part gets a line, so that a replay can store what frames share only once."""
     lines = [element("title", escape(title)), rect(0, 0, width, height, paper, radius=0), *parts]
     return element(

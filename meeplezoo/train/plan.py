@@ -96,7 +96,7 @@ def plan_resumed_run(game: str | Rules, folder: RunFolder, asked: Layers) -> Pla
     if request.game != rules.name:
         raise InputError(f"the run at {folder.path} is of {shown(request.game)}, not {rules.name}")
     begun = layered(request.settings)
-    for options in (begun.options, *begun.variants):
+    for options in (begun.options, *begun.variants, *begun.held_out):
         rules.stored_setup(options)
     _refuse_hidden_imports(begun, layered({"algorithm": begun.algorithm}, *asked))
     # It has the files as this launch names them, since another path may lead to the same ones.
@@ -177,10 +177,16 @@ def setups_of(rules: Rules, settings: Settings) -> list[Setup]:
 def _as_stored(rules: Rules, settings: Settings) -> Settings:
     """Options are stored in full, so that a run does not depend on the files they came from."""
     variants = [setup.options for setup in setups_of(rules, settings)] if settings.variants else []
+    options = rules.setup(**settings.options).options
+    held_out = [rules.setup(**settings.options | variant).options for variant in settings.held_out]
+    for asked, variant in zip(settings.held_out, held_out, strict=True):
+        if variant in (variants or [options]):
+            raise InputError(f"held_out has {shown(asked)}, which the run trains on")
     return dataclasses.replace(
         settings,
-        options=rules.setup(**settings.options).options,
+        options=options,
         variants=variants,
+        held_out=held_out,
         network_options=json.loads(json.dumps(settings.network_options)),
     )
 

@@ -12,12 +12,12 @@ from meeplezoo.core.game import Game
 from meeplezoo.core.records import Record
 from meeplezoo.render import svg
 from meeplezoo.render.captions import result_in_words
-from meeplezoo.render.charts import Line, line_chart
+from meeplezoo.render.charts import Line, Panel
 from meeplezoo.render.pages import fill_template
 from meeplezoo.render.pixels import to_gif
 from meeplezoo.view.narration import pictures_of, scenes_between, tell
 from meeplezoo.view.plain_looks import looks_of
-from meeplezoo.view.review import CHART_SIZE, review
+from meeplezoo.view.review import chart_by_move, review
 
 _MOST_MOVES_ON_A_PAGE, _MOST_MOVES_IN_A_GIF = 20_000, 3_000
 _LAST_FRAME_MILLISECONDS = 3000
@@ -89,7 +89,7 @@ def replay_of(games: list[Game], viewer: int | None) -> dict[str, Any]:
         frames.append(frame(move, *pictures_of(after, viewer)))
     scores = np.array([game.scores() for game in games]).T.tolist()
     series = [Line(f"seat {number}", range(len(games)), own) for number, own in enumerate(scores)]
-    chart = line_chart(series, "move", looks_of(games[0].rules).score_unit, *CHART_SIZE)
+    chart = chart_by_move(Panel(looks_of(games[0].rules).score_unit, series))
     return {"lines": list(lines), "frames": frames, "moves": moves, "scores": chart}
 
 

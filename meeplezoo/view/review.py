@@ -3,6 +3,7 @@
 A move's cost is read from the seat's line on the chart, so the two always agree.
 """
 
+import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -12,11 +13,11 @@ from meeplezoo.agents.outside import guarded
 from meeplezoo.core.game import Game
 from meeplezoo.core.history import History
 from meeplezoo.core.state import FINISHED, FORFEITED
-from meeplezoo.render.charts import Line, line_chart
+from meeplezoo.render.charts import Line, LineChart, Panel, inline_svg
 from meeplezoo.view.foresight import certain_chance, involves_luck, is_open_duel
 from meeplezoo.view.plain_looks import looks_of
 
-CHART_SIZE = 340, 150
+_CHART_WIDTH, _CHART_LINES = 340, 9.5
 _FAVOURITES, _MOST_MISTAKES, _LEAST_LOSS = 4, 5, 0.03
 
 
@@ -189,8 +190,11 @@ def _of_seat(
     line = Line("", list(points), [100 * chance for chance in points.values()])
     return {
         "seat": seat,
-        "chart": line_chart(
-            [line], "move", f"% chance that seat {seat} wins", *CHART_SIZE, (0, 100)
-        ),
+        "chart": chart_by_move(Panel(f"% chance that seat {seat} wins", [line], (0, 100))),
         "mistakes": sorted(own, key=lambda move: -opinions[move]["loss"])[:_MOST_MISTAKES],
     }
+
+
+def chart_by_move(panel: Panel) -> str:
+    key_rows = math.ceil(len(panel.lines) / 3) if len(panel.lines) > 1 else 0
+    return inline_svg(LineChart([panel], "move", _CHART_LINES - 1.5 * key_rows), _CHART_WIDTH)

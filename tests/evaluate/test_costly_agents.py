@@ -5,7 +5,10 @@ import dataclasses
 import functools
 import io
 import json
+import os
 import shutil
+import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +30,9 @@ STORED = Path(__file__).parents[1] / "stored"
 CALLS = {
     "evaluate": lambda agent, **how: evaluate("basilica", agent, ["random"] * 2, games=20, **how),
     "compare": lambda agent, **how: compare("basilica", agent, "random", games=36, margin=1, **how),
+    "mixed": lambda agent, **how: evaluate(
+        "istanbul", agent, ["random"] * 2, games=30, mixed=True, max_rounds=4, **how
+    ),
     "tournament": lambda agent, **how: tournament("basilica", [agent, "random"], games=4, **how),
     "rate": lambda agent, **how: rate("basilica", agent, games=9, **how),
 }
@@ -51,6 +57,10 @@ class Player:
         self.asked += len(keys)
         self.wrong += int(is_wrong.sum())
         return np.where(is_wrong, -1, picks)
+
+
+def untimed(result):
+    return result.to_json() | {"seconds_per_decision": None}
 
 
 def contents(folder):
@@ -92,6 +102,83 @@ def test_a_forfeit_is_a_loss_and_its_record_says_so(game, seats, tmp_path):
         assert record.final().returns()[record.agents.index("player")] == -1
 
 
+def failing(failure):
+    """Like `Player(errs_every=199)`, but where that one is wrong, it fails for the whole call."""
+    player = Player(errs_every=199)
+
+    def agent(observations, masks):
+        actions = player(observations, masks)
+        return failure() if (actions < 0).any() else actions
+
+    agent.name = "player"
+    return agent
+
+
+@pytest.mark.parametrize(
+    ("failure", "words"),
+    [
+        (lambda: 1 / 0, "ZeroDivisionError: division by zero"),
+        (sys.exit, "called sys.exit"),
+        (lambda: None, "not None"),
+        (lambda: [[1], [2, 3]], "ValueError"),
+    ],
+)
+def test_an_entrant_that_fails_loses_those_games_and_no_more(failure, words):
+    how = {"games": 16, "illegal": "forfeit"}
+    result = tournament("basilica", [failing(failure), "random"], **how)
+    wrong = tournament("basilica", [Player(errs_every=199), "random"], **how)
+    assert 0 < result.answers()["player"]["forfeits"] < 32
+    assert result.to_json()["results"] == wrong.to_json()["results"]
+    assert as_text(result).count(words) == 1
+
+
+def test_an_error_that_does_not_come_again_costs_one_game():
+    calls = iter(range(-20, 10**6))
+    result = evaluate(
+        "basilica",
+        lambda _, masks: masks.argmax(1) + 0 * (1 // next(calls)),
+        "random",
+        games=8,
+        illegal="forfeit",
+    )
+    assert result.answers()["<lambda>"]["forfeits"] == 1
+
+
+def noisy(observations, masks):
+    print("thinking")
+    os.write(1, b"thinking in C\n")
+    return masks.argmax(axis=1)
+
+
+def leaving(observations, masks):
+    sys.exit()
+
+
+def test_an_agent_can_neither_spoil_the_output_nor_end_the_command_well(capfd):
+    words = "evaluate basilica py:tests.evaluate.test_costly_agents:{} --against random --games 2"
+    assert main([*words.format("noisy").split(), "--json"]) == 0
+    printed = capfd.readouterr()
+    assert json.loads(printed.out)["results"][0]["games"] == 2
+    assert "thinking\n" in printed.err
+    assert "thinking in C" in printed.err
+    assert main(words.format("leaving").split()) == 2
+    assert "called sys.exit" in capfd.readouterr().err
+
+
+def test_each_agent_is_charged_with_its_own_time_but_not_its_first_call(monkeypatch):
+    clock = [0.0]
+
+    def slow(observations, masks):
+        clock[0] += len(masks) * 0.25 if clock[0] else 1000
+        return masks.argmax(axis=1)
+
+    monkeypatch.setattr(time, "perf_counter", lambda: clock[0])
+    result = evaluate("basilica", slow, "random", games=4)
+    assert result.to_json()["seconds_per_decision"] == {"slow": 0.25, "random": 0}
+    assert result.to_pandas()["seconds_per_decision"].tolist() == [0.25]
+    assert "250 ms" in as_text(result)
+
+
 def test_a_verdict_from_forfeits_says_so():
     result = compare("basilica", "random", Player(errs_every=1), illegal="forfeit")
     assert result.verdict == "stronger"
@@ -103,7 +190,7 @@ def test_a_resumed_result_is_the_unbroken_one_and_no_finished_game_is_played_twi
     how = {"illegal": "random", "resume": True}
     whole, folder = Player(errs_every=7), tmp_path / "broken"
     unbroken = call(whole, record=tmp_path / "whole", **how)
-    assert unbroken.to_json() == call(Player(errs_every=7), illegal="random").to_json()
+    assert untimed(unbroken) == untimed(call(Player(errs_every=7), illegal="random"))
     with pytest.raises(ConnectionError):
         call(Player(errs_every=7, fails_after=whole.asked * 0.97), record=folder, **how)
     assert 0 < len(contents(folder)) < len(contents(tmp_path / "whole"))
@@ -112,9 +199,9 @@ def test_a_resumed_result_is_the_unbroken_one_and_no_finished_game_is_played_twi
     for still_to_ask in (whole.asked - paid, 0):
         player = Player(errs_every=7)
         resumed = call(player, record=folder, illegal="random", resume="assume-same")
-        assert resumed.to_json() == unbroken.to_json()
+        assert untimed(resumed) == untimed(unbroken)
         assert player.asked == still_to_ask
-    assert call(Player(errs_every=7), record=folder, **how).to_json() == unbroken.to_json()
+    assert untimed(call(Player(errs_every=7), record=folder, **how)) == untimed(unbroken)
     assert contents(folder) == contents(tmp_path / "whole")
 
 
@@ -145,7 +232,7 @@ def test_illegal_answers_that_stopped_an_evaluation_are_counted_when_it_is_resum
         assert "gave its game another try" in as_text(result)
     assert contents(tmp_path / "a").keys() == contents(tmp_path / "whole").keys()
     resumed, unbroken = (play(Player(errs_every=1), name, illegal="forfeit") for name in "bc")
-    assert resumed.to_json() == unbroken.to_json()
+    assert untimed(resumed) == untimed(unbroken)
 
 
 MODEL = torch.nn.Linear(1, 1)
@@ -166,7 +253,7 @@ def test_new_weights_are_noticed_wherever_an_agent_keeps_them(tmp_path):
 
     def play(number, agent):
         how = {"games": 2, "record": tmp_path / str(number), "resume": "assume-same"}
-        return evaluate("basilica", agent, "random", **how).to_json()
+        return untimed(evaluate("basilica", agent, "random", **how))
 
     agents = list(enumerate([by_global_model, by_closure, functools.partial(by_argument, MODEL)]))
     assert [play(*agent) for agent in agents] == [play(*agent) for agent in agents]
@@ -182,7 +269,7 @@ def test_an_agent_that_plays_differently_cannot_resume(call, tmp_path):
     """Its weights are in a file, where no digest could find them."""
 
     def from_file(observations, masks):
-        return (np.load(tmp_path / "weights.npy") * masks).argmax(axis=1)
+        return (np.load(tmp_path / "weights.npy")[: masks.shape[1]] * masks).argmax(axis=1)
 
     folder, weights = tmp_path / "records", 1 + np.arange(len(find_game("basilica").actions))
     np.save(tmp_path / "weights.npy", weights)
@@ -206,7 +293,7 @@ def test_a_game_whose_code_has_changed_cannot_resume(tmp_path):
         return evaluate(rules, "random", "greedy", games=4, record=tmp_path, resume=resume)
 
     first, changed = play(PIG, True), dataclasses.replace(PIG, policies={"greedy": timid})
-    assert play(PIG, True).to_json() == first.to_json()
+    assert untimed(play(PIG, True)) == untimed(first)
     with pytest.raises(InputError, match="the game's code is not"):
         play(changed, True)
     words = f"evaluate pig random --against greedy --games 4 --record {tmp_path} --assume-same"
@@ -252,7 +339,7 @@ def test_stored_records_resume_and_damaged_ones_are_named(tmp_path):
 
     def played(**how):
         options = {"num_players": 2, "max_rounds": 3}
-        return evaluate("istanbul", "greedy", "random", games=4, **options, **how).to_json()
+        return untimed(evaluate("istanbul", "greedy", "random", games=4, **options, **how))
 
     with pytest.raises(InputError, match="or go on with --resume"):
         played(record=folder)
@@ -308,7 +395,7 @@ def test_a_few_lost_games_leave_the_rating_unbounded_below():
 
 @pytest.mark.parametrize("seats", [2, 5])
 def test_forty_games_cover_the_full_rating(seats):
-    covered, width = simulate(LADDERS["istanbul_v1"][str(seats)], seats, 40, 50, trials=100)
+    covered, width, _ = simulate(LADDERS["istanbul_v1"][str(seats)], seats, 40, 50, trials=100)
     assert covered >= 0.9
     assert width < 330
 

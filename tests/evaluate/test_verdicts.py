@@ -1,5 +1,6 @@
 """`compare`, `rate`, and what reports say of an order."""
 
+import dataclasses
 import json
 import re
 from pathlib import Path
@@ -9,6 +10,7 @@ import pytest
 
 from meeplezoo.evaluate import as_csv, as_html, as_text, compare, evaluate, rate, tournament
 from meeplezoo.evaluate.reports.labels import short_names
+from meeplezoo.evaluate.results import LOSS, WIN, Match
 from meeplezoo.evaluate.scale.ladders import SCALE_FILE
 
 STORED = Path(__file__).parents[1] / "stored"
@@ -55,9 +57,10 @@ def test_an_interrupted_comparison_keeps_its_whole_rounds():
 
 def test_a_rating_is_the_same_for_everyone_and_spends_its_games_near_the_agent():
     rating = rate("istanbul", "greedy+noise:0.35", num_players=2, threads=1)
-    assert rating.to_json() == json.loads((STORED / "rating.json").read_text())
+    assert rating.to_json() == json.loads((STORED / "rating-with-probes.json").read_text())
+    assert round(rating.elo) == json.loads((STORED / "rating.json").read_text())["elo"]
     close = sum(match.games for match in rating.results if 0.15 < match.win_rate < 0.85)
-    assert close > 0.9 * rating.games
+    assert close > 0.75 * rating.games
 
 
 def test_the_scale_never_changes_and_each_ladder_rises():
@@ -79,6 +82,28 @@ def test_a_tournament_says_when_an_order_is_certain_although_intervals_overlap()
     assert upper.stronger_than_next > 0.99
     assert lower.stronger_than_next is None
     assert "over 99%" in as_text(result)
+
+
+def test_a_tournament_names_its_leader_first_and_only_bounds_an_agent_that_never_won():
+    result = tournament("basilica", ["random", "greedy+noise:0.15"], games=40)
+    leader, middle, hopeless = result.ratings
+    assert result.notices()[0].startswith("greedy leads. Its Elo is 0, and the chance")
+    assert re.search(r'</h1>\s*<p class="notice">greedy leads', as_html(result))
+    assert np.isfinite([*leader.interval, *middle.interval]).all()
+    assert hopeless.elo == hopeless.interval[0] == -np.inf < hopeless.interval[1] < middle.elo
+    assert re.search(r"random +below -\d+ +unbounded to -\d+", as_text(result))
+    printed = json.loads(json.dumps(result.to_json(), allow_nan=False))["ratings"][2]
+    assert (printed["elo"], printed["interval"][0]) == (None, None)
+
+
+def test_a_tournament_says_when_agents_beat_each_other_in_a_ring():
+    played = tournament("basilica", ["random", "greedy+noise:1"], games=2)
+    won = np.where(np.arange(200).reshape(100, 2) % 10, WIN, LOSS)
+    names = [rating.agent for rating in played.ratings]
+    ring = [Match(a, b, *[won] * 6) for a, b in zip(names, np.roll(names, 1), strict=True)]
+    equals = [dataclasses.replace(rating, elo=0) for rating in played.ratings]
+    result = dataclasses.replace(played, results=ring, ratings=equals)
+    assert "(90%, for 50% by the ratings)" in " ".join(result._own_notes())
 
 
 def test_sampling_and_habits_are_reported():

@@ -86,7 +86,7 @@ def test_a_run_of_the_first_release_is_extended_and_reported(tmp_path):
 def test_a_stored_study_reports_and_goes_on(tmp_path):
     stored = shutil.copytree(STORED / "study", tmp_path / "study")
     written = learning_curves(stored).as_csv(), (STORED / "study.csv").read_text()
-    ours, theirs = ([row[:8] for row in csv.reader(text.splitlines())] for text in written)
+    ours, theirs = ([row[1:8] for row in csv.reader(text.splitlines())] for text in written)
     assert ours == theirs
     assert info(stored)["runs"]["seed-1"]["launches"][0]["versions"]["meeplezoo"] == "0.1.0"
     assert [run.steps for run in train_seeds("basilica", stored, resume=True, steps=96)] == [96, 96]

@@ -22,7 +22,7 @@ def four(columns, **more):
 def review(monkeypatch):
     """Each seat's chart comes as its points."""
     monkeypatch.setattr(
-        reviewing, "line_chart", lambda lines, *_: dict(zip(lines[0].xs, lines[0].ys, strict=True))
+        reviewing, "chart_by_move", lambda panel: dict(zip(*panel.lines[0][1:3], strict=True))
     )
     return lambda name, games, viewer=None: reviewing.review(
         make_agent(name, games[0].rules), games, viewer

@@ -5,6 +5,8 @@ from meeplezoo.evaluate.results import (
     Match,
     answers_by_agent,
     count_of,
+    distinct,
+    first_errors,
     is_one_deal_repeated,
     total_answers,
 )
@@ -21,6 +23,7 @@ _CONSEQUENCES = {
 
 def truncated_games(matches: list[Match]) -> str:
     """Such as "12 of 200 games were truncated"."""
+    matches = distinct(matches)
     truncated, games = count_of(matches, UNFINISHED), sum(match.games for match in matches)
     if not truncated:
         return ""
@@ -58,6 +61,13 @@ def on_illegal_answers(matches: list[Match], illegal: str) -> str:
     return offenders and f"There were illegal answers from {offenders}. {consequence}"
 
 
+def on_errors(matches: list[Match]) -> list[str]:
+    return [
+        f"{agent} failed, which counts as an illegal answer. Its first error was: {error}"
+        for agent, error in first_errors(matches).items()
+    ]
+
+
 def on_pairing(matches: list[Match]) -> str:
     """Where all matches are alike, the conditions say it."""
     unpaired = [match for match in matches if not match.paired]
@@ -81,4 +91,4 @@ def some_of(names: list[str]) -> str:
 
 
 def _pairs(matches: list[Match]) -> str:
-    return some_of([f"{match.agent} against {match.opponent}" for match in matches])
+    return some_of([f"{match.agent} against {match.opponent}" for match in distinct(matches)])

@@ -12,6 +12,7 @@ from meeplezoo.evaluate.results import (
     count_of,
     match_rows,
 )
+from meeplezoo.render.charts import IntervalChart
 from meeplezoo.render.reports import Section
 
 
@@ -20,14 +21,30 @@ def match_sections(
 ) -> list[Section]:
     """With `ranked` agents, the cross table is of everyone against everyone."""
     on_matches = "Margin is the agent's score less the best other's. Length counts all decisions."
-    on_answers = "Totals over all games. An agent that holds several seats answers for each."
+    on_answers = (
+        "Totals over all games. An agent that holds several seats answers for each. "
+        "A decision is timed among many that are made at once."
+    )
     return [
-        _cross_table(matches, ranked),
+        *([] if matches[0].table else [_cross_table(matches, ranked)]),
         *_seat_advantage(matches),
         *_habits(habits),
         Section("Matches", on_matches, match_rows(matches)),
         Section("Answers", on_answers, answer_rows(matches)),
     ]
+
+
+def win_rates(matches: list[Match]) -> Section:
+    rows, points = [["agent", "opponent", "games", "% won (95% interval)"]], []
+    has_one_agent = len({match.agent for match in matches}) == 1
+    for match in matches:
+        rate, low, high = (100 * share for share in (match.win_rate, *match.interval))
+        figures = f"{rate:.1f} ({low:.1f} to {high:.1f})"
+        rows.append([match.agent, match.opponent, f"{match.games:,}", figures])
+        against = f"against {match.opponent}"
+        label = against if has_one_agent else f"{match.agent} {against}"
+        points.append((match.agent if match.table else label, rate, low, high))
+    return Section("Win rates", "", rows, IntervalChart(points, "% won"))
 
 
 def _cross_table(matches: list[Match], ranked: list[str]) -> Section:

@@ -8,7 +8,7 @@ from meeplezoo.agents.lookup import make_agent
 from meeplezoo.core.contract import Setup
 from meeplezoo.core.errors import InputError
 from meeplezoo.core.system.terminal import ProgressBar
-from meeplezoo.evaluate.elo import fit_ratings
+from meeplezoo.evaluate.elo import duels_of, fit_ratings
 from meeplezoo.evaluate.matches import play_match
 from meeplezoo.evaluate.results import Match, has_ended_games, is_one_deal_repeated
 from meeplezoo.evaluate.scale.ladders import FARTHEST, Rung, Scale, by_rating
@@ -99,10 +99,10 @@ class _Builder:
         matches = []
         with ProgressBar(task, len(ordered), self._progress_bar and bool(task)) as bar:
             for agent, opponent in ordered:
-                match = self._match(agent, opponent, games, seed)
-                matches.append((rungs.index(agent), rungs.index(opponent), match))
+                matches.append(self._match(agent, opponent, games, seed))
                 bar.advance(1)
-        elos, _ = fit_ratings(matches, len(rungs), rungs.index(anchor), resamples=0)
+        duels = duels_of(matches, [rung.name for rung in rungs])
+        elos, _ = fit_ratings(duels, len(rungs), rungs.index(anchor), resamples=0)
         return dict(zip(rungs, elos.tolist(), strict=True))
 
     def _match(self, agent: Rung, opponent: Rung, games: int, seed: int) -> Match:

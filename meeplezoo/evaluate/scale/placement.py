@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 from scipy import special
 
 from meeplezoo.evaluate.elo import ELO_PER_LOGIT, elo_where, expected_share
-from meeplezoo.evaluate.intervals import share_interval
-from meeplezoo.evaluate.results import Match, deal_scores
+from meeplezoo.evaluate.results import Match, deal_scores, joined
 
 #: Each rung's rating, weakest first.
 Ladder = dict[str, int]
@@ -17,10 +16,7 @@ Ladder = dict[str, int]
 Play = Callable[[str, int, int], Match]
 
 _ADDED_DEALS = 0.25  # Won and lost, so that an unbeaten agent's rating is finite.
-_LIKELIHOOD_DROP = special.chdtri(1, 0.05) / 2
-_SEARCHED_BEYOND, _BOUNDED_BEYOND = 400, 2000  # Elo past the ends of the ladder.
-# In Elo. An agent suits some rungs better than others, and the full rating may meet other ones.
-_MISFIT = 60
+_SEARCHED_BEYOND = 400  # Elo past the ends of the ladder.
 
 
 def in_fixed_rounds(
@@ -32,19 +28,31 @@ def in_fixed_rounds(
         matches.append(play(rung, deals, dealt))
         yield matches[-1]
         dealt += deals
-        rung = _rung_beside(fit_to_ladder(matches, ladder)[0], ladder, above=number % 2 == 0)
+        rung = _rung_beside(fit_to_ladder(matches, ladder), ladder, above=number % 2 == 0)
 
 
-def fit_to_ladder(matches: list[Match], ladder: Ladder) -> tuple[float, float, float]:
-    """The maximum-likelihood rating, and an interval that has the deal as its unit."""
+def probes(play: Play, ladder: Ladder, elo: float, deals: int, dealt: int) -> Iterator[Match]:
+    """Against the second rung on each side, which shows whether the rating holds further off."""
+    place, names = int(np.searchsorted(list(ladder.values()), elo)), list(ladder)
+    first = max(0, min(place - 2, len(names) - 4))  # At an end of the ladder, both are on one side.
+    nearest = {_rung_beside(elo, ladder, above) for above in (False, True)}
+    further = [name for name in names[first : first + 4] if name not in nearest]
+    further.sort(key=lambda name: abs(ladder[name] - elo))
+    for number, rung in enumerate(further[:2]):
+        yield play(rung, deals, dealt + number * deals)
+
+
+def by_rung(matches: Sequence[Match], ladder: Ladder) -> list[Match]:
+    parts = ([match for match in matches if match.opponent == name] for name in ladder)
+    return [joined(own) for own in parts if own]
+
+
+def fit_to_ladder(matches: Sequence[Match], ladder: Ladder) -> float:
+    """The maximum-likelihood rating."""
     scores = np.concatenate([deal_scores(match) for match in matches])
     rungs = np.concatenate([np.full(len(m.outcomes), ladder[m.opponent]) for m in matches])
     share = (scores.sum() + _ADDED_DEALS) / (len(scores) + 2 * _ADDED_DEALS)
-    elo, low, high = (
-        elo_where(lambda elo: expected_share(elo - rungs, matches[0].num_players).mean(), found)
-        for found in (share, *share_interval(scores))
-    )
-    return elo, low, high
+    return elo_where(lambda elo: expected_share(elo - rungs, matches[0].num_players).mean(), share)
 
 
 def _rung_beside(elo: float, ladder: Ladder, above: bool) -> str:
@@ -59,9 +67,10 @@ def nearest_rung(ladder: Ladder, elo: float) -> str:
 
 def within_budget(play: Play, ladder: Ladder, seats: int, deals: int) -> Iterator[Match]:
     """A game tells most where the agent should win half, so each round seeks that rung."""
-    elos, matches, dealt = _grid(ladder, _SEARCHED_BEYOND), list[Match](), 0
+    ends = min(ladder.values()) - _SEARCHED_BEYOND, max(ladder.values()) + _SEARCHED_BEYOND + 1.0
+    elos, matches, dealt = np.arange(*ends), list[Match](), 0
     while dealt < deals:
-        fit = _log_likelihoods(matches, ladder, elos)
+        fit = log_likelihoods(matches, ladder, elos)
         median = elos[np.searchsorted(special.softmax(fit).cumsum(), 0.5)]
         even = median - ELO_PER_LOGIT * math.log(seats - 1)
         count = min(max(1, dealt // 4), deals - dealt)
@@ -70,25 +79,7 @@ def within_budget(play: Play, ladder: Ladder, seats: int, deals: int) -> Iterato
         dealt += count
 
 
-def fit_to_few_games(matches: list[Match], ladder: Ladder) -> tuple[float, float, float]:
-    """The same rating, with the likelihood-ratio interval.
-
-    The interval of `fit_to_ladder` pools the rungs, which wastes games that were spread over many.
-    """
-    elo, elos = fit_to_ladder(matches, ladder)[0], _grid(ladder, _BOUNDED_BEYOND)
-    fit = _log_likelihoods(matches, ladder, elos)
-    likely = elos[fit >= fit.max() - _LIKELIHOOD_DROP]
-    low = -math.inf if likely[0] == elos[0] else float(likely[0])
-    high = math.inf if likely[-1] == elos[-1] else float(likely[-1])
-    below, above = (math.hypot(max(0.0, gap), _MISFIT) for gap in (elo - low, high - elo))
-    return elo, elo - below, elo + above
-
-
-def _grid(ladder: Ladder, beyond: int) -> NDArray[np.float64]:
-    return np.arange(min(ladder.values()) - beyond, max(ladder.values()) + beyond + 1.0)
-
-
-def _log_likelihoods(
+def log_likelihoods(
     matches: list[Match], ladder: Ladder, elos: NDArray[np.float64]
 ) -> NDArray[np.float64]:
     total = np.zeros(len(elos))

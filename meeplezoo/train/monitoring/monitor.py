@@ -8,7 +8,7 @@ from typing import Any
 from stable_baselines3.common.logger import Logger, configure
 
 from meeplezoo.agents.base import Agent
-from meeplezoo.core.batch import Batch
+from meeplezoo.core.contract import Setup
 from meeplezoo.core.system.terminal import ProgressBar
 from meeplezoo.evaluate.matches import play_match
 from meeplezoo.evaluate.results import UNFINISHED, Match
@@ -16,9 +16,10 @@ from meeplezoo.train import distributed
 from meeplezoo.train.clock import EVALUATING, Clock, EvaluationRecord
 from meeplezoo.train.monitoring import rough_rating
 from meeplezoo.train.self_play import SelfPlay
+from meeplezoo.train.settings.variants import variant_labels
 from meeplezoo.train.signals import StopRequests
 from meeplezoo.train.storage.folder import RunFolder
-from meeplezoo.train.storage.metrics import Metrics, win_rate_column
+from meeplezoo.train.storage.metrics import Metrics, variant_column, win_rate_column
 
 _BAR_STEPS = 1000
 _SECONDS_BETWEEN_RATINGS = 45.0
@@ -45,6 +46,8 @@ class Monitor:
         progress_bar: bool,
     ) -> None:
         self._games, self._clock, self._opponents = games, clock, opponents
+        self._setups = [table.batch.setup for table in games.tables]
+        self._setups += [self._setups[0].rules.setup(**own) for own in clock.settings.held_out]
         self._leads = distributed.rank() == 0
         self.logger = (
             configure(str(folder.logs), ["tensorboard"]) if self._leads else Logger(None, [])
@@ -119,11 +122,11 @@ class Monitor:
             self.logger.dump(self._clock.steps)
 
     def _rate(self, agent: Agent, played: dict[str, Match], stop: StopRequests) -> None:
-        batch, started = self._games.tables[0].batch, time.monotonic()
+        started = time.monotonic()
         games = self._clock.settings.evaluation_games // _EVALUATION_GAMES_PER_RATING_GAME
 
         def play(rung: Agent) -> Match:
-            return self._match(batch, agent, rung, games, stop)
+            return self._match(self._setups[0], agent, rung, games, stop)
 
         self._rating = self._scale.rate(play, played)
         if self._rating is not None:
@@ -132,38 +135,43 @@ class Monitor:
         self._next_rating_at = self._clock.seconds + pause
 
     def _log_matches(self, played: dict[str, list[Match]]) -> dict[str, float]:
-        record, rates = self.logger.record, {}
+        record, rates, trained = self.logger.record, {}, len(self._games.tables)
+        labels = variant_labels([setup.options for setup in self._setups])
         for name, matches in played.items():
+            for label in filter(None, labels):
+                own = (match for match, each in zip(matches, labels, strict=True) if each == label)
+                record(variant_column(label, name), statistics.fmean(m.win_rate for m in own))
+            matches = matches[:trained]
             rates[name] = statistics.fmean(match.win_rate for match in matches)
             record(win_rate_column(name), rates[name])
             truncated = ((match.outcomes == UNFINISHED).mean() for match in matches)
             record(f"eval/truncated/{name}", statistics.fmean(truncated))
         first = next(iter(played))
         record("eval/win_rate", rates[first])
-        lengths = (match.lengths.mean() for match in played[first])
+        lengths = (match.lengths.mean() for match in played[first][:trained])
         record("eval/mean_ep_length", statistics.fmean(lengths))
         self.logger.dump(self._clock.steps)
         return rates
 
     def _play(self, agent: Agent, opponent: Agent, stop: StopRequests) -> list[Match]:
-        batches = [table.batch for table in self._games.tables]
-        games = self._clock.settings.evaluation_games // len(batches)
-        return [self._match(batch, agent, opponent, games, stop) for batch in batches]
+        """In each variant: first those that the run trains on."""
+        games = self._clock.settings.evaluation_games // len(self._games.tables)
+        return [self._match(setup, agent, opponent, games, stop) for setup in self._setups]
 
     def _match(
-        self, batch: Batch, agent: Agent, opponent: Agent, games: int, stop: StopRequests
+        self, setup: Setup, agent: Agent, opponent: Agent, games: int, stop: StopRequests
     ) -> Match:
         def check_for_stop(_: int) -> None:
             if stop.is_overdue:
                 raise _CutShort
 
         return play_match(
-            batch.setup,
+            setup,
             agent,
             opponent,
             max(1, games),
             self._clock.settings.seed,
-            threads=batch.threads,
+            threads=self._games.tables[0].batch.threads,
             held_out=False,
             on_games=check_for_stop,
         )

@@ -14,6 +14,7 @@ from meeplezoo.evaluate.scale.ladders import ladders_of_scale_one
 from meeplezoo.evaluate.scale.placement import Ladder, fit_to_ladder, nearest_rung
 
 COLUMN = "eval/elo"
+RANDOM_ALONE = {RANDOM: 0}
 #: With fewer `evaluation_games`, a rating would be mostly noise.
 FEWEST_GAMES = 100
 _MOST_NEW_MATCHES = 3
@@ -34,7 +35,7 @@ class RoughScale:
         """
         rules = setup.rules
         if not (ladders := ladders_of_scale_one(rules)):
-            return cls(setup, {RANDOM: 0})
+            return cls(setup, RANDOM_ALONE)
         usual = rules.setup(**with_seats(rules, {}, setup.num_players))
         is_covered = setup.options == usual.options
         rungs = ladders[str(setup.num_players)] if is_covered else {}
@@ -59,7 +60,7 @@ class RoughScale:
         return self._fit(matches) if matches else None
 
     def _fit(self, matches: list[Match]) -> float:
-        return fit_to_ladder(matches, self.ladder)[0]
+        return fit_to_ladder(matches, self.ladder)
 
 
 def _finished(match: Match) -> Match | None:

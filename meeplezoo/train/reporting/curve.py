@@ -1,87 +1,120 @@
-"""The win rates of one group of runs against one opponent."""
+"""One measure of one group of runs, over their training."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import stats
 
-from meeplezoo.core.errors import printable
+from meeplezoo.core.errors import InputError, optional, printable
 from meeplezoo.render.captions import counted
 from meeplezoo.render.reports import notebook_table
+from meeplezoo.train.reporting.measures import RATING, Measure
 
 Values = NDArray[np.float64]
+
+# In Elo: the luck in a run's rough rating, which rests on a quarter of its evaluation games.
+_RATING_ERROR_OF_ONE_GAME = 700
 
 
 @dataclass(frozen=True, repr=False)
 class Curve:
     group: str
-    opponent: str
+    measure: Measure
     #: "steps" or "seconds".
     by: str
     at: Values
-    #: (seeds, points): win rates, between each run's evaluations by straight lines.
-    win_rates: Values
+    #: (seeds, points), between each run's own points by straight lines.
+    values: Values
     #: In each evaluation.
     games: int
-    #: For each seed: where its own last evaluation was, and its win rate there.
+    #: Whether it is of a variant that the group did not train on.
+    held_out: bool
+    #: For each seed: where its own last point was, and its value there.
     last_at: Values
     last: Values
 
     @classmethod
-    def of(cls, group: str, opponent: str, by: str, runs: list[Values], games: int) -> "Curve":
-        """Each run is (2, evaluations): their places on the axis, and their win rates."""
+    def of(
+        cls, group: str, measure: Measure, by: str, runs: list[Values], games: int, held_out: bool
+    ) -> "Curve":
+        """Each run is (2, points): their places on the axis, and their values."""
         last_at, last = np.array([run[:, -1] for run in runs]).T
-        return cls(group, opponent, by, *_on_one_axis(runs), games, last_at, last)
+        return cls(group, measure, by, *_on_one_axis(runs), games, held_out, last_at, last)
 
-    def spreads(self) -> Values:
-        return spreads(self.win_rates, self.games)
+    @property
+    def win_rates(self) -> Values:
+        if not self.measure.is_win_rate:
+            raise InputError(f"this curve is of {self.measure.metric}; read its values")
+        return self.values
 
-    def intervals(self) -> list[tuple[float, float]]:
-        return intervals(self.win_rates, self.games)
+    def spreads(self, values: Values) -> Values:
+        """Between seeds, the first axis. Even if they agree, they have their games' luck."""
+        luck: Any = _RATING_ERROR_OF_ONE_GAME if self.measure.metric == RATING else 0
+        if self.measure.is_win_rate:
+            padded = (values.mean(axis=0) * self.games + 1) / (self.games + 2)
+            luck = (padded * (1 - padded)) ** 0.5
+        return np.maximum(values.std(axis=0, ddof=1), luck / self.games**0.5)
+
+    def intervals(self, values: Values | None = None) -> list[tuple[float, float]]:
+        """Student's, at 95%, for each point. One seed gives none."""
+        values = self.values if values is None else values
+        if (seeds := len(values)) < 2:
+            return []
+        reach = stats.t.ppf(0.975, seeds - 1) * self.spreads(values) / seeds**0.5
+        ends = values.mean(axis=0) + np.array([-reach, reach])
+        return list(
+            zip(*(ends.clip(0, 1) if self.measure.is_win_rate else ends).tolist(), strict=True)
+        )
+
+    def at_the_end(self) -> tuple[str, str]:
+        """The mean of the seeds' last values, and its interval if it has one."""
+        bands = [self._band_in_words(band) for band in self.intervals(self.last[:, None])]
+        return self.measure.in_words(self.last.mean()), "".join(bands)
+
+    def records(self) -> list[dict[str, Any]]:
+        measure, rows = self.measure, []
+        bands: list[Any] = self.intervals() or [(None, None)] * len(self.at)
+        means = self.values.mean(axis=0).tolist()
+        for at, mean, (low, high) in zip(self.at.tolist(), means, bands, strict=True):
+            row = {"group": self.group, "opponent": measure.opponent, "by": self.by, "at": at}
+            row |= {"seeds": len(self.values), "win_rate": mean if measure.is_win_rate else None}
+            row |= {"interval_low": low, "interval_high": high, "metric": measure.metric}
+            rows.append(row | {"variant": measure.variant, "held_out": self.held_out, "mean": mean})
+        return rows
+
+    def to_pandas(self) -> Any:
+        """A row for each point."""
+        return optional("pandas", "pandas").DataFrame(self.records())
 
     def __repr__(self) -> str:
-        seeds, points = self.win_rates.shape
+        seeds, points = self.values.shape
         return printable(
-            f"<Curve of {self.group} against {self.opponent} by {self.by}: "
+            f"<Curve of {self.group}, {self.measure.title} by {self.by}: "
             f"{counted(seeds, 'seed')}, {counted(points, 'point')}>"
         )
 
     def _repr_html_(self) -> str:
-        bands = [band_in_words(band) for band in self.intervals()] or ["none"] * len(self.at)
-        rows = [[self.by, "win rate", "95% interval"]]
-        for at, rate, band in zip(self.at, self.win_rates.mean(axis=0), bands, strict=True):
-            rows.append([f"{at:,.0f}" if self.by == "steps" else f"{at:,.1f}", f"{rate:.1%}", band])
-        return notebook_table(f"{self.group} against {self.opponent}", [rows])
+        bands = [self._band_in_words(band) for band in self.intervals()] or ["none"] * len(self.at)
+        rows = [[self.by, "mean", "95% interval"]]
+        for at, mean, band in zip(self.at, self.values.mean(axis=0), bands, strict=True):
+            place = f"{at:,.0f}" if self.by == "steps" else f"{at:,.1f}"
+            rows.append([place, self.measure.in_words(mean), band])
+        return notebook_table(f"{self.group}: {self.measure.title}", [rows])
 
-
-def spreads(win_rates: Values, games: int) -> Values:
-    """Between seeds, the first axis. Those that agree by chance still have their games' luck."""
-    padded = (win_rates.mean(axis=0) * games + 1) / (games + 2)
-    return np.maximum(win_rates.std(axis=0, ddof=1), (padded * (1 - padded) / games) ** 0.5)
-
-
-def intervals(win_rates: Values, games: int) -> list[tuple[float, float]]:
-    """Student's, at 95%, for each point. One seed gives none."""
-    if (seeds := len(win_rates)) < 2:
-        return []
-    errors = spreads(win_rates, games) / seeds**0.5
-    ends = stats.t.interval(0.95, seeds - 1, win_rates.mean(axis=0), errors)
-    return list(zip(*np.clip(ends, 0, 1).tolist(), strict=True))
-
-
-def band_in_words(band: tuple[float, float]) -> str:
-    return "{:.1%} to {:.1%}".format(*band)
+    def _band_in_words(self, band: tuple[float, float]) -> str:
+        return " to ".join(map(self.measure.in_words, band))
 
 
 def _on_one_axis(runs: list[Values]) -> tuple[Values, Values]:
-    """At the evaluations of the run that ends first, from when every run has had one."""
+    """At the points of the run that ends first, from when every run has had one."""
     at = min(runs, key=lambda run: run[0, -1])[0]
     begun = max(run[0, 0] for run in runs)
     if begun <= at[-1]:
         at = np.unique(at.clip(begun))
         return at, np.array([np.interp(at, *run) for run in runs])
-    # One run ended before another was first evaluated, so their evaluations are paired in order.
+    # One run ended before another had its first point, so their points are paired in order.
     count = min(run.shape[1] for run in runs)
     paired = np.array([run[:, :count] for run in runs])
     return paired[:, 0].mean(axis=0), paired[:, 1]

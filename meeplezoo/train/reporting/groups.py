@@ -4,24 +4,33 @@ import dataclasses
 import functools
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from meeplezoo.core.errors import InputError
+from meeplezoo.core.errors import InputError, shown
+from meeplezoo.core.game_names import bare_name
+from meeplezoo.core.registry import find_game
 from meeplezoo.core.system.files import PathLike
+from meeplezoo.envs import DEFAULTS
+from meeplezoo.evaluate.reports.labels import short_names
 from meeplezoo.models.run_files import runs_of_seeds
 from meeplezoo.train.clock import Clock
+from meeplezoo.train.monitoring.diagnosis import diagnosis
+from meeplezoo.train.monitoring.rough_rating import RANDOM_ALONE, RoughScale
 from meeplezoo.train.settings.common import Settings
 from meeplezoo.train.settings.layers import settings_for_reading
+from meeplezoo.train.settings.variants import variant_labels
 from meeplezoo.train.storage.folder import RunFolder
 from meeplezoo.train.storage.metrics import win_rate_column
 from meeplezoo.train.storage.resume_state import ResumeState, metrics_of
 
 #: These change nothing that is learned.
-_BYSTANDERS = ("seed", "save_seconds", "evaluate_against", "evaluation_games")
-_LONGEST_VALUE = 60
+_BYSTANDERS = ("seed", "save_seconds", "evaluate_against", "evaluation_games", "held_out")
+#: Nor do these make two runs that a user has named alike into two groups.
+_HARDWARE = ("threads", "device")
+_LONGEST_LABEL, _LONGEST_VALUE = 40, 60
 _ROUNDING = 1e-6  # Of a figure in metrics.csv.
 
 Rows = list[dict[str, float]]
@@ -62,6 +71,16 @@ class StoredRun:
         lap = last["seconds"] - (self._logged[-2]["seconds"] if len(self._logged) > 1 else 0)
         return last["seconds"] + lap > 60 * (settings.minutes or 0)
 
+    def diagnosis(self) -> str:
+        """As the run gave it when it finished. A user's game need not be loaded for this."""
+        settings, ladder = self.clock.settings, RANDOM_ALONE
+        if not self.is_finished:
+            return ""
+        if bare_name(self.game) in DEFAULTS:
+            options = (settings.variants or [settings.options])[0]
+            ladder = RoughScale.of(find_game(self.game).stored_setup(options)).ladder
+        return diagnosis(self._logged, ladder, settings) if ladder else ""
+
     def metrics(self, warnings: list[str]) -> Rows:
         """With the evaluations that the file lacks, as when an old copy was saved over it."""
         rows = {row["steps"]: dict(row) for row in self._logged}
@@ -89,6 +108,11 @@ def open_runs(paths: Sequence[PathLike]) -> list[StoredRun]:
         for folder in runs_of_seeds(path).values() or [path]:
             folders.setdefault(os.path.realpath(folder), folder)
     runs = [StoredRun.open(folder) for folder in folders.values()]
+    _require_one_game(runs)
+    return runs
+
+
+def _require_one_game(runs: list[StoredRun]) -> None:
     if not runs:
         raise InputError("name at least one run")
     for run in runs:
@@ -97,26 +121,61 @@ def open_runs(paths: Sequence[PathLike]) -> list[StoredRun]:
                 f"{runs[0].folder.path} is a run of {runs[0].game} and {run.folder.path} of "
                 f"{run.game}; a report is of one game"
             )
-    return runs
 
 
 def grouped(runs: list[StoredRun]) -> dict[str, list[StoredRun]]:
-    """By a label such as "entropy=0.01"."""
-    flat = [_flat(run.clock.settings) for run in runs]
-    names = dict.fromkeys(name for settings in flat for name in settings)
-    values = {name: list(dict.fromkeys(s[name] for s in flat if name in s)) for name in names}
-    differing = [name for name in names if len({settings.get(name) for settings in flat}) > 1]
+    """By their settings, under the fullest label that is still short, such as "entropy=0.01"."""
+    by_settings: dict[str, list[StoredRun]] = {}
+    for run in runs:
+        by_settings.setdefault(json.dumps(_flat(run.clock.settings), sort_keys=True), []).append(
+            run
+        )
+    groups = list(by_settings.values())
+    flat = [_flat(group[0].clock.settings) for group in groups]
+    for names in (_differing(flat), _telling(flat)):
+        labels = [_label(settings, names) for settings in flat]
+        if max(map(len, labels)) <= _LONGEST_LABEL and len(set(labels)) == len(labels):
+            return dict(zip(labels, groups, strict=True))
+    paths = [group[0].folder.path for group in groups]
+    parents = [path.parent if path.name.startswith("seed-") else path for path in paths]
+    folders = map(str, parents if len(set(parents)) == len(parents) else paths)
+    return dict(zip(short_names(folders).values(), groups, strict=True))
 
-    def said(name: str, value: str) -> str:
-        is_long = len(value) > _LONGEST_VALUE  # Such as a tile set.
-        return f"{name}={f'kind {values[name].index(value) + 1}' if is_long else value}"
 
-    groups: dict[str, list[StoredRun]] = {}
-    for run, settings in zip(runs, flat, strict=True):
-        label = ", ".join(said(name, settings[name]) for name in differing if name in settings)
-        unset = f"without {', '.join(differing)}" if differing else "all runs"
-        groups.setdefault(label or unset, []).append(run)
+def named(paths: Mapping[str, Sequence[PathLike]]) -> dict[str, list[StoredRun]]:
+    """Groups that a user has named. Seeds can be pooled only if they are of one setting."""
+    groups = {str(name): open_runs(own) for name, own in paths.items()}
+    _require_one_game([run for group in groups.values() for run in group])
+    for name, group in groups.items():
+        differing = _differing([_flat(run.clock.settings) for run in group])
+        if differing := [each for each in differing if each not in _HARDWARE]:
+            raise InputError(f"the runs of {shown(name)} differ in {differing[0]}; name them apart")
     return groups
+
+
+def differences(groups: Mapping[str, list[StoredRun]]) -> dict[str, str]:
+    """For each group, all the settings in which it differs from another."""
+    flat = [_flat(group[0].clock.settings) for group in groups.values()]
+    return {name: _label(own, _differing(flat)) for name, own in zip(groups, flat, strict=True)}
+
+
+def _differing(flat: list[dict[str, str]]) -> list[str]:
+    names = dict.fromkeys(name for settings in flat for name in settings)
+    return [name for name in names if len({settings.get(name) for settings in flat}) > 1]
+
+
+def _telling(flat: list[dict[str, str]]) -> list[str]:
+    """The first settings that tell all apart. An algorithm or a network brings many others."""
+    names: list[str] = []
+    for name in _differing(flat):
+        kinds = [{tuple(map(each.get, own)) for each in flat} for own in (names, [*names, name])]
+        names += [name] * (len(kinds[1]) > len(kinds[0]))
+    return names
+
+
+def _label(settings: dict[str, str], names: list[str]) -> str:
+    said = (f"{name}={settings[name][:_LONGEST_VALUE]}" for name in names if name in settings)
+    return ", ".join(said) or (f"without {', '.join(names)}" if names else "all runs")
 
 
 def _flat(settings: Settings) -> dict[str, str]:
@@ -124,7 +183,9 @@ def _flat(settings: Settings) -> dict[str, str]:
     for name, value in dataclasses.asdict(settings).items():
         if name in _BYSTANDERS:
             continue
-        if isinstance(value, dict):
+        if name == "variants" and value:
+            flat[name] = " + ".join(variant_labels([settings.options, *value])[1:])
+        elif isinstance(value, dict):
             flat |= {f"{name}.{key}": inner for key, inner in value.items()}
         elif value is not None:
             flat[name] = value

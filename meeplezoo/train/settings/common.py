@@ -30,6 +30,7 @@ class Settings:
     seed: int = setting(0, "seed of the weights and the games", 0, 2**64 - 1)
     options: dict[str, Any] = setting({}, "the game's options")
     variants: list[dict[str, Any]] = setting([], "changes to the options, trained on together")
+    held_out: list[dict[str, Any]] = setting([], "changes to the options, only evaluated on")
     starts: str | None = setting(None, "positions, records or a dataset to begin games from")
     start_share: float = setting(1.0, "share of games that begin from those", 0, 1)
 
@@ -78,7 +79,7 @@ class Settings:
         for name, description in descriptions(type(self)).items():
             value = description.checked(name, getattr(self, name))
             # The game checks its own options.
-            if name not in ("options", "variants") and not is_json(value):
+            if name not in ("options", "variants", "held_out") and not is_json(value):
                 raise InputError(f"{name} is saved as JSON, so it must hold plain values")
             object.__setattr__(self, name, value)
         if not (names := list(dict.fromkeys(self.evaluation_opponents))):
@@ -90,8 +91,9 @@ class Settings:
             raise InputError("give minutes or steps, not both")
         if self.games * self.rollout > _MOST_SAMPLES_PER_ROLLOUT:
             raise InputError(f"games times rollout must be at most {_MOST_SAMPLES_PER_ROLLOUT:,}")
-        if not all(isinstance(variant, dict) for variant in self.variants):
-            raise InputError("each of variants must be a table of the game's options")
+        for name in ("variants", "held_out"):
+            if not all(isinstance(variant, dict) for variant in getattr(self, name)):
+                raise InputError(f"each of {name} must be a table of the game's options")
 
     @property
     def evaluation_opponents(self) -> list[str]:
@@ -113,7 +115,7 @@ class Settings:
         if self.league == 0:
             yield ("opponents", "past_selves"), "league"
         if self.evaluation_games == 0:
-            yield ("evaluate_against",), "evaluation_games"
+            yield ("evaluate_against", "held_out"), "evaluation_games"
 
     def what_to_try(self, metrics: Sequence[Mapping[str, float]]) -> str:
         """For a run that did not learn."""

@@ -144,7 +144,7 @@ class NamedAgents:
         for each in itertools.chain(*self._by_role.values()):
             if each.source is None or each.file is None:
                 continue
-            copy = folder.copy_of_agent(each.source.sha256)
+            copy = folder.copy_of_agent(each.source.sha256, each.source.path)
             if _content(copy) != each.content:
                 if folder.has_resume_state():
                     warn(f"the run had no copy of {each.name}, and goes on with {each.file}")
@@ -211,7 +211,7 @@ def _find_again(
     found = _find(alias, role, rules)
     if alias != name and not (source.is_same_agent(found.source) and name.endswith(source.suffix)):
         raise _another_agent(name, alias, role)
-    copy = folder.copy_of_agent(source.sha256)
+    copy = folder.copy_of_agent(source.sha256, source.path)
     for file in filter(None, (copy, found.file, Path(source.path))):
         content = _content(file)
         if content is not None and _sha256(content) == source.sha256:

@@ -53,8 +53,9 @@ class RunFolder:
     def checkpoint(self, steps: int) -> Path:
         return self.path / run_files.HISTORY / f"{steps:013d}{run_files.SUFFIX}"
 
-    def copy_of_agent(self, sha256: str) -> Path:
-        return self.agents / f"{sha256[:16]}{run_files.SUFFIX}"
+    def copy_of_agent(self, sha256: str, source: str) -> Path:
+        suffix = run_files.ONNX_SUFFIX if run_files.is_onnx(source) else run_files.SUFFIX
+        return self.agents / f"{sha256[:16]}{suffix}"
 
     def require_unused(self) -> None:
         if self.path.exists() and not self.path.is_dir():

@@ -20,6 +20,10 @@ def win_rate_column(opponent: str) -> str:
     return f"eval/win_rate/{opponent}"
 
 
+def variant_column(variant: str, opponent: str) -> str:
+    return f"eval/variant/{variant}/{opponent}"
+
+
 class Metrics(KVWriter):
     """An output of Stable-Baselines3's logger, so that it has callbacks' figures too."""
 
@@ -102,7 +106,7 @@ def _row(header: list[str], cells: list[str], place: str) -> dict[str, float]:
                 row[name] = float(cell)
             except ValueError:
                 row[name] = math.nan
-            is_share = name.startswith(win_rate_column(""))
+            is_share = name.startswith((win_rate_column(""), "eval/variant/"))
             if not math.isfinite(row[name]) or (is_share and not 0 <= row[name] <= 1):
                 wanted = "a share from 0 to 1" if is_share else "a number with a decimal point"
                 raise InputError(f"{place} has {shown(cell)} for {shown(name)}, not {wanted}")
