@@ -95,3 +95,30 @@ def test_scoring_every_action_as_on_a_gpu_gives_the_same_policy(rules, monkeypat
     usual = network.probabilities(*seen)
     monkeypatch.setattr(networks, "_actions_to_score", lambda masks: torch.arange(masks.numel()))
     torch.testing.assert_close(network.probabilities(*seen), usual)
+
+
+def test_kept_decisions_are_the_telling_ones_and_their_weighted_mean_is_that_of_all(tmp_path):
+    rollout, chance = our_ppo(tmp_path, games=32).rollout, np.random.default_rng(0)
+    rollout.log_probs[:] = np.log(chance.random((8, 32)))
+    advantages = np.where(chance.random((8, 32)) < 0.2, np.nan, chance.laplace(size=(8, 32)))
+    sizes, drawn, totals = np.abs(advantages).ravel(), [], np.zeros(256)
+    for _ in range(2000):
+        rows, weights = rollout.most_telling(advantages, 0.25, chance)
+        assert len(set(rows)) == 64
+        drawn.append(sizes[rows].mean())
+        totals[rows] += weights[rows] / 2000
+    assert np.mean(drawn) > 1.4 * np.nanmean(sizes)
+    assert totals == pytest.approx(1.0 * np.isfinite(sizes), abs=0.4)
+    assert totals[sizes < 0.3].mean() == pytest.approx(1, abs=0.03)
+
+
+def test_in_a_zero_sum_duel_a_move_is_judged_by_the_value_of_whoever_decides_next(tmp_path):
+    rollout = our_ppo(tmp_path, games=1).rollout
+    rollout.players[:, 0] = [0, 0, 1, 1, 0, 1, 0, 0, 1]
+    rollout.values[:, 0] = [0.1, 0.2, -0.5, -0.4, 0.3, 0.6, 0, 0, 0.25]
+    rollout.rewards[:], rollout.own[:], rollout.ended[:], rollout.truncated[:] = 0, True, 0, 0
+    rollout.rewards[5], rollout.ended[5] = (-1, 1), True
+    one_step = [0.1, 0.3, 0.1, 0.1, -0.9, 0.4, 0, -0.25]
+    assert rollout.advantages(1, 0, True)[:, 0] == pytest.approx(one_step)
+    to_the_end = [-1.1, -1.2, 1.5, 1.4, -1.3, 0.4, -0.25, -0.25]
+    assert rollout.advantages(1, 1, True)[:, 0] == pytest.approx(to_the_end)

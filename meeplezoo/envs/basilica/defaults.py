@@ -17,11 +17,13 @@ TRAINING: dict[str, Any] = {
         "leaky": True,
     },
     "optimizer": "soap",
-    "minibatch": 2048,
+    "minibatch": 1024,
     "learning_rate": 4e-3,
     "gae_lambda": 0.8,
-    "entropy": 0.03,
-    "shaping": 2.0,
+    "zero_sum": True,
+    "keep": 0.35,
+    "entropy": 0.06,
+    "shaping": 4.0,
     "shaping_fade": 1.0,
 }
 LOOKAHEAD_TRAINING: dict[str, Any] = {"games": 1024, "epochs": 2}

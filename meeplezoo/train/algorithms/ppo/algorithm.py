@@ -38,7 +38,8 @@ class Minibatch(NamedTuple):
     advantages: Tensor
     #: The value's target.
     returns: Tensor
-    #: They sum to 1. A row has 0 if the league decided, or if its return is not known yet.
+    #: They sum to 1. A row has 0 if the league decided, or if its return is not known yet. With
+    #: `keep` below 1, a row that was unlikely to be drawn stands for others, and has more.
     weights: Tensor
     #: For each head that `PPO.outcomes` names.
     targets: Mapping[str, Tensor]
@@ -166,7 +167,7 @@ class PPO(Algorithm):
 
     def update(self) -> dict[str, float]:
         settings = self.settings
-        advantages = self.rollout.advantages(settings.gamma, settings.gae_lambda)
+        advantages = self.rollout.advantages(settings.gamma, settings.gae_lambda, settings.zero_sum)
         minibatches = list(self.minibatches(advantages))
         for _ in range(settings.epochs):
             for number in self.random.permutation(len(minibatches)):
@@ -195,18 +196,26 @@ class PPO(Algorithm):
         def column(array: np.ndarray) -> Tensor:
             return torch.from_numpy(array).flatten(0, 1).to(self.device)
 
-        rollout = self.rollout
+        rollout, settings = self.rollout, self.settings
         observations, masks = (each.flatten(0, 1) for each in rollout.inputs(slice(None)))
         actions, log_probs = column(rollout.actions), column(rollout.log_probs)
         known = column(np.nan_to_num(advantages))
         returns = column(np.nan_to_num(advantages + rollout.values[:-1]))
-        usable = column(np.isfinite(advantages).astype(np.float32))
-        targets = {k: column(v) for k, v in rollout.targets(self.settings.gae_lambda).items()}
+        parts = rollout.split(settings.minibatch, bool(self.seat_memories))
+        weights = np.isfinite(advantages).astype(np.float32)
+        if settings.keep < 1 and not self.seat_memories:  # A memory needs its games whole.
+            kept, weights = rollout.most_telling(advantages, settings.keep, self.random)
+            count = max(1, round(len(kept) / settings.minibatch))
+            parts = (
+                (rows, None) for rows in torch.from_numpy(kept).to(self.device).tensor_split(count)
+            )
+        usable = column(weights.reshape(advantages.shape))
+        targets = {k: column(v) for k, v in rollout.targets(settings.gae_lambda).items()}
         teachers_logits = column(rollout.teachers_logits)
-        for rows, games in rollout.split(self.settings.minibatch, bool(self.seat_memories)):
+        for rows, games in parts:
             yield Minibatch(
-                observations=observations[rows],
-                masks=masks[rows],
+                observations=_rows(observations, rows),
+                masks=_rows(masks, rows),
                 actions=actions[rows],
                 log_probs=log_probs[rows],
                 advantages=known[rows],
@@ -222,4 +231,10 @@ class PPO(Algorithm):
         actions, samples = len(network.rules.actions), settings.games * settings.rollout
         row = network.layout.size + actions + 4 * actions * bool(settings.teacher)
         at_once = max(settings.games, min(settings.minibatch, samples))
-        return row * (samples + settings.games + _ACTIVATION_BYTES_PER_INPUT * at_once)
+        copied = int(samples * settings.keep) if settings.keep < 1 else 0
+        return row * (samples + copied + settings.games + _ACTIVATION_BYTES_PER_INPUT * at_once)
+
+
+def _rows(table: Tensor, rows: slice | Tensor) -> Tensor:
+    """Plain indexing would copy bytes one by one."""
+    return table[rows] if isinstance(rows, slice) else table.index_select(0, rows.to(table.device))

@@ -14,6 +14,9 @@ from meeplezoo.core.errors import InputError
 from meeplezoo.models import Network
 from meeplezoo.train import Games, PPOSettings, Transition, turn_aware_advantages
 
+#: Added to each decision's priority, as a share of the mean, so that the value learns from all.
+_LEAST_PRIORITY = 0.15
+
 Outcomes = Callable[[Batch], Mapping[str, ArrayLike]]
 
 
@@ -98,12 +101,42 @@ class Rollout:
         rows = torch.arange(steps * games).view(steps, games)
         yield from ((rows[:, own].flatten(), own) for own in _slices(games, min(count, games)))
 
-    def advantages(self, gamma: float, gae_lambda: float) -> np.ndarray:
-        """NaN where there is nothing to learn from. A truncated game is bootstrapped."""
-        final_values = np.zeros_like(self.rewards)
+    def most_telling(
+        self, advantages: np.ndarray, share: float, random: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """That share of the rows, shuffled, and for all rows the weights that undo the choice.
+
+        A decision moves the policy by its advantage, and hardly at all if its action was certain.
+        This is priority sampling (Duffield, Lund and Thorup, 2007), so means stay unbiased.
+        """
+        usable = np.isfinite(advantages).ravel()
+        sizes = np.abs(np.nan_to_num(advantages) * (1.1 - np.exp(self.log_probs))).ravel()
+        sizes = usable * (sizes + _LEAST_PRIORITY * sizes.mean() + 1e-12)
+        priorities = sizes / (1 - random.random(len(sizes)))
+        count = max(1, int(share * len(sizes)))
+        order = np.argpartition(-priorities, count)
+        weights = usable * np.maximum(1, priorities[order[count]] / np.maximum(sizes, 1e-12))
+        return random.permutation(order[:count]), weights.astype(np.float32)
+
+    def advantages(self, gamma: float, gae_lambda: float, zero_sum: bool = False) -> np.ndarray:
+        """NaN where there is nothing to learn from. A truncated game is bootstrapped.
+
+        With `zero_sum`, a duel is one seat's game, with the rival's values turned into its own.
+        The last move of a turn is then judged before the rival's replies add their noise.
+        """
+        rewards, values, players, signs = (
+            self.rewards,
+            self.values,
+            self.players,
+            np.ones_like(self.values),
+        )
+        if zero_sum and self._games.seats == 2:
+            signs = 1 - 2 * players.astype(np.float32)
+            rewards, values, players = -np.diff(rewards) / 2, signs * values, 0 * players
+        final_values = np.zeros_like(rewards)
         final_values[self.truncated] = np.nan
-        advantages = self._along_seats(self.rewards, self.values, final_values, gamma, gae_lambda)
-        return np.where(self.own, advantages, np.nan)
+        advantages = self._along_seats(rewards, values, players, final_values, gamma, gae_lambda)
+        return np.where(self.own, advantages * signs[:-1], np.nan)
 
     def targets(self, gae_lambda: float) -> dict[str, np.ndarray]:
         """Of each head. A truncated game counts as finished."""
@@ -113,7 +146,9 @@ class Rollout:
             said = predictions.reshape(len(predictions), -1)
             outcomes = np.moveaxis(self._outcomes[name], 2, -1)
             rewards = outcomes.reshape(len(outcomes), -1, self._games.seats)
-            errors = np.nan_to_num(self._along_seats(rewards, said, None, 1.0, gae_lambda))
+            errors = np.nan_to_num(
+                self._along_seats(rewards, said, self.players, None, 1.0, gae_lambda)
+            )
             targets[name] = predictions[:-1] + errors.reshape(predictions[:-1].shape)
         return targets
 
@@ -121,13 +156,14 @@ class Rollout:
         self,
         rewards: np.ndarray,
         values: np.ndarray,
+        players: np.ndarray,
         final_values: np.ndarray | None,
         gamma: float,
         gae_lambda: float,
     ) -> np.ndarray:
         """The network has valued only the deciding seat, so the others' last decisions get NaN."""
         entries = values.shape[1] // len(self._games)
-        players = self.players.repeat(entries, axis=1)
+        players = players.repeat(entries, axis=1)
         last_values = np.full(rewards.shape[1:], np.nan, np.float32)
         last_values[np.arange(len(last_values)), players[-1]] = values[-1]
         return turn_aware_advantages(

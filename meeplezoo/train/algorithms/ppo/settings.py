@@ -21,6 +21,10 @@ class PPOSettings(Settings):
 
     gamma: float = setting(1.0, "discount for each of a seat's decisions", 0, 1, also=("discount",))
     gae_lambda: float = setting(0.85, "lambda of GAE", 0, 1, also=("lambda", "lam"))
+    zero_sum: bool = setting(False, "in a duel, advantages also follow the rival's decisions")
+    keep: float = setting(
+        1.0, "share of the decisions to learn from, drawn by the size of their advantage", 0.01, 1
+    )
     clip_range: float = setting(0.2, "PPO's clipping", 0.001, 1, also=("clip_coef", "clip_param"))
     entropy: float = setting(
         0.04, "entropy bonus; it falls to a tenth", 0, 1, also=("ent_coef", "entropy_coeff")
@@ -41,6 +45,8 @@ class PPOSettings(Settings):
         if tuned.get("optimizer") == "soap" and self.optimizer == "adam":
             tuned["learning_rate"] = tuned.get("learning_rate", Settings.learning_rate) / 2
             tuned["minibatch"] = max(2, tuned.get("minibatch", Settings.minibatch) // 2)
+        if self.teacher is not None:  # Its advice is worth as much at any decision.
+            tuned.pop("keep", None)
         return unless_repeated(tuned, type(self), PPOSettings)
 
     def idle_settings(self) -> Iterator[tuple[tuple[str, ...], str]]:
