@@ -19,6 +19,7 @@ import peers
 import torch
 from speed import BATCH, GAMES, Race, print_races, run_races
 
+from meeplezoo.agents import sample
 from meeplezoo.core.batch import Batch
 from meeplezoo.core.registry import find_game
 from meeplezoo.core.step import Step
@@ -57,9 +58,9 @@ def nth_legal(masks: np.ndarray, state: np.uint64) -> np.ndarray:
     return actions
 
 
-def numba_sampler(sample: Callable[..., np.ndarray]) -> Caller:
+def numba_sampler(choose: Callable[..., np.ndarray]) -> Caller:
     random = np.random.default_rng(0)
-    return lambda step: sample(step.action_mask, random.integers(2**64, dtype=np.uint64))
+    return lambda step: choose(step.action_mask, random.integers(2**64, dtype=np.uint64))
 
 
 def network_sizes(batch: Batch) -> tuple[int, int, int]:
@@ -74,8 +75,8 @@ def small_network(batch: Batch) -> Caller:
 
     @torch.inference_mode()
     def choose(step: Step) -> np.ndarray:
-        logits = network(torch.from_numpy(batch.layout.scaled(step.observation)))
-        return logits.masked_fill(torch.from_numpy(step.action_mask) == 0, -1e9).argmax(1).numpy()
+        logits = network(torch.from_numpy(step.observation))
+        return sample(logits, step.action_mask)[0].numpy()
 
     return choose
 
@@ -95,7 +96,7 @@ def works_of(game: str) -> tuple[dict[str, Work], list[Race]]:
     def batch(planes: bool = False) -> Batch:
         return Batch(find_game(game).setup(), BATCH, 0, planes=planes)
 
-    for_torch = batch()
+    for_torch = Batch(find_game(game).setup(), BATCH, 0, scaled=True)
     works = {
         "our sampler": batch_work(batch()),
         "our sampler, planes": batch_work(batch(planes=True)),

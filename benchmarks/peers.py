@@ -32,7 +32,8 @@ def pgx_work(games: int, network: tuple[int, int, int] | None = None) -> Work:
         seen = state.observation.reshape(games, -1)
         inputs = jnp.tile(seen, -(-network[0] // seen.shape[1]))[:, : network[0]]
         logits = jax.nn.relu(inputs @ layers[0]) @ layers[1]
-        return logits[:, : env.num_actions] - logits.max(axis=1, keepdims=True)
+        own = logits[:, : env.num_actions] - logits.max(axis=1, keepdims=True)
+        return own + jax.random.gumbel(key, own.shape)  # The best of these is a sample.
 
     @jax.jit
     def advance(state: pgx.State, key: jax.Array) -> tuple[pgx.State, jax.Array]:

@@ -38,7 +38,7 @@ def new_batch(seed: int, games: int = GAMES) -> Batch:
 
 
 def forward(layers: list[Any], planes: Any, library: Any) -> tuple[Any, Any]:
-    """The same arithmetic in JAX and torch."""
+    """The same arithmetic in JAX, and in torch while it is fitted."""
     units = planes.reshape(len(planes), -1)
     for weights, bias in layers[:-1]:
         units = library.clip(units @ weights + bias, 0, None)
@@ -66,17 +66,17 @@ def fitted_layers() -> list[Any]:
     return [[part.detach().numpy().copy() for part in layer] for layer in layers]
 
 
-def numpy_model(layers: list[Any]) -> Callable[..., Any]:
-    """`forward` once more. For a network so small, NumPy is called sooner than JAX or torch."""
+def torch_model(layers: list[Any]) -> Callable[..., Any]:
+    """`forward` once more, as a torch user would write it."""
+    *hidden, last = ([torch.from_numpy(w.T.copy()), torch.from_numpy(b)] for w, b in layers)
 
+    @torch.inference_mode()
     def model(planes: np.ndarray, masks: np.ndarray) -> tuple[Any, Any]:
-        units = planes.reshape(len(planes), -1).astype(np.float32)
-        for weights, bias in layers[:-1]:
-            units = units @ weights
-            units += bias
-            np.maximum(units, 0, out=units)
-        outputs = units @ layers[-1][0] + layers[-1][1]
-        return outputs[:, 1:], np.tanh(outputs[:, 0])
+        units = torch.from_numpy(planes).flatten(1).float()
+        for layer in hidden:
+            units = torch.nn.functional.linear(units, *layer).relu_()
+        outputs = torch.nn.functional.linear(units, *last)
+        return outputs[:, 1:], outputs[:, 0].tanh()
 
     return model
 
@@ -163,7 +163,7 @@ def main() -> None:
     sys.path.append(str(Path(__file__).parents[1] / "examples"))
     importlib.import_module("connect_four")
     layers = fitted_layers()
-    model, (batch, state) = numpy_model(layers), opened(0)
+    model, (batch, state) = torch_model(layers), opened(0)
     ours, theirs = our_search(model), mctx_search(layers)
     works = {
         "gumbel_search": lambda: len(ours(batch, 0)) * SIMULATIONS,

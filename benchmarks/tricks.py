@@ -14,11 +14,11 @@ import learners
 import numpy as np
 import torch
 
-from meeplezoo.cli.train import keep_freed_memory
 from meeplezoo.core.batch import Batch
 from meeplezoo.core.jit.buffer_pool import BufferPool
 from meeplezoo.core.jit.threads import ParallelKernel
 from meeplezoo.core.registry import find_game
+from meeplezoo.core.system.limits import keep_freed_memory
 from meeplezoo.testing.speed import Work, measure
 
 GAMES = ("basilica", "istanbul")
@@ -87,7 +87,7 @@ def main() -> None:
     for game in GAMES:
         pool = gain(game, 1024, ParallelKernel, "__call__", on_an_executor)
         buffers = gain(
-            game, 16_384, BufferPool, "take", lambda self: np.empty(self._shape, np.int8)
+            game, 16_384, BufferPool, "take", lambda self: np.empty(self._shape, self._dtype)
         )
         print(f"{game}: thread pool {pool:+.0%}, buffer pool {buffers:+.0%}", end=", ")
         print(f"mallopt {gain_of_mallopt(game):+.0%}", flush=True)

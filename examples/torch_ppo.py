@@ -6,17 +6,18 @@ import gymnasium
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.distributions import Categorical
 
+from meeplezoo.agents import sample
 from meeplezoo.evaluate import evaluate
 
 GAMES, ROLLOUT, EPOCHS, MINIBATCH = 128, 32, 2, 256
 GAMMA, LAMBDA, CLIP = 0.99, 0.95, 0.2
 
 
-def judge(network: nn.Module, observations: Tensor, masks: Tensor) -> tuple[Categorical, Tensor]:
+def judge(network: nn.Module, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
+    """The log of the policy, and the value."""
     outputs = network(observations)
-    return Categorical(logits=outputs[:, 1:].masked_fill(masks == 0, -1e9)), outputs[:, 0]
+    return outputs[:, 1:].masked_fill(masks == 0, -1e9).log_softmax(1), outputs[:, 0]
 
 
 def main(steps: int = 60_000) -> float:
@@ -36,9 +37,9 @@ def main(steps: int = 60_000) -> float:
                 policy, value = judge(network, seen, mask)
                 if step == ROLLOUT:
                     break
-                action = policy.sample()
+                action, log_prob = sample(policy, mask)
                 # The step after a game's end only resets it, so there is nothing to learn from it.
-                taken.append((seen, mask, action, policy.log_prob(action), value, ~ended))
+                taken.append((seen, mask, action, log_prob, value, ~ended))
                 observation, reward, terminated, truncated, info = envs.step(action.numpy())
                 ended = torch.tensor(terminated | truncated)
                 outcomes.append((torch.tensor(reward), torch.tensor(terminated), ended))
@@ -54,17 +55,18 @@ def main(steps: int = 60_000) -> float:
             for chosen in real.nonzero()[torch.randperm(int(real.sum()))].split(MINIBATCH):
                 rows = tuple(chosen.T)
                 policy, value = judge(network, seen[rows], mask[rows])
-                ratio = (policy.log_prob(action[rows]) - old_log_prob[rows]).exp()
+                ratio = (policy.gather(1, action[rows][:, None])[:, 0] - old_log_prob[rows]).exp()
                 advantage = advantages[rows] / advantages.std()
                 gain = torch.min(ratio * advantage, ratio.clamp(1 - CLIP, 1 + CLIP) * advantage)
                 error = value - (values + advantages)[rows]
+                entropy = -(policy.exp() * policy).sum(1)
                 optimizer.zero_grad()
-                (0.5 * error.square() - gain - 0.01 * policy.entropy()).mean().backward()
+                (0.5 * error.square() - gain - 0.01 * entropy).mean().backward()
                 optimizer.step()
 
     def agent(observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         scaled = torch.tensor(envs.unwrapped.layout.scaled(observations))
-        return judge(network, scaled, torch.tensor(masks))[0].mode.numpy()
+        return judge(network, scaled, torch.tensor(masks))[0].argmax(1).numpy()
 
     return evaluate("basilica", agent, "random", games=400).results[0].win_rate
 

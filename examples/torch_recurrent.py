@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from gymnasium.vector import AutoresetMode
 from torch import Tensor, nn
-from torch.distributions import Categorical
 
 from meeplezoo import basilica_v0
+from meeplezoo.agents import sample
 from meeplezoo.evaluate import evaluate
 from meeplezoo.wrappers import shaped
 
@@ -26,11 +26,11 @@ class Recurrent(nn.Module):
 
     def forward(
         self, seen: np.ndarray, masks: np.ndarray, memory: Tensor
-    ) -> tuple[Categorical, Tensor, Tensor]:
+    ) -> tuple[Tensor, Tensor, Tensor]:
         memory = self.cell(self.encoder(torch.tensor(seen)).relu(), memory)
         outputs = self.heads(memory)
         logits = outputs[:, 1:].masked_fill(torch.tensor(masks) == 0, -1e9)
-        return Categorical(logits=logits), outputs[:, 0], memory
+        return logits.log_softmax(1), outputs[:, 0], memory
 
 
 class Player:
@@ -47,7 +47,7 @@ class Player:
         memory = torch.stack([self.memories[slot] for slot in slots])
         policy, _, memory = self.network(LAYOUT.scaled(observations), masks, memory)
         self.memories |= dict(zip(slots, memory, strict=True))
-        return policy.mode.numpy()
+        return policy.argmax(1).numpy()
 
 
 def main(steps: int = 40_000) -> float:
@@ -63,11 +63,12 @@ def main(steps: int = 40_000) -> float:
         memory, taken = memory.detach(), []  # Gradients reach back to the rollout's start.
         for _ in range(ROLLOUT):
             policy, value, memory = network(seen, info["action_mask"], memory)
-            action = policy.sample()
+            action, _ = sample(policy, info["action_mask"])
+            log_prob = policy[range(GAMES), action]  # Unlike that of `sample`, it has a gradient.
             seen, reward, terminated, truncated, info = envs.step(action.numpy())
             goes_on = torch.tensor(~(terminated | truncated))
             memory = memory * goes_on[:, None]
-            taken.append((policy.log_prob(action), value, torch.tensor(reward), goes_on))
+            taken.append((log_prob, value, torch.tensor(reward), goes_on))
         target, loss = network(seen, info["action_mask"], memory)[1].detach(), 0
         for log_prob, value, reward, goes_on in reversed(taken):
             target = reward + GAMMA * target * goes_on

@@ -88,7 +88,7 @@ def infer(
 def _outputs(network: Network, observations: Any, masks: Any, *memory: Any) -> Any:
     device = next(network.parameters()).device
     inputs = observations, torch.as_tensor(masks).view(torch.bool), *memory
-    return network(*(torch.as_tensor(each).to(device) for each in inputs))
+    return network(*(torch.as_tensor(each).to(device, non_blocking=True) for each in inputs))
 
 
 def _as_array(output: torch.Tensor) -> NDArray[np.float32]:

@@ -1,12 +1,9 @@
 """Train an agent by self-play: with PPO, lookahead, AlphaZero or an algorithm of your own."""
 
 import argparse
-import contextlib
-import ctypes
 import json
 import os
 import shlex
-import sys
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
@@ -19,8 +16,6 @@ from meeplezoo.train.registry import ALGORITHMS
 from meeplezoo.train.settings.common import Settings, unless_repeated
 from meeplezoo.train.settings.fields import Description, descriptions
 from meeplezoo.train.settings.layers import layered, read_config
-
-_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -139,7 +134,6 @@ def training_settings(arguments: argparse.Namespace) -> dict[str, Any]:
     resume = "auto" if arguments.auto_resume else arguments.resume
     if not resume:  # Refuse a bad one before torch is loaded. A stored run may say more.
         layered(read_config(arguments.config) if arguments.config else {}, settings)
-    keep_freed_memory()
     return {
         **settings,
         "options": flags.game_options(arguments),
@@ -147,17 +141,6 @@ def training_settings(arguments: argparse.Namespace) -> dict[str, Any]:
         "resume": resume,
         "progress_bar": not arguments.quiet,
     }
-
-
-def keep_freed_memory() -> None:
-    """Glibc hands each step's tensors back to the system, and faulting them in again is slow.
-
-    Keeping them makes training 13% to 17% faster (`benchmarks/tricks.py`).
-    """
-    if sys.platform == "linux":
-        with contextlib.suppress(AttributeError):
-            ctypes.CDLL(None).mallopt(_TRIM_THRESHOLD, 1 << 30)
-            ctypes.CDLL(None).mallopt(_MMAP_THRESHOLD, 32 << 20)
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -19,7 +19,7 @@ from meeplezoo.core.errors import (
 )
 from meeplezoo.core.forms import Form
 from meeplezoo.core.game import Game
-from meeplezoo.core.jit.batch_kernels import BatchKernels, batch_kernels_of
+from meeplezoo.core.jit.batch_kernels import BatchKernels, batch_kernels_of, scale_rows
 from meeplezoo.core.jit.buffer_pool import BufferPool
 from meeplezoo.core.jit.threads import checked_threads
 from meeplezoo.core.starts import Starts
@@ -51,6 +51,7 @@ class Batch(OwnsArrays):
     :param entities: observations are sets of things, with each action linked to those it touches.
     :param starts: positions that games begin from: anything that `Starts.load` takes.
     :param start_share: the share of games that do.
+    :param scaled: a step's observations are float32, as `layout.scaled` gives them.
     """
 
     def __init__(
@@ -68,6 +69,7 @@ class Batch(OwnsArrays):
         entities: bool = False,
         starts: Any = None,
         start_share: float = 1.0,
+        scaled: bool = False,
     ) -> None:
         self.setup = setup
         self.rules = setup.rules
@@ -78,19 +80,25 @@ class Batch(OwnsArrays):
         self.hints = truth("hints", hints)
         self.planes = truth("planes", planes)
         self.entities = truth("entities", entities)
+        self.scaled = truth("scaled", scaled)
         self._form = Form.of(self)
         self.skip_forced = truth("skip_forced", skip_forced)
         self.threads = checked_threads(threads)
         self.layout = self.rules.layout(*self._form)
         self.start_share = real_number("start_share", start_share, 0, 1)
         self.starts = None if starts is None else Starts.load(starts).fitted_to(setup)
-        row = 2 * self.rules.state.itemsize + self.layout.size + len(self.rules.actions)
+        row = (
+            2 * self.rules.state.itemsize
+            + self.layout.size * (5 if scaled else 1)
+            + len(self.rules.actions)
+        )
         require_memory(self.num_games * row, f"a batch of {self.num_games:,} games")
         #: One row of bytes for each game, hidden parts included. Do not write to it.
         self.states = np.empty((self.num_games, self.rules.state.itemsize), np.uint8)
         self._finals = np.zeros_like(self.states)
         self._all = np.arange(self.num_games)
         self._observations = BufferPool((self.num_games, self.layout.size))
+        self._floats = BufferPool((self.num_games * scaled, self.layout.size), np.float32)
         self._masks = BufferPool((self.num_games, len(self.rules.actions)))
         self.reseed(seed)
         self.deal()
@@ -147,7 +155,7 @@ class Batch(OwnsArrays):
         ended = np.flatnonzero(status != RUNNING)
         observations, masks = self.observe()
         return Step(
-            observation=observations,
+            observation=self._handed_over(observations),
             action_mask=masks,
             player=self.player,
             terminated=(status != RUNNING) & (status != TRUNCATED),
@@ -185,7 +193,7 @@ class Batch(OwnsArrays):
             players[begun] = self.player[begun]
             observations[begun], masks[begun] = self.observe(begun)
         return Step(
-            observation=observations,
+            observation=self._handed_over(observations),
             action_mask=masks,
             player=players,
             terminated=endings[_TERMINATED],
@@ -196,6 +204,13 @@ class Batch(OwnsArrays):
             _setup=self.setup,
             _form=self._form,
         )
+
+    def _handed_over(self, observations: NDArray[np.int8]) -> NDArray[Any]:
+        if not self.scaled:
+            return observations
+        floats, scale = self._floats.take(), self.layout.scale.ravel()
+        scale_rows(self.threads, len(floats), observations.reshape(floats.shape), scale, floats)
+        return floats.reshape(observations.shape)
 
     def play(self, actions: ArrayLike, games: ArrayLike | None = None) -> None:
         """Make one action in each of `games`, with no observation and no restart."""

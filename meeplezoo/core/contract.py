@@ -232,10 +232,15 @@ class Rules:
     def action_numbers(self) -> dict[str, int]:
         return {text: number for number, text in enumerate(self.actions)}
 
+    @property
+    def hides_state(self) -> bool:
+        """Whether a seat lacks anything but the chance that is still to come."""
+        return bool(self.hidden or completing.given(self.redraw))
+
     @functools.cached_property
     def is_secret(self) -> NDArray[np.bool_]:
         """For each action, whether only the seat that makes it may know that it was made."""
-        if self.public_actions is True or not (self.hidden or completing.given(self.redraw)):
+        if self.public_actions is True or not self.hides_state:
             return np.zeros(len(self.actions), np.bool_)
         public = set(self.public_actions or ())
         return np.array([text not in public for text in self.actions])

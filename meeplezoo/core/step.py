@@ -3,6 +3,7 @@
 import functools
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,7 +24,8 @@ class Step(OwnsArrays):
     `final_observation` are zero for games that go on.
     """
 
-    observation: NDArray[np.int8]
+    #: Int8, or float32 from a batch with `scaled=True`.
+    observation: NDArray[Any]
     action_mask: NDArray[np.int8]
     player: NDArray[np.int64]
     terminated: NDArray[np.bool_]
@@ -65,7 +67,7 @@ class Step(OwnsArrays):
         return self._final("status") == FORFEITED
 
     @functools.cached_property
-    def final_observation(self) -> NDArray[np.int8]:
+    def final_observation(self) -> NDArray[Any]:
         """(games, seats, ...)"""
         seats, shape = self._setup.num_players, self.observation.shape[1:]
         rows = np.repeat(np.arange(len(self.ended)), seats)
@@ -76,4 +78,5 @@ class Step(OwnsArrays):
         observe(1, len(rows), self.final_states, rows, viewers, seen, masks)
         spread = np.zeros((len(self.player), seats, *shape), np.int8)
         spread[self.ended] = seen.reshape(-1, seats, *shape)
-        return spread
+        is_scaled = self.observation.dtype == np.float32
+        return self._setup.rules.layout(*self._form).scaled(spread) if is_scaled else spread

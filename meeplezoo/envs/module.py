@@ -47,6 +47,7 @@ class GameModule:
         entities: bool = False,
         starts: Any = None,
         start_share: float = 1.0,
+        scaled: bool = False,
         **options: Any,
     ) -> Batch:
         """Many games at once; see `Batch`."""
@@ -63,6 +64,7 @@ class GameModule:
             entities=entities,
             starts=starts,
             start_share=start_share,
+            scaled=scaled,
         )
 
     def new_game(self, seed: int | None = None, **options: Any) -> Game:

@@ -13,6 +13,9 @@ from torch import Tensor
 from meeplezoo.core.compiling import entry
 from meeplezoo.core.jit.vectors import BLOCK, filled, load, multiply_add, store
 
+#: For fewer, the calls cost more than the copies that they spare.
+_FEWEST_GAMES = 32
+
 
 class Terms(NamedTuple):
     """A sparse matrix: each term adds a table's row `source`, times `factor`, to a row `target`."""
@@ -34,7 +37,8 @@ class Terms(NamedTuple):
 def can_sum_sparsely(observations: Tensor) -> bool:
     """An export, a compiler or a tracer must see torch's own operations."""
     is_recorded = torch.compiler.is_compiling() or torch.jit.is_tracing()
-    return observations.is_cpu and observations.dtype == torch.int8 and not is_recorded
+    is_usual = observations.is_cpu and observations.dtype == torch.int8
+    return is_usual and not is_recorded and len(observations) >= _FEWEST_GAMES
 
 
 def add_terms(rows: Tensor, table: Tensor, terms: Terms) -> Tensor:

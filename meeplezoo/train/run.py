@@ -11,6 +11,7 @@ from typing import Any
 from meeplezoo.core.contract import Rules
 from meeplezoo.core.errors import InputError, printable_lines, shown
 from meeplezoo.core.system.files import PathLike
+from meeplezoo.core.system.limits import keep_freed_memory
 from meeplezoo.core.system.waits import collector_paused
 from meeplezoo.models.devices import checked_device, torch_threads
 from meeplezoo.models.export import NetworkModel
@@ -152,6 +153,7 @@ def _alone_in_process() -> Iterator[None]:
 def _run_training(launch: Launch, plan: Plan, user_callbacks: list[Any], stop: StopRequests) -> Run:
     settings, folder = plan.settings, launch.folder
     device, threads = checked_device(settings.device), distributed.threads_of_rank(settings.threads)
+    keep_freed_memory()
     with contextlib.ExitStack() as held:
         held.enter_context(torch_threads(threads))
         held.enter_context(callers_generators_kept(device))

@@ -197,3 +197,17 @@ def test_a_users_illegal_or_misshapen_answer_is_named():
 def test_bad_names(name, complaint):
     with pytest.raises(InputError, match=complaint):
         make_agent(name, "basilica")
+
+
+def test_a_guided_search_that_stops_early_plays_as_one_that_goes_on():
+    agent, batch = make_agent("pretrained+search:24", "basilica"), basilica_v0.batch(24, 0)
+    for _ in range(20):
+        batch.step(batch.random_actions())
+    rows = []
+    agent.network.register_forward_pre_hook(lambda _, inputs: rows.append(len(inputs[0])))
+    games = [batch.game(index) for index in range(len(batch))]
+    chosen = [agent.choose(game, 0) for game in games]
+    assert sum(rows) < 0.8 * 25 * len(games)
+    analyses = [agent.analyse(game, 0) for game in games]
+    assert [analysis.actions[0].action for analysis in analyses] == chosen
+    assert {sum(each.visits for each in analysis.actions) for analysis in analyses} == {24}

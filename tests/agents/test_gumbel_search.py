@@ -3,10 +3,12 @@ import pytest
 import torch
 from connect_four import connect_four_v0
 from liars_dice import liars_dice_v0
+from pig import PIG
 
 from meeplezoo import authoring as mz
 from meeplezoo import istanbul_v1
 from meeplezoo.agents import gumbel_search
+from meeplezoo.agents.search import gumbel_tree
 from meeplezoo.core.errors import InputError
 from meeplezoo.models import build_network
 from tests.agents.small_games import (
@@ -146,3 +148,22 @@ def test_a_bad_answer_of_the_model_is_named(answer, complaint):
 def test_a_search_that_cannot_fit_is_refused_at_once():
     with pytest.raises(InputError, match="simulations=1,000,000"):
         gumbel_search(liars_dice_v0.batch(50_000, 0), ignorant, 1_000_000, 0)
+
+
+@pytest.mark.parametrize("considered", [1, 3, 7])
+def test_the_root_tries_as_many_actions_as_it_is_told(considered):
+    found = gumbel_search(connect_four_v0.batch(8, 0), opinionated, 30, 0, considered=considered)
+    assert (found.visits > 0).sum(axis=1).tolist() == [considered] * 8
+    assert found.visits.sum(axis=1).tolist() == [30] * 8
+
+
+@pytest.mark.parametrize("rules", [connect_four_v0.rules, PIG], ids=["no luck", "dice"])
+def test_states_that_are_kept_give_the_search_that_replays_each_line(rules, monkeypatch):
+    batch = mz.GameModule(rules).batch(32, 0)
+    for _ in range(9):
+        batch.step(batch.random_actions())
+    kept = gumbel_search(batch, opinionated, 60, 0)
+    monkeypatch.setattr(type(rules), "hides_state", True)
+    monkeypatch.setattr(gumbel_tree, "kernels_of", gumbel_tree.kernels_of.__wrapped__)
+    replayed = gumbel_search(batch, opinionated, 60, 0)
+    assert all(np.array_equal(*pair) for pair in zip(kept, replayed, strict=True))

@@ -116,7 +116,7 @@ def test_a_file_is_loaded_by_its_path_and_only_once(file, word, capsys):
     Path(file).write_text("print('loaded')\nfirst = lambda _, masks: masks.argmax(axis=1)")
     words = ["evaluate", "basilica", f"py:{word}:first", "--against", "random", "--games", "2"]
     assert main([*words, "--load", word]) == 0
-    assert capsys.readouterr().out.count("loaded\n") == 1
+    assert capsys.readouterr().err.count("loaded\n") == 1
 
 
 @pytest.mark.parametrize(

@@ -73,8 +73,8 @@ def test_a_random_move_stands_in_and_is_counted(player):
     assert not seating.illegal_answers[1].any()
 
 
-def test_a_misshapen_answer_and_an_unknown_mode_are_always_refused():
+def test_a_misshapen_answer_is_not_replaced_and_an_unknown_mode_is_refused():
     with pytest.raises(InputError, match="one integer for each"):
-        played(lambda observations, masks: None, "forfeit")
+        played(lambda observations, masks: None, "random")
     with pytest.raises(InputError, match="did you mean 'forfeit'"):
         played(Plain(), "forfit")

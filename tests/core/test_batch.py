@@ -5,6 +5,7 @@ import pickle
 from concurrent.futures import ThreadPoolExecutor
 
 import joblib
+import numpy as np
 import pytest
 
 from meeplezoo import basilica_v0, istanbul_v1
@@ -156,3 +157,18 @@ def test_games_are_copied_by_index_within_and_between_batches():
     ):
         with pytest.raises(InputError, match=complaint):
             target.copy_games(*arguments)
+
+
+@pytest.mark.parametrize("form", [{}, {"planes": True}, {"entities": True, "hints": True}], ids=str)
+def test_a_scaled_batch_hands_over_what_the_layout_would_scale(form):
+    how = {"num_players": 2, "max_rounds": 1, "threads": 2, **form}
+    plain, scaled = (istanbul_v1.batch(600, 0, scaled=each, **how) for each in (False, True))
+    steps = [(plain.reset(), scaled.reset())]
+    for _ in range(6):
+        actions = plain.random_actions()
+        steps.append((plain.step(actions), scaled.step(actions)))
+    assert len(steps[-1][0].ended)
+    for whole, floats in steps:
+        assert floats.observation.dtype == floats.final_observation.dtype == np.float32
+        assert np.array_equal(floats.observation, plain.layout.scaled(whole.observation))
+    assert np.array_equal(floats.final_observation, plain.layout.scaled(whole.final_observation))

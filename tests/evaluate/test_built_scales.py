@@ -32,7 +32,7 @@ def test_a_game_without_a_scale_gets_one_and_uses_it_again(capsys):
     first = capsys.readouterr()
     assert "Wrote pig_v0.scale.json" in first.err
     rating = json.loads(first.out)
-    assert (rating["games"], rating["anchor"]) == (1000, "greedy")
+    assert (rating["games"], rating["anchor"]) == (1100, "greedy")
     rungs = json.loads(Path("pig_v0.scale.json").read_text())["rungs"]
     assert rungs["random"] < rating["interval"][0] < rating["interval"][1] < rungs["greedy"] == 0
 

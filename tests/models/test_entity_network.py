@@ -15,7 +15,7 @@ from meeplezoo.train import train
 NARROW = {"width": 16, "widths": [32]}
 
 
-def in_play(network, games=12, moves=25):
+def in_play(network, games=32, moves=25):
     batch = Batch(network.rules.setup(), games, 0, **network.form._asdict())
     for _ in range(moves):
         batch.step(batch.random_actions())

@@ -3,6 +3,8 @@
 import functools
 from typing import Any
 
+import numpy as np
+
 from meeplezoo.agents.network import infer_games
 from meeplezoo.agents.search.certainty import checked_choices
 from meeplezoo.agents.search.ismcts import MOST_SEATS, TreeSearchAgent
@@ -10,6 +12,7 @@ from meeplezoo.agents.search.tree import (
     Tree,
     backpropagate,
     expand,
+    lead_in_visits,
     root_preferences,
     selection_kernel,
 )
@@ -33,18 +36,28 @@ class GuidedSearchAgent(TreeSearchAgent):
         self.network = network
 
     def search(
-        self, batch: Batch, games: Indices, noise: Any, trees: Tree, actions: Indices
+        self,
+        batch: Batch,
+        games: Indices,
+        noise: Any,
+        trees: Tree,
+        actions: Indices,
+        stops_early: bool,
     ) -> None:
         select, update = _kernels(batch.rules)
-        threads, count = batch.threads, len(games)
         leaves = Batch(batch.setup, len(games), 0, threads=batch.threads)
+        rows, leads = np.arange(len(games)), np.empty(len(games), np.int64)
         for simulation in range(self.simulations + 1):  # The first only makes the root.
-            own_noise = derive_all(noise, simulation)
-            select(
-                threads, count, batch.states, games, own_noise, trees, leaves.states, _EXPLORATION
-            )
-            logits, values, _ = infer_games(self.network, leaves)
-            update(threads, count, trees, leaves.states, logits / _PRIOR_TEMPERATURE, values)
+            question = batch.states, games, derive_all(noise, simulation), rows
+            found = leaves.holding(leaves.states[: len(rows)])
+            select(batch.threads, len(rows), question, trees, found.states, _EXPLORATION)
+            logits, values, _ = infer_games(self.network, found)
+            answer = found.states, logits / _PRIOR_TEMPERATURE, values
+            update(batch.threads, len(rows), rows, trees, answer, leads)
+            if stops_early:  # Where no other action can catch up any more.
+                rows = rows[leads[rows] <= self.simulations - simulation]
+            if not len(rows):
+                break
         preferences = root_preferences(trees, len(batch.rules.actions))
         actions[:] = checked_choices(batch, games, noise, preferences, self.simulations)
 
@@ -55,27 +68,23 @@ def _kernels(rules: Rules) -> tuple[ParallelKernel, ParallelKernel]:
 
     @kernel
     def select_leaves(
-        start: int,
-        stop: int,
-        states: Any,
-        games: Any,
-        noise: Any,
-        trees: Tree,
-        leaves: Any,
-        exploration: float,
+        start: int, stop: int, question: Any, trees: Tree, leaves: Any, exploration: float
     ) -> None:
+        states, games, noise, rows = question
         for index in range(start, stop):
-            tree = Tree(trees.nodes[index], trees.edges[index], trees.walk[index])
-            root, leaf = as_record(states[games[index]], dtype), as_record(leaves[index], dtype)
-            select(tree, root, leaf, noise[index], exploration)
+            row = rows[index]
+            tree = Tree(trees.nodes[row], trees.edges[row], trees.walk[row])
+            root, leaf = as_record(states[games[row]], dtype), as_record(leaves[index], dtype)
+            select(tree, root, leaf, noise[row], exploration)
 
     @kernel
     def expand_leaves(
-        start: int, stop: int, trees: Tree, leaves: Any, logits: Any, estimates: Any
+        start: int, stop: int, rows: Any, trees: Tree, answer: Any, leads: Any
     ) -> None:
-        values = spare_array(MOST_SEATS, 0.0)
+        (leaves, logits, estimates), values = answer, spare_array(MOST_SEATS, 0.0)
         for index in range(start, stop):
-            tree = Tree(trees.nodes[index], trees.edges[index], trees.walk[index])
+            row = rows[index]
+            tree = Tree(trees.nodes[row], trees.edges[row], trees.walk[row])
             leaf = as_record(leaves[index], dtype)
             value = min(1.0, max(-1.0, estimates[index]))
             for seat in range(leaf.num_players):
@@ -85,5 +94,6 @@ def _kernels(rules: Rules) -> tuple[ParallelKernel, ParallelKernel]:
                     values[seat] = value if seat == leaf.player else -value / (leaf.num_players - 1)
             expand(tree, leaf, logits[index])
             backpropagate(tree, values)
+            leads[row] = lead_in_visits(tree)
 
     return ParallelKernel(select_leaves, 64), ParallelKernel(expand_leaves, 64)

@@ -10,10 +10,12 @@ from numpy.typing import NDArray
 from meeplezoo.agents.search import gumbel_tree
 from meeplezoo.agents.search.ismcts import checked_simulations
 from meeplezoo.core.batch import Batch, Indices
-from meeplezoo.core.errors import InputError, real_number, shown, truth
+from meeplezoo.core.errors import InputError, real_number, shown, truth, whole_number
 from meeplezoo.core.forms import Form
 from meeplezoo.core.streams import checked_seed, derive_all
 from meeplezoo.core.system.limits import require_memory
+
+_MOST_CONSIDERED = 256
 
 Model = Callable[[NDArray[np.int8], NDArray[np.int8]], Any]
 
@@ -42,6 +44,7 @@ def gumbel_search(
     *,
     planes: bool | None = None,
     gumbel_scale: float = 1.0,
+    considered: int = 16,
 ) -> SearchResult:
     """Search each game for its deciding seat, from what that seat sees. The batch does not change.
 
@@ -51,11 +54,13 @@ def gumbel_search(
     :param seed: of the Gumbel noise and the redrawn games. Give another at each step, or none.
     :param planes: whether the model reads planes. By default it gets the batch's own observations.
     :param gumbel_scale: 1 explores, for training. 0 plays the best action, for matches.
+    :param considered: the most actions that the root tries. With fewer it searches each deeper.
     """
     if not isinstance(batch, Batch):
         raise InputError(f"gumbel_search takes a batch of games, not {shown(batch)}")
     simulations, seed = checked_simulations(simulations), checked_seed(seed)
     gumbel_scale = real_number("gumbel_scale", gumbel_scale, 0, 100)
+    considered = whole_number("considered", considered, 1, _MOST_CONSIDERED)
     model, form = _model_and_form(model, batch, planes)
     rules, games, actions = batch.rules, len(batch), len(batch.rules.actions)
     layout, kernels = rules.layout(*form), gumbel_tree.kernels_of(rules, form)
@@ -68,7 +73,7 @@ def gumbel_search(
         states=batch.states,
         seeds=derive_all(seed, np.arange(games)),
         gumbels=gumbels.astype(np.float32),
-        schedule=gumbel_tree.halving_schedule(simulations),
+        schedule=gumbel_tree.halving_schedule(simulations, considered),
     )
     faults = np.zeros(games, np.bool_)
     for simulation in range(-1, simulations):  # The first call of the model makes the roots.

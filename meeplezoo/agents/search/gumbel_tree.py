@@ -3,7 +3,8 @@
 Each simulation redraws all that the searching seat cannot see, and walks down from the root. A node
 is what one seat knows: the public actions since the root, and its own actions and observations on
 the way. So luck branches the tree, no seat chooses by another's secrets, and seats may decide in
-any order.
+any order. In a game that hides nothing, a node that no luck led to keeps its state, and a walk
+plays only the moves after the last such node.
 
 Where a seat must guess a secret move, any fixed choice by it or by the mover would be found out and
 exploited. There both nodes "mix": they draw their actions from a policy that leans only slowly from
@@ -34,8 +35,6 @@ from meeplezoo.core.state import (
 )
 from meeplezoo.core.streams import derive, derive_all, scaled
 
-#: The most actions that sequential halving begins with.
-MOST_CONSIDERED = 16
 # The paper's sigma: values from 0 to 1, times _VALUE_SCALE * (_FIRST_VISITS + the most visits).
 _VALUE_SCALE, _FIRST_VISITS = 0.1, 50
 # In a node that mixes, values count this times the logarithm of its visits. With more, an action
@@ -74,6 +73,7 @@ _EDGE = np.dtype(
         ("value", np.float32),
         ("logit", np.float32),
         ("prior", np.float32),
+        ("child", np.int32),  # If it keeps its state.
     ]
 )
 _WALK = np.dtype(
@@ -100,6 +100,8 @@ class Trees(NamedTuple):
     paths: NDArray[np.int32]
     #: The bytes of the state at the walk's end.
     leaves: NDArray[np.uint8]
+    #: Those of each node that keeps its state.
+    states: NDArray[np.uint8]
     #: Room for a number for each of a node's edges.
     scores: NDArray[np.float32]
 
@@ -115,7 +117,11 @@ class Roots(NamedTuple):
 
 def tree_bytes(rules: Rules, simulations: int) -> int:
     node = _NODE.itemsize + len(rules.actions) * _EDGE.itemsize + 3 * np.int32().itemsize
-    return (simulations + 1) * node + rules.state.itemsize
+    return (simulations + 1) * (node + _kept_bytes(rules)) + rules.state.itemsize
+
+
+def _kept_bytes(rules: Rules) -> int:
+    return 0 if rules.hides_state else rules.state.itemsize
 
 
 def allocate_trees(rules: Rules, games: int, simulations: int) -> Trees:
@@ -127,15 +133,16 @@ def allocate_trees(rules: Rules, games: int, simulations: int) -> Trees:
         walks=np.zeros(games, _WALK),
         paths=np.empty((games, nodes, 2), np.int32),
         leaves=np.empty((games, rules.state.itemsize), np.uint8),
+        states=np.empty((games, nodes, _kept_bytes(rules)), np.uint8),
         scores=np.empty((games, actions), np.float32),
     )
 
 
 @functools.lru_cache(maxsize=8)
-def halving_schedule(simulations: int) -> NDArray[np.int32]:
+def halving_schedule(simulations: int, most_considered: int) -> NDArray[np.int32]:
     """(actions considered, simulations): the visits so far of the action that is tried next."""
-    schedule = np.tile(np.arange(simulations, dtype=np.int32), (MOST_CONSIDERED + 1, 1))
-    for considered in range(2, MOST_CONSIDERED + 1):
+    schedule = np.tile(np.arange(simulations, dtype=np.int32), (most_considered + 1, 1))
+    for considered in range(2, most_considered + 1):
         phases, left, visits = math.ceil(math.log2(considered)), considered, 0
         order: list[int] = []
         while len(order) < simulations:
@@ -162,6 +169,7 @@ def kernels_of(rules: Rules, form: Form) -> Kernels:
     most_seats = rules.state["scores"].shape[0]
     factors = derive_all(0, np.arange(size)).astype(np.uint32)
     is_secret, has_secrets = rules.is_secret, bool(rules.is_secret.any())
+    keeps_states = not rules.hides_state
 
     @kernel
     def digest(state: State) -> Any:
@@ -194,8 +202,16 @@ def kernels_of(rules: Rules, form: Form) -> Kernels:
         else:
             edge = _choose_at_root(roots, trees, game, simulation)
         # The nth visits of all actions meet the same luck, so the luckiest does not look best.
-        resample(leaf, root.player, derive(roots.seeds[game], edges[edge].visits))
-        seen_by_all, seen_by = np.uint64(0), spare_array(most_seats, np.uint64(0))
+        luck = derive(roots.seeds[game], edges[edge].visits)
+        while keeps_states and edges[edge].child != _NOTHING:
+            trees.paths[game, walk.depth, 0], trees.paths[game, walk.depth, 1] = node, edge
+            walk.depth += 1
+            node = edges[edge].child
+            edge = _choose_below_root(trees.nodes[game, node], edges, trees.scores[game])
+        copy_into(leaf, as_record(trees.states[game, node], dtype) if node else root)
+        resample(leaf, root.player, luck)
+        dice, shuffles = leaf.dice.counter, leaf.shuffles.counter
+        seen_by_all, seen_by = np.uint64(node), spare_array(most_seats, np.uint64(0))
         for seat in range(most_seats):
             seen_by[seat] = 0
         while True:
@@ -211,6 +227,10 @@ def kernels_of(rules: Rules, form: Form) -> Kernels:
             while leaf.status == RUNNING and count_legal(leaf) == 1:
                 decide(leaf, next_legal(leaf, NO_ACTION))
             if leaf.status != RUNNING:
+                return
+            if keeps_states and (leaf.dice.counter, leaf.shuffles.counter) == (dice, shuffles):
+                edges[edge].child, walk.key = walk.node_count, luck + np.uint64(walk.node_count)
+                copy_into(as_record(trees.states[game, walk.node_count], dtype), leaf)
                 return
             seen_by[leaf.player] = derive(seen_by[leaf.player], digest(leaf))
             walk.key = derive(seen_by_all, seen_by[leaf.player])
@@ -236,10 +256,11 @@ def kernels_of(rules: Rules, form: Form) -> Kernels:
     ) -> None:
         for game in range(start, stop):
             root, leaf = as_record(roots.states[game], dtype), as_record(trees.leaves[game], dtype)
-            copy_into(leaf, root)
             trees.walks[game].depth, trees.walks[game].route = 0, 0
             if trees.walks[game].node_count:
                 walk_down(roots, trees, game, simulation)
+            else:
+                copy_into(leaf, root)
             observe(leaf, leaf.player, observations[game])
             write_mask(leaf, leaf.player, masks[game])
             if leaf.status != RUNNING:  # The answer is ignored, but a softmax needs one action.
@@ -300,6 +321,7 @@ def _expand(trees: Trees, game: int, leaf: State, logits: Any, by_seat: Any) -> 
     for index in range(len(edges)):
         action = next_legal(leaf, action)
         edges[index].action, edges[index].visits, edges[index].value = action, 0, 0
+        edges[index].child = _NOTHING
         if logits[action] > highest:
             likeliest, highest = index, logits[action]
     node.likeliest_edge, total = node.first_edge + likeliest, np.float32(0)
@@ -379,7 +401,7 @@ def _choose_at_root(roots: Roots, trees: Trees, game: int, simulation: int) -> i
     root, scores = trees.nodes[game, 0], trees.scores[game]
     edges = trees.edges[game, : root.last_edge]
     _improve_logits(root, edges, scores)
-    visits = roots.schedule[min(len(edges), MOST_CONSIDERED), simulation]
+    visits = roots.schedule[min(len(edges), len(roots.schedule) - 1), simulation]
     return _best_with_visits(edges, scores, roots.gumbels[game], visits)
 
 

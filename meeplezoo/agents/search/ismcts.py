@@ -68,22 +68,31 @@ class TreeSearchAgent(Agent):
 
     @abc.abstractmethod
     def search(
-        self, batch: Batch, games: Indices, noise: Any, trees: Tree, actions: Indices
+        self,
+        batch: Batch,
+        games: Indices,
+        noise: Any,
+        trees: Tree,
+        actions: Indices,
+        stops_early: bool,
     ) -> None:
-        """Grow an empty tree for each game, and write its action."""
+        """Grow an empty tree for each game, and write its action.
+
+        :param stops_early: only the action is wanted, so a search may end once that is settled.
+        """
 
     def act(self, decisions: Decisions) -> Indices:
         games, noise = decisions.games, decisions.noise
         actions = np.empty(len(games), np.int64)
         for part, trees in tree_batches(decisions, self.simulations):
-            self.search(decisions.batch, games[part], noise[part], trees, actions[part])
+            self.search(decisions.batch, games[part], noise[part], trees, actions[part], True)
         return actions
 
     def weigh(self, decision: Decisions) -> Weighing:
         batch = decision.batch
         _, trees = next(tree_batches(decision, self.simulations))
         action = np.empty(1, np.int64)
-        self.search(batch, decision.games, decision.noise, trees, action)
+        self.search(batch, decision.games, decision.noise, trees, action, False)
         visits, totals = root_statistics(trees, len(batch.rules.actions))
         if not visits.any():  # The only legal action needed no search.
             return Weighing(np.arange(len(visits)) == action, visits=visits)
@@ -97,7 +106,13 @@ class ISMCTSAgent(TreeSearchAgent):
         super().__init__(f"mcts:{simulations}", simulations)
 
     def search(
-        self, batch: Batch, games: Indices, noise: Any, trees: Tree, actions: Indices
+        self,
+        batch: Batch,
+        games: Indices,
+        noise: Any,
+        trees: Tree,
+        actions: Indices,
+        stops_early: bool,
     ) -> None:
         exploration = _EXPLORATION if batch.rules.appraise else _EXPLORATION_WITH_RANDOM_PLAYOUTS
         budget = self.simulations, exploration

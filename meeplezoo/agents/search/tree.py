@@ -20,6 +20,7 @@ from meeplezoo.core.state import NO_ACTION, RUNNING, State, count_legal, next_le
 from meeplezoo.core.streams import derive
 
 _NOTHING = -1
+_NEVER_CAUGHT = 1 << 40
 _EDGES_PER_NODE = 40
 _DEEPEST = 256
 _FIRST_PLAY_REDUCTION = 0.02
@@ -201,3 +202,14 @@ def most_visited(tree: Tree) -> int:
         if edges[index].visits + edges[index].prior > edges[best].visits + edges[best].prior:
             best = index
     return edges[best].action
+
+
+@kernel
+def lead_in_visits(tree: Tree) -> int:
+    """Of the root's most visited action over the next. An only action leads by any number."""
+    nodes, edges, _ = tree
+    most = second = -_NEVER_CAUGHT
+    for index in range(nodes[0].edge_count):
+        second = max(second, min(most, edges[index].visits))
+        most = max(most, edges[index].visits)
+    return most - second

@@ -4,6 +4,8 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from meeplezoo.core.authoring.running import running
 from meeplezoo.core.compiling import kernel
 from meeplezoo.core.contract import Rules
@@ -168,3 +170,14 @@ def _stepping(
 @functools.cache
 def batch_kernels_of(rules: Rules) -> BatchKernels:
     return BatchKernels(rules)
+
+
+@kernel
+def _scale_rows(start: int, stop: int, observations: Any, scale: Any, floats: Any) -> None:
+    for game in range(start, stop):
+        seen, scaled = observations[game], floats[game]
+        for entry in range(len(scale)):
+            scaled[entry] = np.float32(seen[entry]) * scale[entry]
+
+
+scale_rows = ParallelKernel(_scale_rows, 256)

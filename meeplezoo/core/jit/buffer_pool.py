@@ -16,22 +16,22 @@ class BufferPool:
     and 2% in Istanbul than with new arrays (`benchmarks/tricks.py`).
     """
 
-    def __init__(self, shape: tuple[int, ...]) -> None:
-        self._shape = shape
+    def __init__(self, shape: tuple[int, ...], dtype: Any = np.int8) -> None:
+        self._shape, self._dtype = shape, dtype
         # Zeros, since an agent's copy of a batch must not show what other games left in memory.
-        self._kept: list[NDArray[np.int8]] = [np.zeros(shape, np.int8)]
+        self._kept: list[NDArray[Any]] = [np.zeros(shape, dtype)]
         self._references_when_free = self._references(0)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return BufferPool, (self._shape,)
+        return BufferPool, (self._shape, self._dtype)
 
     def _references(self, index: int) -> int:
         # Views and tensors made from an array refer to it, and so are counted.
         return sys.getrefcount(self._kept[index])
 
-    def take(self) -> NDArray[np.int8]:
+    def take(self) -> NDArray[Any]:
         for index in range(len(self._kept)):
             if self._references(index) == self._references_when_free:
                 return self._kept[index].view()
-        self._kept = [*self._kept[1 - _MOST_KEPT :], np.empty(self._shape, np.int8)]
+        self._kept = [*self._kept[1 - _MOST_KEPT :], np.empty(self._shape, self._dtype)]
         return self._kept[-1].view()

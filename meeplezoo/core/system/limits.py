@@ -1,11 +1,14 @@
-"""Refusing work that cannot fit in memory, before it begins."""
+"""Refusing work that cannot fit in memory, before it begins, and keeping freed memory."""
 
 import contextlib
+import ctypes
+import sys
 from pathlib import Path
 
 from meeplezoo.core.errors import InputError
 
 _ALWAYS_FITS = 256 << 20
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
 _OWN_GROUPS, _GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
 
@@ -44,3 +47,14 @@ def _limit_files() -> list[Path]:
                 groups |= {group, *group.parents}
     version_2 = [_GROUPS / group / "memory.max" for group in groups]
     return version_2 + [_GROUPS / "memory" / group / "memory.limit_in_bytes" for group in groups]
+
+
+def keep_freed_memory() -> None:
+    """Glibc hands each step's tensors back to the system, and faulting them in again is slow.
+
+    Keeping them makes training 13% to 17% faster (`benchmarks/tricks.py`).
+    """
+    if sys.platform == "linux":
+        with contextlib.suppress(AttributeError):
+            ctypes.CDLL(None).mallopt(_TRIM_THRESHOLD, 1 << 30)
+            ctypes.CDLL(None).mallopt(_MMAP_THRESHOLD, 32 << 20)

@@ -34,7 +34,7 @@ from meeplezoo.train.settings.fields import descriptions, listed
 from meeplezoo.train.storage import migrations
 from meeplezoo.train.storage.folder import RunFolder
 
-_SUFFIXES = r"^(?:\+(?:search|gumbel|noise):[^/\\:]*)*$"
+_SUFFIXES = r"^(?:\+(?:search|noise):[^/\\:]*)*$"
 
 
 class Source(msgspec.Struct, frozen=True):

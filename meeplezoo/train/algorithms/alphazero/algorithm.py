@@ -122,4 +122,4 @@ class AlphaZero(Algorithm):
             self.buffer["policies"][rows].take(symmetry.actions, axis=1).astype(np.float32),
             self.buffer["values"][rows],
         )
-        return [torch.from_numpy(column).to(self.device) for column in columns]
+        return [torch.from_numpy(column).to(self.device, non_blocking=True) for column in columns]

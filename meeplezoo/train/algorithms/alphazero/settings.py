@@ -1,9 +1,13 @@
 """The settings of `alphazero`."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
-from meeplezoo.train.settings.common import Settings
+from meeplezoo.train.settings.common import Settings, unless_repeated
 from meeplezoo.train.settings.fields import setting
+
+if TYPE_CHECKING:
+    from meeplezoo.core.contract import Rules
 
 
 @dataclass(frozen=True)
@@ -20,3 +24,9 @@ class AlphaZeroSettings(Settings):
     learning_rate: float = 3e-3
     league: float = 0.0
     bfloat16: bool = False
+
+    def defaults_for(self, rules: "Rules") -> dict[str, Any]:
+        """For a network that is costly to run, SOAP's own cost hardly counts."""
+        tuned = {"optimizer": "soap", "minibatch": 512, "learning_rate": 4e-3, "simulations": 8}
+        is_tuned = self.network == "entities"
+        return unless_repeated(tuned, type(self), AlphaZeroSettings) if is_tuned else {}

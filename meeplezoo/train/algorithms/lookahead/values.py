@@ -101,7 +101,7 @@ class TorchValues:
     def values(self, records: NDArray[Any], rows: Indices, random: Any) -> torch.Tensor:
         device = next(self._network.parameters()).device
         estimates, observations, masks = (
-            torch.from_numpy(records[name][rows]).to(device)
+            torch.from_numpy(records[name][rows]).to(device, non_blocking=True)
             for name in ("estimate", "seen", "mask")
         )
         with self._autocast():

@@ -131,9 +131,12 @@ class PPO(Algorithm):
         if self.seat_memories:
             self.seat_memories.begin_rollout()
         for step in range(steps):
-            logits, masks = self._look(step)
+            masks, (logits, values, heads) = rollout.observe(step), self._look(step)
             noise = self.random.integers(0, 2**64, len(self.games), np.uint64)
-            rollout.actions[step], rollout.log_probs[step] = sample(logits, masks, noise)
+            drawn = sample(logits, rollout.masks[step], noise)
+            # The one wait for a device in a step, since the games need their actions.
+            rollout.actions[step], rollout.log_probs[step] = (each.cpu().numpy() for each in drawn)
+            rollout.keep_predictions(step, values, heads)
             if self.teacher:
                 rollout.teachers_logits[step] = self.teacher.logits(noise)
             for_callbacks = functools.partial(rollout.for_callbacks, step, masks)
@@ -141,19 +144,15 @@ class PPO(Algorithm):
             rollout.keep(step, made, self.outcomes)
             if self.seat_memories:
                 self.seat_memories.move_on(made.ended)
-        self._look(steps)  # For the values that the last decisions are bootstrapped from.
+        rollout.observe(steps)  # For the values that the last decisions are bootstrapped from.
+        rollout.keep_predictions(steps, *self._look(steps)[1:])
 
-    def _look(self, step: int) -> tuple[np.ndarray, np.ndarray]:
-        """Store what the deciding seats see and expect. Returns their logits and masks."""
-        rollout, memories = self.rollout, self.seat_memories
-        (_, masks), inputs = rollout.observe(step), rollout.inputs(step)
-        with torch.no_grad():
-            if memories:
-                logits, values, heads = memories.look(self._forward, inputs, rollout.players[step])
-            else:
-                logits, values, heads = self._forward(*inputs)
-        rollout.keep_predictions(step, values, heads)
-        return logits.cpu().numpy(), masks
+    @torch.no_grad()
+    def _look(self, step: int) -> tuple[Tensor, Tensor, Any]:
+        inputs, players = self.rollout.inputs(step), self.rollout.players[step]
+        if self.seat_memories:
+            return self.seat_memories.look(self._forward, inputs, players)
+        return self._forward(*inputs)
 
     def _forward(self, *inputs: Tensor) -> tuple[Tensor, Tensor, Any]:
         with self.autocast():

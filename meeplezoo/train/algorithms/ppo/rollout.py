@@ -32,6 +32,12 @@ class Rollout:
             torch.empty((*longer, width), dtype=torch.int8, device=device)
             for width in (network.layout.size, actions)
         )
+        #: For a device: where the games write. A GPU copies from pinned memory by itself.
+        self._staged = [
+            torch.empty(each.shape[1:], dtype=torch.int8, pin_memory=each.is_cuda)
+            for each in (self.observations, self.masks)
+            if not each.is_cpu
+        ]
         self.players, self.values = np.empty(longer, np.int64), np.empty(longer, np.float32)
         self.actions, self.log_probs = np.empty(shape, np.int64), np.empty(shape, np.float32)
         self.teachers_logits = np.empty((*shape, actions if settings.teacher else 0), np.float32)
@@ -50,15 +56,15 @@ class Rollout:
             self._predictions[name] = np.empty((*self.values.shape, *shape[2:]), np.float32)
             self._outcomes[name] = np.zeros((*self.rewards.shape, *shape[2:]), np.float32)
 
-    def observe(self, step: int) -> tuple[np.ndarray, np.ndarray]:
-        """Store what the deciding seats see. Returns the same, on the CPU."""
+    def observe(self, step: int) -> np.ndarray:
+        """Store what the deciding seats see. Returns their masks, on the CPU."""
         self.players[step] = self._games.players
-        if self.masks.is_cpu:
-            return self._games.observe((self.observations[step].numpy(), self.masks[step].numpy()))
-        observations, masks = self._games.observe()
-        self.observations[step].copy_(torch.from_numpy(observations))
-        self.masks[step].copy_(torch.from_numpy(masks))
-        return observations, masks
+        stored = self.observations[step], self.masks[step]
+        observations, masks = self._staged or stored
+        self._games.observe((observations.numpy(), masks.numpy()))
+        for there, here in zip(stored, self._staged, strict=False):
+            there.copy_(here, non_blocking=True)  # It is done by when the values are read.
+        return masks.numpy().copy() if self._staged else masks.numpy()
 
     def inputs(self, steps: int | slice) -> tuple[Tensor, Tensor]:
         """As a network takes them."""
