@@ -60,7 +60,7 @@ def our_learner(game: str, **settings: Any) -> Any:
 
 def same_network(game: str, bfloat16: bool) -> PPO:
     network = {"network": "mlp", "network_options": {"widths": WIDTHS}}
-    as_stock = {"minibatch": MINIBATCH, "epochs": 1, "optimizer": "adam", "league": 0}
+    as_stock = {"minibatch": MINIBATCH, "epochs": 1, "optimizer": "adam", "league": 0, "keep": 1}
     return our_learner(game, bfloat16=bfloat16, **as_stock, **network)
 
 

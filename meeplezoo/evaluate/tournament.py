@@ -97,7 +97,11 @@ class Tournament(Evaluation):
 
     def sections(self, labels: dict[str, str]) -> list[Section]:
         ranking = [self.summary(labels)] if self.ratings else []
-        return [*ranking, *_strength_over_training(self.ratings), *super().sections(labels)]
+        return [
+            *ranking,
+            *_strength_over_training(self.ratings, self.results),
+            *super().sections(labels),
+        ]
 
     def summary(self, labels: dict[str, str]) -> Section:
         if not self.ratings:
@@ -268,21 +272,30 @@ def _chance(share: float | None) -> str:
     return "over 99%" if share > 0.99 else f"{share:.0%}"
 
 
-def _strength_over_training(ratings: list[Rating]) -> list[Section]:
+def _strength_over_training(ratings: list[Rating], matches: list[Match]) -> list[Section]:
+    """Checkpoints that never beat the anchor have no rating, but their wins still rank them."""
     runs: dict[str, list[Rating]] = {}
     for rating in sorted(ratings, key=lambda rating: rating.steps or 0):
-        if rating.steps is not None and math.isfinite(rating.elo) and (run := run_of(rating.agent)):
+        if rating.steps is not None and (run := run_of(rating.agent)):
             runs.setdefault(run, []).append(rating)
-    lines = [
-        Line(
-            label,
-            [(r.steps or 0) / 1e6 for r in runs[run]],
-            [r.elo for r in runs[run]],
-            [r.interval for r in runs[run]],
-        )
-        for run, label in short_names(runs).items()
-        if len({rating.steps for rating in runs[run]}) > 1
-    ]
-    chart = LineChart([Panel("Elo", lines)], "millions of decisions")
-    note = "Each line is a run, and each point a checkpoint that has a rating."
+    runs = {run: own for run, own in runs.items() if len({r.steps for r in own}) > 1}
+    are_rated = all(math.isfinite(rating.elo) for own in runs.values() for rating in own)
+    lines = []
+    for run, label in short_names(runs).items():
+        points = [(r.elo, r.interval) if are_rated else _wins(r.agent, matches) for r in runs[run]]
+        millions = [(rating.steps or 0) / 1e6 for rating in runs[run]]
+        lines.append(Line(label, millions, *zip(*points, strict=True)))
+    panel = Panel("Elo", lines) if are_rated else Panel("% won in this tournament", lines, (0, 100))
+    chart = LineChart([panel], "millions of decisions")
+    note = "Each line is a run, and each point a checkpoint."
     return [Section("Strength over training", note, None, chart)] if lines else []
+
+
+def _wins(agent: str, matches: list[Match]) -> tuple[float, tuple[float, float]]:
+    """In percent, with an interval. Every match has the same deals, so they are pooled by deal."""
+    own = [deal_scores(match) for match in matches if match.agent == agent]
+    own += [1 - deal_scores(m) for m in matches if m.opponent == agent and m.num_players == 2]
+    deals = min(map(len, own), default=0)
+    shares = np.mean([each[:deals] for each in own], axis=0) if deals else np.zeros(0)
+    low, high = share_interval(shares)
+    return 100 * float(shares.sum() / max(1, deals)), (100 * low, 100 * high)

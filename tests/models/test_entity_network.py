@@ -80,7 +80,7 @@ def test_it_exports_like_the_others(tmp_path):
 
 @pytest.mark.learns
 def test_it_learns_basilica_from_wins_and_losses(tmp_path):
-    settings = {"steps": 100_000, "games": 128, "minibatch": 256, "shaping": 0, "league": 0}
+    settings = {"steps": 160_000, "games": 128, "minibatch": 256, "shaping": 0, "league": 0}
     settings |= {"threads": 1, "checkpoints": 1, "evaluation_games": 0, "network_options": NARROW}
     run = train("basilica", tmp_path, network="entities", **settings)
     assert evaluate("basilica", run, "greedy+noise:0.75", games=200).results[0].win_rate > 0.8

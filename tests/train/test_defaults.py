@@ -35,11 +35,11 @@ def test_one_option_of_the_network_changes_no_other(tmp_path):
 @pytest.mark.parametrize(
     ("settings", "rate", "minibatch"),
     [
-        ({}, 0.004, 2048),
-        ({"optimizer": "adam"}, 0.002, 1024),
-        ({"schedule": "constant"}, 0.002, 2048),
-        ({"start_from": "pretrained"}, 0.00025, 2048),
-        ({"start_from": "pretrained", "optimizer": "adam", "learning_rate": 0.01}, 0.01, 1024),
+        ({}, 0.004, 1024),
+        ({"optimizer": "adam"}, 0.002, 512),
+        ({"schedule": "constant"}, 0.002, 1024),
+        ({"start_from": "pretrained"}, 0.00025, 1024),
+        ({"start_from": "pretrained", "optimizer": "adam", "learning_rate": 0.01}, 0.01, 512),
     ],
 )
 def test_the_default_rate_suits_the_case(tmp_path, settings, rate, minibatch):

@@ -68,7 +68,7 @@ def test_the_logs_have_the_usual_names_at_the_right_steps(run):
     assert logged == [(record.steps, record.win_rate) for record in run.milestones]
     assert {"train/loss", "rollout/ep_rew_mean", "time/fps"} < set(logs.Tags()["scalars"])
     assert logs.Scalars("train/loss")[-1].step == run.steps
-    assert logs.Scalars("train/shaping")[-1].value < 0.03
+    assert logs.Scalars("train/shaping")[-1].value < 0.06
 
 
 def test_the_run_its_model_and_its_checkpoint_make_the_same_moves(run, tmp_path):

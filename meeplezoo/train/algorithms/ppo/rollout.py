@@ -130,12 +130,8 @@ class Rollout:
         With `zero_sum`, a duel is one seat's game, with the rival's values turned into its own.
         The last move of a turn is then judged before the rival's replies add their noise.
         """
-        rewards, values, players, signs = (
-            self.rewards,
-            self.values,
-            self.players,
-            np.ones_like(self.values),
-        )
+        rewards: np.ndarray = self.rewards
+        values, players, signs = self.values, self.players, np.ones_like(self.values)
         if zero_sum and self._games.seats == 2:
             signs = 1 - 2 * players.astype(np.float32)
             rewards, values, players = -np.diff(rewards) / 2, signs * values, 0 * players
