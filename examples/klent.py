@@ -14,7 +14,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from meeplezoo.core.errors import InputError
+from meeplezoo import InputError
 from meeplezoo.models import Network, register_network
 from meeplezoo.train import (
     Algorithm,

@@ -12,7 +12,6 @@ import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer, DynamicCache
 
 from meeplezoo.agents import TextAgent
-from meeplezoo.cli.flags import assignment
 from meeplezoo.evaluate import as_text, evaluate
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -60,12 +59,13 @@ def main() -> None:
     parser.add_argument("--model", default=MODEL)
     parser.add_argument("--games", type=int, default=2)
     parser.add_argument("--retries", type=int, default=0)
-    parser.add_argument("--option", type=assignment, action="append", default=[])
+    parser.add_argument("--option", action="append", default=[], help="NAME=VALUE, of the game")
     arguments = parser.parse_args()
 
     model = LocalModel(arguments.model)
     agent = TextAgent(model.ask, name=arguments.model, retries=arguments.retries, recent=4)
-    options = dict(arguments.option)
+    pairs = (option.split("=", 1) for option in arguments.option)
+    options = {name: int(value) if value.isdigit() else value for name, value in pairs}
     result = evaluate(
         arguments.game, agent, "random", games=arguments.games, illegal="random", **options
     )

@@ -7,6 +7,7 @@ from meeplezoo.core.errors import whole_number
 from meeplezoo.core.hidden import Hidden
 from meeplezoo.core.jit import bits
 from meeplezoo.core.layout import Field, Layout
+from meeplezoo.core.looks import Choice, Looks, Scene
 from meeplezoo.core.memory import copy_into, spare_array, spare_record
 from meeplezoo.core.planes import Planes
 from meeplezoo.core.registry import register_game
@@ -29,14 +30,17 @@ from meeplezoo.envs.module import GameModule
 __all__ = [
     "FINISHED",
     "TRUNCATED",
+    "Choice",
     "Entities",
     "Field",
     "GameModule",
     "Hidden",
     "Hints",
     "Layout",
+    "Looks",
     "Planes",
     "Rules",
+    "Scene",
     "State",
     "Symmetry",
     "allow",

@@ -33,6 +33,7 @@ def test_the_optimal_policy_wins_as_many_games_of_pig_as_value_iteration_says():
     assert exact > 0.53
 
 
+@pytest.mark.dev
 def test_connect_four_is_pgxs_move_for_move():
     jax = pytest.importorskip("jax")
     env = pytest.importorskip("pgx").make("connect_four")
@@ -73,6 +74,7 @@ def dealt(faces):
     return liars_dice_v0.from_position(liars_dice_v0.new_game(0).position() | {"faces": faces})
 
 
+@pytest.mark.dev
 def test_liars_dice_has_openspiels_legal_moves_and_results():
     reference, chance = (
         pytest.importorskip("pyspiel").load_game("liars_dice"),
@@ -90,6 +92,7 @@ def test_liars_dice_has_openspiels_legal_moves_and_results():
         assert (ours.is_over, ours.returns()) == (theirs.is_terminal(), theirs.returns())
 
 
+@pytest.mark.dev
 def test_liars_dice_has_as_many_information_states_as_openspiels():
     pyspiel = pytest.importorskip("pyspiel")
     seen = set()

@@ -22,8 +22,8 @@ EXAMPLES = Path(__file__).parents[1] / "examples"
         ("torch_ppo", "torch", 30_000, 0.65),
         ("torch_recurrent", "torch", 10_000, 0.65),
         ("sb3_self_play", "sb3_contrib", 16_000, 0.9),
-        ("tianshou_dqn", "tianshou", 6_000, 0.65),
-        ("torchrl_reinforce", "torchrl", 3_000, 0.65),
+        pytest.param("tianshou_dqn", "tianshou", 6_000, 0.65, marks=pytest.mark.dev),
+        pytest.param("torchrl_reinforce", "torchrl", 3_000, 0.65, marks=pytest.mark.dev),
     ],
 )
 @pytest.mark.learns

@@ -10,7 +10,10 @@ import torch
 from pig import PIG
 from sb3_contrib import MaskablePPO
 
+import meeplezoo
+from meeplezoo.cli.flags import assignment
 from meeplezoo.core.batch import Batch
+from meeplezoo.core.errors import InputError
 from meeplezoo.core.game import Game
 from meeplezoo.core.records import Record
 from meeplezoo.core.registry import find_game
@@ -111,3 +114,9 @@ def test_the_yardsticks_play_as_they_always_did(line):
     game, options, agent, lengths, margins = json.loads(pinned).values()
     (match,) = evaluate(game, agent, "greedy", games=len(lengths), **options).results
     assert (match.lengths.ravel().tolist(), match.margins.ravel().tolist()) == (lengths, margins)
+
+
+def test_the_imports_of_the_first_release_keep_working():
+    assert (meeplezoo.Record, meeplezoo.Starts) == (Record, Starts)
+    assert meeplezoo.InputError is InputError
+    assert assignment("num_players=3") == ("num_players", 3)

@@ -4,7 +4,7 @@ from meeplezoo.agents.analysis import ActionAnalysis, Analysis
 from meeplezoo.agents.base import Agent, Decisions
 from meeplezoo.agents.lookup import make_agent
 from meeplezoo.agents.sampling import sample
-from meeplezoo.agents.search.gumbel import gumbel_search
+from meeplezoo.agents.search.gumbel import SearchResult, gumbel_search
 from meeplezoo.agents.text import TextAgent
 
 __all__ = [
@@ -12,6 +12,7 @@ __all__ = [
     "Agent",
     "Analysis",
     "Decisions",
+    "SearchResult",
     "TextAgent",
     "gumbel_search",
     "make_agent",

@@ -27,17 +27,24 @@ def _finite(value: float) -> float | None:
 
 @dataclass(frozen=True)
 class ActionAnalysis:
+    """One row of an `Analysis`."""
+
+    #: Its number.
     action: int
+    #: Its text.
     text: str
     #: A policy's own; a tree search's share of visits; otherwise how often the agent picks it.
     probability: float
-    #: Of a search. An action that it never tried has no value.
+    #: A search's visits to it.
     visits: int | None = None
+    #: A search's value for it, unless the search never tried it.
     value: float | None = None
 
 
 @dataclass(frozen=True)
 class Analysis:
+    """How an agent judges a position. It prints as a table."""
+
     agent: str
     #: The deciding seat, whose values these are.
     player: int

@@ -33,8 +33,9 @@ class _NameOfClass:
 
 
 class Agent(abc.ABC):
-    """A subclass needs only `act`."""
+    """A player. A subclass needs only `act`."""
 
+    #: What results call it. By default it is the name of its class.
     name: str = _NameOfClass()  # type: ignore[assignment]
     #: For a checkpoint: the game's options in training, and the decisions it was trained on.
     trained_with: dict[str, Any] = {}  # noqa: RUF012
@@ -55,7 +56,7 @@ class Agent(abc.ABC):
 
     @abc.abstractmethod
     def act(self, decisions: Decisions) -> Indices:
-        """One legal action for each decision."""
+        """(decisions): one legal action for each of `decisions.games`."""
 
     def warm_up(self, game: Game) -> None:  # noqa: B027
         """Compile now, where that would hold up the first decision for long."""
@@ -67,6 +68,7 @@ class Agent(abc.ABC):
 
         :param new: tells an agent with a memory to start afresh.
         :param history: the moves so far as the deciding seat saw them, as from `env.history`.
+        :raises IllegalActionError: if the agent answers with an illegal action.
         """
         decision = _one_decision(game, seed, new, history, "choose")
         return int(legal_answers(self, decision)[0])

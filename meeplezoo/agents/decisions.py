@@ -27,6 +27,7 @@ class Decisions:
 
     #: For a user's agent, a copy with all that the deciding seats cannot see redrawn.
     batch: Batch
+    #: (decisions): the slots of `batch` in which the agent decides.
     games: Indices
     #: A random word for each decision: all the chance that the agent may use.
     noise: NDArray[np.uint64]
@@ -43,6 +44,7 @@ class Decisions:
     def observe(
         self, hints: bool = False, planes: bool = False, entities: bool = False
     ) -> tuple[NDArray[np.int8], NDArray[np.int8]]:
+        """Int8 observations of (decisions, *layout.shape), and masks of (decisions, actions)."""
         return self.batch.observe(self.games, hints=hints, planes=planes, entities=entities)
 
 

@@ -8,7 +8,7 @@ import re
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from meeplezoo.agents.base import Agent, runs_users_code
 from meeplezoo.agents.compiled import RANDOM, CompiledAgent
@@ -20,12 +20,27 @@ from meeplezoo.core.errors import InputError, real_number, shown, unknown
 from meeplezoo.core.game_names import bare_name, newest_versions
 from meeplezoo.core.registry import find_game, version_to_continue
 from meeplezoo.models.run_files import LATEST, SUFFIX, is_onnx
-from meeplezoo.models.shipped import SHIPPED, is_built_in, is_shipped, name_of_path, shipped_path
+from meeplezoo.models.shipped import (
+    AGENT_SUFFIX,
+    SHIPPED,
+    is_built_in,
+    is_shipped,
+    name_of_path,
+    shipped_path,
+)
 
 if TYPE_CHECKING:
     from meeplezoo.models import Checkpoint
 
-_SEARCH, _NOISE = "+search:", "+noise:"
+_GUMBEL, _NOISE = "+gumbel:", "+noise:"
+
+
+class _Search(NamedTuple):
+    suffix: str
+    simulations: int
+
+
+_NO_SEARCH = _Search("", 0)
 
 
 def make_agent(
@@ -34,13 +49,15 @@ def make_agent(
     """An agent for a game.
 
     :param agent: `random`, `greedy`, `expert`, `mcts:N`, a shipped agent such as `master`, a
-        checkpoint, run folder or ONNX export, a network followed by `+search:N`, or
+        checkpoint, run folder or ONNX export, a network followed by `+search:N` or `+gumbel:N`, or
         `py:module:object`; and any of those followed by `+noise:P`. In Python also a `Network`,
-        a `Checkpoint`, what `train` returns, a `MaskablePPO`, or a player that `UserAgent` takes.
+        a `Checkpoint`, what `train` returns, a `MaskablePPO`, an `Agent`, a function of
+        observations and masks, or an object with such an `act`.
         A built-in name never means a file or folder: write `./master`, or give a `Path`.
     :param best_move: a network plays its most likely action, and does not sample.
     :param device: where a policy that is loaded from a file runs. One given as an object stays
         where it is, and ONNX and our compiled lookahead always run on the CPU.
+    :raises InputError: for an unknown name, a damaged file, or an agent for another game.
     """
     rules = find_game(game)
     if isinstance(agent, os.PathLike):
@@ -60,19 +77,19 @@ def make_agent(
         return ISMCTSAgent(_simulations(agent.partition(":")[2]))
     if not is_path and agent.startswith("py:"):
         return _own(import_player(agent), agent, rules, best_move)
-    simulations = _simulations(number) if suffix else 0
+    search = _Search(suffix, _simulations(number)) if suffix else _NO_SEARCH
     if source not in SHIPPED and (is_built_in(source, rules) or not os.path.exists(source)):
         if re.search(r"[/\\.]", source):
             raise InputError(f"there is no checkpoint or run folder at {source}")
         if suffix:
-            raise InputError(f"only a network can be followed by {_SEARCH}N, not {shown(source)}")
+            raise InputError(f"only a network can be followed by {suffix}N, not {shown(source)}")
         raise unknown("agent", agent, [RANDOM, *rules.policies, "mcts:1000", *SHIPPED])
-    return _stored(source, agent, rules, best_move, simulations, device)
+    return _stored(source, agent, rules, best_move, search, device)
 
 
 def _split(name: str, rules: Rules | None = None) -> tuple[str, str, str]:
     """What comes before a name's last suffix, the suffix, and its number. A path has no suffix."""
-    found = re.fullmatch(r"(.*)(\+search:|\+noise:)([^/\\]*)", name, re.DOTALL)
+    found = re.fullmatch(rf"(.*)({AGENT_SUFFIX})([^/\\]*)", name, re.DOTALL)
     if not found or _is_path(name, rules):
         return name, "", ""
     return found[1], found[2], found[3]
@@ -163,7 +180,12 @@ def _as_checkpoint(player: Any) -> "Checkpoint | None":
 
 
 def _stored(
-    path: Any, name: str, rules: Rules, best_move: bool, simulations: int = 0, device: str = "cpu"
+    path: Any,
+    name: str,
+    rules: Rules,
+    best_move: bool,
+    search: _Search = _NO_SEARCH,
+    device: str = "cpu",
 ) -> Agent:
     from meeplezoo.models import load_checkpoint
     from meeplezoo.models.value.network import ValueNetwork
@@ -174,24 +196,27 @@ def _stored(
         checkpoint = load_onnx(Path(path), rules)
     elif not isinstance((checkpoint := load_checkpoint(path, rules)).network, ValueNetwork):
         checkpoint.network.to(device)
-    agent = _network(checkpoint, name, rules, best_move, simulations)
+    agent = _network(checkpoint, name, rules, best_move, search)
     if is_shipped(path):
         agent.trained_on = None
     return agent
 
 
 def _network(
-    checkpoint: "Checkpoint", name: str, rules: Rules, best_move: bool, simulations: int = 0
+    checkpoint: "Checkpoint", name: str, rules: Rules, best_move: bool, search: _Search = _NO_SEARCH
 ) -> Agent:
     from meeplezoo.agents.lookahead import LookaheadAgent
     from meeplezoo.agents.network import NetworkAgent
     from meeplezoo.agents.search.beam import BeamAgent
     from meeplezoo.agents.search.guided import GuidedSearchAgent
-    from meeplezoo.models.networks import no_memory, require_fit
+    from meeplezoo.agents.search.gumbel_agent import GumbelAgent
+    from meeplezoo.models.networks import no_memory, no_policy, require_fit
     from meeplezoo.models.value.network import ValueNetwork
 
-    network = checkpoint.network
+    network, simulations = checkpoint.network, search.simulations
     require_fit(network, rules, f"agent {name}")
+    if search.suffix == _GUMBEL and not network.has_policy:
+        raise no_policy(f"{_GUMBEL}N")
     agent: Agent = NetworkAgent(network, name, best_move)
     if isinstance(network, ValueNetwork):
         agent = LookaheadAgent(network, name, simulations)
@@ -199,6 +224,8 @@ def _network(
         agent = BeamAgent(network, name, simulations)
     elif simulations and network.memory_size:
         raise no_memory("a search")
+    elif search.suffix == _GUMBEL:
+        agent = GumbelAgent(network, name, simulations, best_move)
     elif simulations:
         agent = GuidedSearchAgent(network, name, simulations)
     agent.trained_with, agent.trained_for = checkpoint.options, checkpoint.steps

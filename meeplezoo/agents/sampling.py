@@ -28,6 +28,8 @@ def sample(
     :param logits: (games, actions), as are `masks`.
     :param random: a NumPy generator, or a random uint64 for each game. By default tensors draw
         from torch's global generator, and arrays from NumPy's.
+    :return: two of (games).
+    :raises InputError: if the shapes do not match.
     """
     shapes = tuple(np.shape(logits)), tuple(np.shape(masks))
     if len(shapes[0]) != 2 or shapes[0] != shapes[1]:

@@ -95,8 +95,9 @@ class TextAgent(Agent):
         self._retry = _checked_wording("retry", retry, ("prompt", "reply", "reason"))
         self._retries = whole_number("retries", retries, 0, _MOST_RETRIES)
         self.wants_history = recent > 0
-        #: All its replies so far, those to retries included, and those that were no legal move.
+        #: How many replies it has had, those to retries included.
         self.replies = 0
+        #: How many of those were no legal move.
         self.illegal_replies = 0
 
     def act(self, decisions: Decisions) -> Indices:

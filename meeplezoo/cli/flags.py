@@ -13,7 +13,7 @@ INTERRUPTED = 130
 AGENTS = (
     "random, greedy, expert, mcts:N, pretrained, pretrained:2, pretrained:plain, "
     "pretrained:zero, master, a checkpoint, run folder or .onnx file, NETWORK+search:N, "
-    "AGENT+noise:P, or py:module:object"
+    "NETWORK+gumbel:N, AGENT+noise:P, or py:module:object"
 )
 _GAME_FLAGS = {
     Flag("--players", "num_players", "N", "", integer): "how many seats",

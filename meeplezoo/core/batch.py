@@ -39,8 +39,12 @@ Indices = NDArray[np.int64]
 
 
 class Batch(OwnsArrays):
-    """`num_games` games in which the caller decides for every seat.
+    """`num_games` games in which the caller decides for every seat. A game's `batch()` makes one.
 
+    A method's `games` are indices of slots or a boolean mask, and by default all. An array of the
+    wrong shape or type raises `InputError`, as does a batch that would not fit in memory.
+
+    :param seed: of all the games that it will deal. Without one they are drawn at random.
     :param restart: a game that ends starts again in the same step. Otherwise it stays over,
         with an empty mask, and its action is ignored.
     :param illegal: "raise" refuses the whole step; "forfeit" ends that game as a loss.
@@ -72,7 +76,9 @@ class Batch(OwnsArrays):
         scaled: bool = False,
     ) -> None:
         self.setup = setup
+        #: The game's `Rules`.
         self.rules = setup.rules
+        #: The number of seats in each game.
         self.num_players = setup.num_players
         self.num_games = whole_number("the number of games", num_games, 1, MAX_GAMES)
         self.restart = truth("restart", restart)
@@ -84,6 +90,7 @@ class Batch(OwnsArrays):
         self._form = Form.of(self)
         self.skip_forced = truth("skip_forced", skip_forced)
         self.threads = checked_threads(threads)
+        #: The observation's named fields: a `Layout`, `Planes` or `Entities`.
         self.layout = self.rules.layout(*self._form)
         self.start_share = real_number("start_share", start_share, 0, 1)
         self.starts = None if starts is None else Starts.load(starts).fitted_to(setup)
@@ -122,10 +129,12 @@ class Batch(OwnsArrays):
 
     @property
     def player(self) -> Indices:
+        """(games): the seat that decides next."""
         return self.read("player").astype(np.int64)
 
     @property
     def is_over(self) -> NDArray[np.bool_]:
+        """(games): true where a game has ended and has not restarted."""
         return self.read("status") != RUNNING
 
     def reset(self, seed: int | None = None, games: ArrayLike | None = None) -> Step:
@@ -168,7 +177,11 @@ class Batch(OwnsArrays):
         )
 
     def step(self, actions: ArrayLike) -> Step:
-        """Make one action in every game. Returned arrays are never written to again."""
+        """Make one action in every game. Returned arrays are never written to again.
+
+        :param actions: (games) integers.
+        :raises IllegalActionError: unless `illegal` is "forfeit". No game changes.
+        """
         count = self.num_games
         checked = self._checked_actions(self._all, actions)
         self._untouched = False
@@ -339,6 +352,7 @@ class Batch(OwnsArrays):
         return view
 
     def clone(self) -> "Batch":
+        """A copy, which will also deal the same games."""
         shared = (self.setup, self.layout, self.starts)
         return copy.deepcopy(self, {id(part): part for part in shared})
 

@@ -140,6 +140,11 @@ def _forget_stale_kernels() -> None:
 
 
 def kernel(function: Function) -> Function:
+    """A decorator: Numba compiles the function at its first use, and caches it on disk.
+
+    A kernel cannot create arrays or lists. One that does not compile raises `InputError`, with the
+    line at fault.
+    """
     return cast(Function, Kernel(function))
 
 

@@ -40,6 +40,7 @@ class Hints:
     first feature is a kind from 0 to 31, which tells a network how to read the others.
     """
 
+    #: The fields that follow the observation's.
     layout: Layout
     #: Kernel: fill the hints, which come zeroed.
     write: Observe
@@ -61,6 +62,8 @@ class Rules:
     """One version of one game. A "kernel" is a function under `@kernel`.
 
     A game needs `name`, `state`, `actions`, `observation`, `start`, `play` and `observe`.
+
+    :raises InputError: if a part is missing or of the wrong kind.
     """
 
     #: Such as "basilica_v0".
@@ -69,6 +72,7 @@ class Rules:
     state: np.dtype[Any]
     #: The text of each action.
     actions: tuple[str, ...]
+    #: What a seat sees, as a list of `Field` or a `Layout`. It is kept as the layout.
     observation: Layout
 
     #: `configure(state, **options)`: check the options, write them (and `num_players`) into a
@@ -104,6 +108,7 @@ class Rules:
     position_options: Callable[[Document], dict[str, Any]] = completing.no_options
     #: What no single observation shows, for `env.state()`, and the kernel that fills it.
     secrets: tuple[Layout, Callable[[State, Any], None]] | None = None
+    #: Engineered features, for `hints=True`.
     hints: Hints | None = None
     #: Kernels that choose an action, by agent name. They get a private, redrawn copy of the state.
     policies: Mapping[str, Policy] = field(default_factory=dict)

@@ -42,6 +42,7 @@ class Entities(Layout):
         if not (table and sets and action_features and roles):
             raise InputError("entities need at least one each of table, sets, features and roles")
         self.write = write if isinstance(write, Kernel) else kernel(write)
+        #: For each role: the set that it links to, and its number of slots.
         self.roles = dict(roles)
         #: The most things of each set.
         self.sets = {

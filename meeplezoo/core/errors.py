@@ -106,6 +106,11 @@ def is_integer(value: object) -> bool:
 
 
 def whole_number(name: str, value: Any, low: int, high: int) -> int:
+    """The value as an int, for checking an option in `configure`.
+
+    :param name: what the message calls it.
+    :raises InputError: if it is not a whole number from `low` to `high`.
+    """
     if not is_integer(value) or not low <= value <= high:
         raise InputError(f"{name} must be a whole number from {low} to {high}, not {shown(value)}")
     return int(value)

@@ -30,9 +30,15 @@ class Observation(TypedDict):
 
 
 class Game:
+    """One game, which can be played, copied, drawn and saved. `new_game` makes one.
+
+    A `player` is a seat, counted from 0. One that the game lacks raises `InputError`.
+    """
+
     def __init__(self, setup: Setup, state_bytes: NDArray[np.uint8]) -> None:
         self.setup = setup
         self.rules = setup.rules
+        #: The number of seats.
         self.num_players = setup.num_players
         self.state_bytes: NDArray[np.uint8] = writable(state_bytes)
         self._kernels = game_kernels_of(self.rules)
@@ -74,17 +80,21 @@ class Game:
 
     @property
     def is_over(self) -> bool:
+        """True after any end: by the rules, by truncation or by a forfeit."""
         return self._bytes[self._status_at] != RUNNING
 
     @property
     def is_truncated(self) -> bool:
+        """True if it ended at a limit such as `max_rounds`, with no winner."""
         return self._bytes[self._status_at] == TRUNCATED
 
     @property
     def seed(self) -> int:
+        """The seed that it was dealt from."""
         return int(self.state.seed)
 
     def scores(self) -> list[int]:
+        """Each seat's score so far."""
         return self.state.scores[: self.num_players].tolist()
 
     def returns(self) -> list[float]:
@@ -96,14 +106,19 @@ class Game:
         return self._kernels.potential(self.state_bytes, self._seat(player))
 
     def legal_actions(self) -> list[int]:
+        """The numbers of the deciding seat's legal actions, lowest first."""
         flags = np.unpackbits(self.state.legal.astype("<i8").view(np.uint8), bitorder="little")
         return np.flatnonzero(flags).tolist()
 
     def describe(self, action: int) -> str:
+        """An action's text, which `play` takes too."""
         return self.rules.actions[whole_number("action", action, 0, len(self.rules.actions) - 1)]
 
     def play(self, action: int | str) -> None:
-        """Make an action, given as its number or its text. An illegal one changes nothing."""
+        """Make an action, given as its number or its text.
+
+        :raises IllegalActionError: if it is not legal. The game does not change.
+        """
         number = action if type(action) is int else self._number(action)
         if (
             number is None
@@ -121,6 +136,7 @@ class Game:
     def observe(
         self, player: int, hints: bool = False, planes: bool = False, entities: bool = False
     ) -> Observation:
+        """That seat's int8 `observation` and `action_mask`, as `GameEnv.observe` gives them."""
         layout = self.rules.layout(hints, planes, entities)
         observation = np.empty(layout.size, np.int8)
         mask = np.empty(len(self.rules.actions), np.int8)
@@ -138,6 +154,7 @@ class Game:
         return np.concatenate([self.observe(0)["observation"], secrets])
 
     def clone(self) -> "Game":
+        """A copy, with the same hidden parts and future dice."""
         return Game(self.setup, self.state_bytes.copy())
 
     def after(self, action: int | str) -> "Game":
@@ -153,6 +170,7 @@ class Game:
         return copy
 
     def position(self) -> dict[str, Any]:
+        """This moment as a dict, ready for JSON and for `from_position`."""
         position = write_position(self.rules, self.state)
         if not self.rules.is_ours:  # Nothing is written that cannot be read.
             read_back(self.rules, position)

@@ -25,6 +25,7 @@ class Hidden:
 
     A negative entry is an empty place, which every seat sees to be empty.
 
+    :param field: its name.
     :param seen_by: "owner" if the first axis is the seats, and each sees its own; or "nobody".
     :param pool: the unseen entries of all fields that name this pool are shuffled together, as
         cards are. Without a pool each entry is rolled afresh within the field's range, as a die is.

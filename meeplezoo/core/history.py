@@ -15,10 +15,13 @@ _ENTRIES_NAMED = 8
 
 @dataclass(frozen=True)
 class Move:
+    """One move of a history, as one seat saw it."""
+
     #: The seat that made it.
     seat: int
     #: None for a rival's move that is not among the game's `public_actions`.
     action: int | None
+    #: The move in words.
     text: str
     #: What the observer saw follow, such as dice and its own draws.
     notes: tuple[str, ...]

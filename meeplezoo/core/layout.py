@@ -20,10 +20,15 @@ _NAMES_SHOWN = 6
 class Field:
     """Whole numbers from `low` to `high`, in an observation or in a game's state."""
 
+    #: By which kernels and `Layout.split` find it.
     name: str
+    #: By default it is one number.
     shape: tuple[int, ...] = ()
+    #: A few words, for tables and texts.
     meaning: str = ""
+    #: The largest value. In an observation it is at most 127.
     high: int = 1
+    #: The smallest value.
     low: int = 0
     #: A large value in ordinary play, where that is far below `high`. Networks divide by it.
     typical: int | tuple[int, ...] | None = None
@@ -57,13 +62,18 @@ class Field:
 
 
 class Layout:
+    """Named fields, one after another in a flat int8 vector. `layout[name]` is a `Field`."""
+
     def __init__(self, fields: Iterable[Field]) -> None:
+        #: In order.
         self.fields = tuple(fields) if isinstance(fields, Iterable) else ()
         if not isinstance(fields, Iterable) or not all(
             isinstance(field, Field) for field in self.fields
         ):
             raise InputError(f"expected a list of Field, not {shown(fields)}")
+        #: Where each field lies, by name.
         self.slices: dict[str, slice] = {}
+        #: The number of entries.
         self.size = 0
         for field in self.fields:
             self.slices[field.name] = slice(self.size, self.size + field.size)
@@ -74,6 +84,7 @@ class Layout:
 
     @property
     def shape(self) -> tuple[int, ...]:
+        """Of one observation."""
         return (self.size,)
 
     def __add__(self, other: "Layout") -> "Layout":
@@ -113,11 +124,13 @@ class Layout:
 
     @functools.cached_property
     def low(self) -> NDArray[np.int8]:
+        """Each entry's smallest value."""
         self.require_int8()
         return self._per_entry((field.low for field in self.fields), np.int8)
 
     @functools.cached_property
     def high(self) -> NDArray[np.int8]:
+        """Each entry's largest value."""
         self.require_int8()
         return self._per_entry((field.high for field in self.fields), np.int8)
 
@@ -133,6 +146,7 @@ class Layout:
         return 1 / self._per_entry(large, np.float32)
 
     def scaled(self, observation: NDArray[np.int8]) -> NDArray[np.float32]:
+        """One observation or a stack of them as float32, times `scale`."""
         return observation * self.scale
 
 

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Choice:
+    """A legal action, as a page offers it."""
+
     #: As a player would say it, such as "Buy a ruby for 15 lira".
     words: str
     #: The `data-spot` parts of the drawing to click, in order. With none, it is a button.
@@ -30,16 +32,20 @@ class Choice:
 class Scene:
     """A moment inside a move that no position holds, such as a board while it is scored."""
 
+    #: What happens in it.
     words: str
     #: The time to take it in. With more than 2, the page to play on waits for a press instead.
     seconds: float
-    #: SVG, as from `draw` and `draw_narrow`.
+    #: SVG, as from `draw`.
     picture: str
+    #: The same, as from `draw_narrow`.
     narrow_picture: str
 
 
 @dataclass(frozen=True, kw_only=True)
 class Looks:
+    """A game's drawing and words, for pictures, replays and the page to play on."""
+
     #: SVG of a fixed size for each player count, as a seat sees it, or all of it for None.
     draw: Callable[[State, int | None], str]
     #: A legal action. Once the action is made, every seat may know these words.

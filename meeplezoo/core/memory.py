@@ -23,6 +23,8 @@ def as_record(_: Any, row: Any, dtype: Any) -> Any:
 
 @intrinsic
 def copy_into(_: Any, target: Any, source: Any) -> Any:
+    """`copy_into(target, source)` copies a record, such as a state, over another of its type."""
+
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         cgutils.raw_memmove(builder, args[0], args[1], cgutils.intp_t(target.size), 1)
 
@@ -31,7 +33,10 @@ def copy_into(_: Any, target: Any, source: Any) -> Any:
 
 @intrinsic
 def spare_record(_: Any, like: Any) -> Any:
-    """An unfilled record of the same type, which lasts until the calling function returns."""
+    """`spare_record(like)` is an unfilled record of the type of `like`, such as a state.
+
+    It lasts until the calling function returns.
+    """
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         space = cgutils.alloca_once(builder, ir.IntType(64), size=(like.size + 7) // 8)
@@ -42,7 +47,7 @@ def spare_record(_: Any, like: Any) -> Any:
 
 @intrinsic(prefer_literal=True)
 def spare_array(_: Any, count: Any, like: Any) -> Any:
-    """An unfilled array of `count` values of the type of `like`, a number or a record.
+    """`spare_array(count, like)` is an unfilled array of the type of `like`, a number or a record.
 
     `count` must be a constant. The array lasts until the calling function returns.
     """

@@ -48,6 +48,7 @@ class Planes(Layout):
         if not is_pair or not all(is_integer(size) and size > 0 for size in board):
             raise InputError(f"board must be (rows, columns), not {shown(board)}")
         self.flat, self.cells = flat, board[0] * board[1]
+        #: (actions): the site that each action names, or -1.
         self.action_sites = _checked_sites(action_sites, self.cells)
         if moving_sites and len(moving_sites) != self.cells:
             raise InputError(f"moving_sites must name one site for each of {self.cells} cells")

@@ -17,6 +17,9 @@ MAX_RECORD_BYTES = 64 << 20  # Room for the longest game, so that whatever is sa
 
 @dataclass(frozen=True)
 class Record:
+    """A whole game: its first position and its actions. `evaluate(record=...)` writes these."""
+
+    #: The game before the first action.
     start: Game
     #: The text of each action.
     actions: list[str]
@@ -32,7 +35,10 @@ class Record:
         return f"<record of {self.start.rules.name}: {players}, {len(self.actions):,} actions>"
 
     def replay(self) -> Iterator[Game]:
-        """The game at the start and after each action."""
+        """The game at the start and after each action.
+
+        :raises InputError: at an action that is not legal.
+        """
         game = self.start.clone()
         for number, action in enumerate(self.actions, 1):
             yield game.clone()
@@ -47,6 +53,7 @@ class Record:
         yield game
 
     def final(self) -> Game:
+        """The game after the last action."""
         for game in self.replay():  # noqa: B007
             pass
         return game
@@ -90,8 +97,13 @@ class Record:
         return record
 
     def save(self, path: PathLike) -> None:
+        """Write it as JSON."""
         write_json(path, self.to_json())
 
     @classmethod
     def load(cls, path: PathLike) -> "Record":
+        """Read a record's file.
+
+        :raises InputError: if it is damaged, too large, or of a newer format.
+        """
         return cls.from_json(read_json(path, "record", MAX_RECORD_BYTES), f"record {path}")

@@ -62,12 +62,15 @@ class Starts:
 
         A path is a JSON file of any of those, a folder of such files, or a dataset's folder.
         A record or a dataset gives the position before each of its actions.
+
+        :raises InputError: for a game that is over, a mix of games, or over 50,000 positions.
         """
         return source if isinstance(source, Starts) else cls(_games_in(source))
 
     def save(self, path: PathLike) -> None:
-        """In a large set, a start that follows from the one before it is stored as that action.
+        """Write them as JSON, for `train --starts`.
 
+        In a large set, a start that follows from the one before it is stored as that action.
         Checking a position takes milliseconds, and playing an action microseconds.
         """
         is_large = len(self) > _MOST_SPELLED_OUT

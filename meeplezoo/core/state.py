@@ -9,10 +9,16 @@ from meeplezoo.core.errors import InputError, whole_number
 from meeplezoo.core.jit import bits
 from meeplezoo.core.streams import STREAM, derive, scaled
 
+#: A game's record, whose fields a kernel reads and writes as attributes.
 State = Any
 
 STATUSES = ("running", "finished", "truncated", "forfeited")
-RUNNING, FINISHED, TRUNCATED, FORFEITED = range(4)
+RUNNING = 0
+#: The status of a game that ended by its rules.
+FINISHED = 1
+#: The status of a game that was stopped at a limit, with no winner.
+TRUNCATED = 2
+FORFEITED = 3
 NO_ACTION = -1
 MOST_DECISIONS = 2_000_000_000  # The count stops here.
 MOST_ACTIONS, MOST_SEATS = 32_767, 15  # An action, and a set of seats, are int16.
@@ -60,12 +66,14 @@ def reseed(state: State, seed: Any) -> None:
 
 @inline_kernel
 def allow_nothing(state: State) -> None:
+    """Empty the set of legal actions, before listing them anew."""
     for word in range(len(state.legal)):
         state.legal[word] = 0
 
 
 @inline_kernel
 def allow(state: State, action: int) -> None:
+    """Add one action, by its number, to the legal ones."""
     state.legal[action >> 6] |= 1 << (action & 63)
 
 
@@ -80,6 +88,7 @@ def allow_each(state: State, first_action: int, offsets: int) -> None:
 
 @inline_kernel
 def is_legal(state: State, action: int) -> bool:
+    """Whether the action is among the legal ones."""
     return (
         0 <= action < 64 * len(state.legal) and state.legal[action >> 6] >> (action & 63) & 1 != 0
     )
@@ -131,6 +140,12 @@ def pass_turn(state: State) -> None:
 
 @kernel
 def end_game(state: State, status: int, winners: int) -> None:
+    """End the game, which leaves no legal action.
+
+    :param status: `FINISHED`, or `TRUNCATED` at a limit on the game's length.
+    :param winners: a bit for each seat that won, as in `1 << seat`. All seats' bits make a draw,
+        and a truncated game has 0.
+    """
     state.status = status
     state.winners = winners
     allow_nothing(state)

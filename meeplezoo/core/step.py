@@ -17,20 +17,24 @@ from meeplezoo.core.system.copying import OwnsArrays
 
 @dataclass
 class Step(OwnsArrays):
-    """One row for each game.
+    """What a `Batch` returns, with one row for each game.
 
     Where a game ended and restarted, `observation`, `action_mask` and `player` are of the new
     game, and the rest is of the one that ended. `seed`, `scores`, `forfeited` and
     `final_observation` are zero for games that go on.
     """
 
-    #: Int8, or float32 from a batch with `scaled=True`.
+    #: (games, *layout.shape), for the deciding seat: int8, or float32 with `scaled=True`.
     observation: NDArray[Any]
+    #: (games, actions): 1 for each legal action.
     action_mask: NDArray[np.int8]
+    #: (games): the seat that decides next.
     player: NDArray[np.int64]
+    #: (games): true where the game ended by its rules or by a forfeit.
     terminated: NDArray[np.bool_]
+    #: (games): true where it ended at a limit.
     truncated: NDArray[np.bool_]
-    #: (games, seats)
+    #: (games, seats), zero until a game ends.
     rewards: NDArray[np.float32]
     #: The indices of the games that ended.
     ended: NDArray[np.int64]
@@ -59,16 +63,17 @@ class Step(OwnsArrays):
 
     @property
     def scores(self) -> NDArray[np.int16]:
-        """(games, seats)"""
+        """(games, seats): the final scores."""
         return self._final("scores")[:, : self._setup.num_players]
 
     @property
     def forfeited(self) -> NDArray[np.bool_]:
+        """(games): true where an illegal action ended the game."""
         return self._final("status") == FORFEITED
 
     @functools.cached_property
     def final_observation(self) -> NDArray[Any]:
-        """(games, seats, ...)"""
+        """(games, seats, *layout.shape): what each seat saw at the end."""
         seats, shape = self._setup.num_players, self.observation.shape[1:]
         rows = np.repeat(np.arange(len(self.ended)), seats)
         viewers = np.tile(np.arange(seats), len(self.ended))

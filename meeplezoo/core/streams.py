@@ -63,6 +63,10 @@ def next_word(stream: Stream) -> Any:
 
 @inline_kernel
 def below(stream: Stream, limit: int) -> int:
+    """A random whole number from 0 to `limit - 1`.
+
+    :param stream: `state.dice` or `state.shuffles`.
+    """
     return scaled(next_word(stream), limit)
 
 
@@ -73,6 +77,11 @@ def fraction(stream: Stream) -> float:
 
 @kernel
 def shuffle(stream: Stream, pile: Any, start: int, stop: int) -> None:
+    """Put `pile[start:stop]` in a random order, in place.
+
+    :param stream: usually `state.shuffles`.
+    :param pile: a field of the state with one axis.
+    """
     for index in range(stop - 1, start, -1):
         other = start + below(stream, index - start + 1)
         pile[index], pile[other] = pile[other], pile[index]
@@ -80,7 +89,10 @@ def shuffle(stream: Stream, pile: Any, start: int, stop: int) -> None:
 
 @kernel
 def shuffle_afresh(stream: Stream, pile: Any, start: int, stop: int) -> None:
-    """Shuffle so that the result owes nothing to the old order. Entries are from 0 to 127."""
+    """As `shuffle`, but the result owes nothing to the old order, as `redraw` needs.
+
+    The entries must be from 0 to 127.
+    """
     copies = spare_array(128, pile[0])
     clear(copies)
     for index in range(start, stop):

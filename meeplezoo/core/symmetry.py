@@ -10,13 +10,17 @@ from meeplezoo.core.errors import InputError
 
 @dataclass(frozen=True, eq=False)
 class Symmetry:
-    """Index vectors: the twin of a position has `observation[..., symmetry.observation]` and
-    `mask[..., symmetry.actions]`. So its action `a` is the original's `symmetry.actions[a]`.
+    """Two index vectors that turn a position into an equivalent one.
+
+    The twin has `observation[..., symmetry.observation]` and `mask[..., symmetry.actions]`. So its
+    action `a` is the original's `symmetry.actions[a]`.
     """
 
+    #: Such as "mirror".
     name: str
-    #: Of the observation without hints.
+    #: (entries), of the observation without hints.
     observation: NDArray[np.int64]
+    #: (actions)
     actions: NDArray[np.int64]
 
     def __post_init__(self) -> None:
@@ -31,4 +35,5 @@ class Symmetry:
 
     @classmethod
     def identity(cls, entries: int, actions: int) -> "Symmetry":
+        """The symmetry that changes nothing, which a game lists first."""
         return cls("identity", np.arange(entries), np.arange(actions))

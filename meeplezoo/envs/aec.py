@@ -36,8 +36,11 @@ _IMMUTABLE = (int, np.integer, str)
 
 
 class GameEnv(AECEnv):
-    """Seats do not alternate: `agent_selection` names whoever decides next.
+    """The PettingZoo AEC environment that a game's `env()` makes.
 
+    Seats do not alternate: `agent_selection` names whoever decides next.
+
+    :param render_mode: "ansi" for text, "rgb_array" for pixels, or "human" for a window.
     :param illegal: "raise" refuses an illegal action; "forfeit" ends the game as a loss.
     :param hints: append the game's engineered features to each observation.
     :param planes: observations have the shape of the board.
@@ -100,6 +103,8 @@ class GameEnv(AECEnv):
 
         `options={"position": ...}` starts from a position, and the seed deals whatever that omits.
         Other options are ignored.
+
+        :raises InputError: for a position that is over, or is for another number of players.
         """
         if seed is None and self._seed is not None:
             series, episode = self._seed, self._episode + 1
@@ -126,6 +131,10 @@ class GameEnv(AECEnv):
             self.render()
 
     def observe(self, agent: str) -> Observation:
+        """The int8 `observation`, of `layout.shape`, and the `action_mask`, of (actions).
+
+        The mask is all zeros unless this agent decides now.
+        """
         if agent not in self._seats:
             raise unknown("agent", agent, self._seats)
         return self.game.observe(self._seats[agent], self.hints, self.planes, self.entities)
@@ -140,6 +149,10 @@ class GameEnv(AECEnv):
         return self._history.seen_by(self._seats[agent])
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        """The deciding agent's observation, reward, termination, truncation and info.
+
+        At the game's end, the info has the agent's `score`.
+        """
         game, agent = self.game, self.agent_selection
         return (
             game.observe(self._seats[agent], self.hints, self.planes, self.entities)
@@ -156,6 +169,10 @@ class GameEnv(AECEnv):
         return super().agent_iter(max_iter)
 
     def step(self, action: Any) -> None:
+        """Make an action, given as its number or its text. After the end, give None.
+
+        :raises IllegalActionError: unless `illegal` is "forfeit". The game does not change.
+        """
         game = self.game
         if game.is_over:
             self._retire(action)
@@ -202,6 +219,7 @@ class GameEnv(AECEnv):
         return self.game.full_state()
 
     def render(self) -> Any:
+        """Text, pixels of (height, width, 3) or a window, by `render_mode`."""
         return render_game(self.game, self.render_mode)
 
     def close(self) -> None:

@@ -12,9 +12,14 @@ from meeplezoo.envs.aec import GameEnv
 
 
 class GameModule:
-    """In each function, `options` are the game's own, such as `tiles=` or `num_players=`."""
+    """What `basilica_v0` and `istanbul_v1` offer, for any game.
+
+    In each function, `options` are the game's own, such as `tiles=` or `num_players=`. An unknown
+    or invalid one raises `InputError`.
+    """
 
     def __init__(self, rules: Rules) -> None:
+        #: The game's `Rules`. `rules.actions` has the text of each action.
         self.rules = find_game(rules)
 
     def __repr__(self) -> str:
@@ -30,7 +35,7 @@ class GameModule:
         entities: bool = False,
         **options: Any,
     ) -> GameEnv:
-        """A PettingZoo AEC environment. It makes its own checks, so it needs no wrappers."""
+        """A PettingZoo AEC environment. `GameEnv` describes the arguments."""
         return GameEnv(self.rules.setup(**options), render_mode, illegal, hints, planes, entities)
 
     def batch(
@@ -50,7 +55,7 @@ class GameModule:
         scaled: bool = False,
         **options: Any,
     ) -> Batch:
-        """Many games at once; see `Batch`."""
+        """Many games at once. `Batch` describes the arguments."""
         return Batch(
             self.rules.setup(**options),
             num_games,
@@ -68,6 +73,7 @@ class GameModule:
         )
 
     def new_game(self, seed: int | None = None, **options: Any) -> Game:
+        """One game, dealt from `seed`, or without one at random."""
         return Game.new(self.rules.setup(**options), seed)
 
     def symmetries(self, **options: Any) -> list[Symmetry]:
@@ -78,5 +84,8 @@ class GameModule:
         return self.rules.symmetries(state)
 
     def from_position(self, position: Any) -> Game:
-        """The game that `Game.position()` wrote, or one written by hand. It is checked first."""
+        """The game that `Game.position()` wrote, or one written by hand.
+
+        :raises InputError: if the position is not one that the rules allow.
+        """
         return Game(*read_position(self.rules, position))

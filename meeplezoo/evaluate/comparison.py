@@ -18,7 +18,7 @@ from meeplezoo.evaluate.results import UNFINISHED, Match, deal_scores, has_ended
 
 @dataclass(frozen=True, repr=False)
 class Comparison(EloEstimate):
-    """Its `elo` is the new agent's lead."""
+    """The `Evaluation` that `compare` returns. Its `elo` is the new agent's lead."""
 
     title = "Comparison"
 
@@ -66,10 +66,11 @@ def compare(
 ) -> Comparison:
     """Play until a sequential test knows, with both error rates at most 5%.
 
+    The other arguments, and the errors, are those of `evaluate`.
+
+    :param new: the agent that the verdict is about. Any agent will do, as for `old`.
     :param margin: the smallest difference that matters, in Elo.
     :param games: the most to play, rounded up to whole deals. Then the verdict is "undecided".
-
-    The other arguments are those of `evaluate`.
     """
     margin = real_number("margin", margin, 1, 400)
     settings = MatchSettings(seed, best_move, threads, record, resume, illegal, progress_bar)

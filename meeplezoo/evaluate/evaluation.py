@@ -42,11 +42,15 @@ _LONGEST_OPTION = 80  # Characters.
 
 @dataclass(frozen=True, repr=False)
 class Evaluation:
+    """What `evaluate` returns. It prints as a table, in a notebook too."""
+
     title: ClassVar[str] = "Evaluation"
     has_elo: ClassVar[bool] = False
 
     setup: Setup
+    #: Of the deals.
     seed: int
+    #: One for each opponent.
     results: list[Match]
     #: True if Ctrl-C or SIGTERM cut it short.
     partial: bool
@@ -77,6 +81,7 @@ class Evaluation:
 
     @property
     def games(self) -> int:
+        """In all the matches."""
         return sum(match.games for match in distinct(self.results))
 
     def unless_interrupted(self) -> Self:
@@ -132,6 +137,7 @@ class Evaluation:
         return optional("pandas", "pandas").DataFrame(self.records())
 
     def to_json(self) -> dict[str, Any]:
+        """What `--json` prints, as a dict."""
         document = {
             "format": RESULTS_FORMAT,
             "game": self.setup.rules.name,
@@ -238,9 +244,9 @@ class EloEstimate(Evaluation):
 
     has_elo = True
 
-    #: NaN if truncated games, or an interruption, left nothing to tell by.
+    #: The estimate. NaN if truncated games, or an interruption, left nothing to tell by.
     elo: float
-    #: An end is infinite if one side won nearly all its games.
+    #: At 95%. An end is infinite if one side won nearly all its games.
     interval: tuple[float, float]
 
     def csv_cells(self, match: Match) -> dict[str, Any]:
@@ -286,6 +292,7 @@ def evaluate(
     :param agent: anything that `make_agent` takes. So is `against`, or a list of such;
         by default `random` and `greedy`.
     :param games: against each opponent, rounded up so that every seat is played equally often.
+    :param seed: chooses the deals.
     :param best_move: networks play their most likely action. Otherwise they sample.
     :param record: a new folder for a record of each game.
     :param device: the torch device of the networks that are named.
@@ -295,6 +302,8 @@ def evaluate(
         "assume-same" the agents need not show that they play as they did.
     :param mixed: the agent and the opponents share one table, with a seat and a result each.
     :param options: the game's. Those left out are the ones that the agent was trained with.
+    :raises InputError: for an unknown agent or option, or records that cannot be resumed.
+    :raises IllegalActionError: at an agent's illegal answer, if `illegal` is "raise".
     """
     settings = MatchSettings(seed, best_move, threads, record, resume, illegal, progress_bar)
     rules = find_game(game)

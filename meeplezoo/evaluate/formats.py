@@ -13,15 +13,18 @@ from meeplezoo.render.tables import TABLE_WRITERS
 
 
 def as_text(evaluation: Evaluation) -> str:
+    """The table that the command prints."""
     return str(evaluation)
 
 
 def as_csv(evaluation: Evaluation) -> str:
+    """What `--csv` writes: a row for each match."""
     rows = evaluation.records()
     return csv_text(rows[0] if rows else CSV_COLUMNS, rows)
 
 
 def as_html(evaluation: Evaluation) -> str:
+    """What `--report` writes: one page, which needs no other file."""
     labels = short_names(agents_in(evaluation.results))
     sections = evaluation.sections(labels) if evaluation.results else []
     if files := [[label, name] for name, label in labels.items() if label != name]:

@@ -28,6 +28,8 @@ _PROBE = 100
 
 @dataclasses.dataclass(frozen=True, repr=False)
 class ScaleRating(EloEstimate):
+    """The `Evaluation` that `rate` returns."""
+
     title = "Rating"
 
     agent: str
@@ -95,14 +97,14 @@ def rate(
     resume: bool | str = False,
     **options: Any,
 ) -> ScaleRating:
-    """About 1,200 games, most against the two nearest rungs of a ladder.
+    """An Elo rating on a fixed scale, from 1,200 games against the nearest rungs of a ladder.
+
+    The other arguments, and the errors, are those of `evaluate`.
 
     :param num_players: each number has its own scale. By default, as the agent was trained.
     :param scale: 1, or the file of a scale, which is built if it does not exist. By default it is
         scale 1 where that covers the game and its options, and else a file in the working folder.
     :param games: play at most this many, each against the rung that tells most.
-
-    The other arguments are those of `evaluate`.
     """
     settings = MatchSettings(_SEED, True, threads, record, resume, illegal, progress_bar)
     rules = find_game(game)

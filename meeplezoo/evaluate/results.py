@@ -28,9 +28,14 @@ Rows = list[list[str]]
 
 @dataclass(frozen=True, repr=False)
 class Match:
-    """Arrays are (deals, seats): in each row, the agent played once from each seat."""
+    """The games of an agent against one opponent.
 
+    Arrays are (deals, seats): in each row, the agent played once from each seat.
+    """
+
+    #: Its name.
     agent: str
+    #: The opponent's name.
     opponent: str
     outcomes: NDArray[np.int64]
     #: The agent's score less the best of the others'.
@@ -67,6 +72,7 @@ class Match:
 
     @property
     def games(self) -> int:
+        """How many were played."""
         return self.outcomes.size
 
     @property
@@ -80,14 +86,16 @@ class Match:
 
     @property
     def win_rate(self) -> float:
+        """The share of the games that the agent won outright."""
         return float((self.outcomes == WIN).sum() / max(1, self.games))
 
     @property
     def interval(self) -> tuple[float, float]:
+        """Of the win rate, at 95%."""
         return share_interval((self.outcomes == WIN).mean(axis=1))
 
     def to_pandas(self) -> Any:
-        """A row for each game."""
+        """A `DataFrame` with a row for each game."""
         deals, seats = np.indices(self.outcomes.shape).reshape(2, -1)
         columns = {"agent": self.agent, "opponent": self.opponent, "deal": deals, "seat": seats}
         outcomes = np.array(["win", "draw", "loss", "truncated"])[self.outcomes.ravel()]

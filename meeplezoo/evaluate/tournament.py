@@ -36,9 +36,13 @@ _SURPRISE = 0.1
 
 @dataclass(frozen=True)
 class Rating:
+    """One agent's place in a `Tournament`."""
+
+    #: Its name.
     agent: str
     #: Infinite if the games bound it on one side only, and NaN if on neither.
     elo: float
+    #: At 95%, by a bootstrap over the deals.
     interval: tuple[float, float]
     #: The decisions that a network was trained on.
     steps: int | None
@@ -60,6 +64,8 @@ class Rating:
 
 @dataclass(frozen=True, repr=False)
 class Tournament(Evaluation):
+    """The `Evaluation` that `tournament` returns."""
+
     title = "Tournament"
     has_elo = True
 
@@ -170,14 +176,13 @@ def tournament(
 ) -> Tournament:
     """Rate agents, with `greedy` at 0. It joins the field if it is not named.
 
-    With more than two seats, each agent plays alone against copies of each other agent.
+    With more than two seats, each agent plays alone against copies of each other agent. The
+    other arguments, and the errors, are those of `evaluate`.
 
     :param games: in each match.
     :param every_checkpoint: a run folder stands for all its checkpoints, not the latest alone.
         That is also what a run folder means when it is the only agent.
     :param mixed: with more than two seats, each seat of a table has another agent instead.
-
-    The other arguments are those of `evaluate`.
     """
     settings = MatchSettings(seed, best_move, threads, record, resume, illegal, progress_bar)
     rules = find_game(game)

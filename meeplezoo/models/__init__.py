@@ -6,7 +6,7 @@ from meeplezoo.core.system.waits import import_with_torch
 
 if TYPE_CHECKING:
     from meeplezoo.models.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
-    from meeplezoo.models.entity_layers import ActionScorer, EntityEncoder
+    from meeplezoo.models.entity_layers import ActionScorer, EntityEncoder, Things
     from meeplezoo.models.networks import Network, build_network, register_network
 
 __all__ = [
@@ -14,6 +14,7 @@ __all__ = [
     "Checkpoint",
     "EntityEncoder",
     "Network",
+    "Things",
     "build_network",
     "load_checkpoint",
     "register_network",

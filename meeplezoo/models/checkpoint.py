@@ -26,13 +26,17 @@ CHECKPOINT_FORMAT = 2
 
 @dataclass(frozen=True)
 class Checkpoint:
+    """A network, with what is known of its training."""
+
+    #: With its weights.
     network: Network
     #: The game's options in training.
     options: dict[str, Any]
     #: The decisions that it was trained on.
     steps: int = 0
-    #: The seed of its run, and what that run began from, where those are known.
+    #: The seed of its run, where that is known.
     seed: int | None = None
+    #: The agent that its run began from, if any.
     parent: str | None = None
 
     def __repr__(self) -> str:
@@ -44,6 +48,7 @@ class Checkpoint:
 
 
 def save_checkpoint(path: PathLike, checkpoint: Checkpoint) -> None:
+    """Write a `.safetensors` file, which then plays wherever an agent is expected."""
     write_whole(path, checkpoint_bytes(checkpoint))
 
 
@@ -71,6 +76,8 @@ def load_checkpoint(path: PathLike, rules: Rules | None = None) -> Checkpoint:
 
     With `rules` it must play that game. A shipped agent, such as "master", needs them.
     The network's `rules` are the version that it was trained on.
+
+    :raises InputError: if it is damaged, is for another game, or its network is not registered.
     """
     if rules is not None and is_shipped(path):
         if (shipped := shipped_path(str(path), rules)) is None:

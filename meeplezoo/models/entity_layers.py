@@ -21,6 +21,7 @@ _LEAK = 0.1
 class Things(NamedTuple):
     """The things of one set that are present in a batch of games, a row each."""
 
+    #: (things, width)
     vectors: Tensor
     #: The game of each row.
     games: Tensor
@@ -33,6 +34,9 @@ class EntityEncoder(nn.Module):
 
     A thing passes two layers that its set shares, and sees the table's features too. The summary
     has those features, and the sum of each set. Its length is `summary_size`.
+
+    :param network: the one that it is a part of. It must read entities.
+    :param width: of each thing's vector.
     """
 
     def __init__(self, network: Network, width: int = 64) -> None:
@@ -71,6 +75,10 @@ class ActionScorer(nn.Module):
     A legal action adds up its own features, the things that it touches, with a matrix for each
     role, and the context. It passes one more layer, and is scored against a query from the context.
     With hints, it also reads its preview.
+
+    :param network: the one that it is a part of.
+    :param context_size: `context` is any (games, `context_size`) tensor, such as a trunk's output.
+    :param width: that of the `EntityEncoder`.
     """
 
     link_sets: Tensor

@@ -21,11 +21,12 @@ _NETWORKS: dict[str, type["Network"]] = {}
 
 
 class Network(nn.Module):
-    """`forward(observations, masks)` returns logits (games, actions) and values (games).
+    """A torch module that knows its game. A subclass writes `__init__` and `forward`.
 
-    Observations are int8, as the environment gives them, and masks are bool. The logits of
-    illegal actions mean nothing: `probabilities` masks them. A value is the reward that the
-    deciding seat can expect. A dict of further heads may follow the two, for a loss to read.
+    `forward(observations, masks)` takes int8 of (games, `layout.size`) and bool of (games,
+    actions). It returns logits of (games, actions) and values of (games). The logits of illegal
+    actions mean nothing: `probabilities` masks them. A value is the reward that the deciding seat
+    can expect. A dict of further heads may follow the two, for a loss to read.
     """
 
     kind: ClassVar[str]
@@ -41,8 +42,10 @@ class Network(nn.Module):
 
     def __init__(self, rules: Rules) -> None:
         super().__init__()
+        #: The game's `Rules`.
         self.rules = rules
         self.form = Form(hints=self.hints, entities=self.entities)
+        #: The fields of the observations that it gets.
         self.layout = rules.layout(*self.form)
         #: The keyword arguments that `build_network` made it with.
         self.options: dict[str, Any] = {}
@@ -145,6 +148,10 @@ def register_network(kind: str, network: type[Network]) -> None:
 
 
 def build_network(rules: Rules, kind: str, /, **options: Any) -> Network:
+    """A new network of a registered kind. `options` go to its `__init__`.
+
+    :raises InputError: for an unknown kind or option.
+    """
     if not isinstance(kind, str) or kind not in _NETWORKS:
         advice = "if it is your own, import the module that registers it, as with --load MODULE"
         raise InputError(f"{unknown('network', kind, _NETWORKS)} ({advice})")

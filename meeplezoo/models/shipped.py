@@ -22,6 +22,8 @@ SHIPPED = {
     "pretrained:plain": ".plain",
     "pretrained:zero": ".zero",
 }
+#: A pattern for what may follow an agent's name, before its number.
+AGENT_SUFFIX = r"\+(?:search|gumbel|noise):"
 
 
 def is_shipped(name: object) -> bool:
@@ -33,7 +35,7 @@ def is_built_in(name: object, rules: "Rules | None") -> bool:
     if not isinstance(name, str):
         return False
     policies = rules.policies if rules else ("greedy", "expert")
-    stem = re.sub(r"(\+(search|noise):[^/\\]*)+$", "", name)
+    stem = re.sub(rf"({AGENT_SUFFIX}[^/\\]*)+$", "", name)
     return stem in ("random", *SHIPPED, *policies) or bool(re.fullmatch(r"mcts:\d+", stem))
 
 

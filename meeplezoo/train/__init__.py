@@ -11,18 +11,24 @@ from meeplezoo.train.settings.fields import setting
 
 if TYPE_CHECKING:
     from meeplezoo.train.algorithm import Algorithm
-    from meeplezoo.train.algorithms.ppo.algorithm import PPO
+    from meeplezoo.train.algorithms.ppo.algorithm import PPO, Minibatch, Outputs
     from meeplezoo.train.best_response import exploit
     from meeplezoo.train.games import Games, Transition
-    from meeplezoo.train.reporting.curves import learning_curves
-    from meeplezoo.train.run import train
+    from meeplezoo.train.reporting.curve import Curve
+    from meeplezoo.train.reporting.curves import LearningCurves, learning_curves
+    from meeplezoo.train.run import Run, train
     from meeplezoo.train.seeds import train_seeds
 
 __all__ = [
     "PPO",
     "Algorithm",
+    "Curve",
     "Games",
+    "LearningCurves",
+    "Minibatch",
+    "Outputs",
     "PPOSettings",
+    "Run",
     "Settings",
     "Transition",
     "exploit",
@@ -36,8 +42,13 @@ __all__ = [
 
 _MODULES = {
     "Algorithm": "algorithm",
+    "Curve": "reporting.curve",
     "Games": "games",
+    "LearningCurves": "reporting.curves",
+    "Minibatch": "algorithms.ppo.algorithm",
+    "Outputs": "algorithms.ppo.algorithm",
     "PPO": "algorithms.ppo.algorithm",
+    "Run": "run",
     "Transition": "games",
     "exploit": "best_response",
     "learning_curves": "reporting.curves",

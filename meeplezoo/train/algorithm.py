@@ -21,7 +21,7 @@ from meeplezoo.train.settings.common import Settings
 
 
 class Algorithm(abc.ABC):
-    """A run calls `collect` and `update` in turn, until its budget is spent.
+    """A way to train. A run calls `collect` and `update` in turn, until its budget is spent.
 
     A resumed run is the same as an unbroken one if all that an iteration passes on to the next is
     in the network or named in `saved`, and all chance comes from `self.random` or from the global
@@ -37,8 +37,9 @@ class Algorithm(abc.ABC):
     #: True if `collect` changes neither the network nor anything saved. A run that has to stop
     #: can then give a rollout up half way, and play it again when it resumes.
     can_replay_rollout: ClassVar[bool] = False
-    #: What it can train: only networks with a policy, and also those with a memory.
+    #: False if it can train a network that has only a value.
     needs_policy: ClassVar[bool] = True
+    #: True if it can train a network with a memory.
     carries_memory: ClassVar[bool] = False
 
     def __init__(self, network: Network, games: Games, settings: Any) -> None:
@@ -47,9 +48,15 @@ class Algorithm(abc.ABC):
             raise InputError(f"{no_policy(settings.algorithm)}; {advice}")
         if network.memory_size and not self.carries_memory:
             raise no_memory(f"the algorithm {settings.algorithm}")
-        self.network, self.games, self.settings = network, games, settings
+        #: The one that is trained, and saved in checkpoints.
+        self.network = network
+        #: The games to play.
+        self.games = games
+        #: The run's, of `settings_class`.
+        self.settings = settings
+        #: The network's.
         self.device = next(network.parameters()).device
-        #: Seeded anew for each call of `collect` and `update`, and differently on each rank.
+        #: A NumPy generator, seeded anew for each `collect` and `update`, and on each rank.
         self.random = np.random.default_rng(settings.seed)
         #: How far schedules should have fallen, from 0 to 1. Always 0 with `schedule="constant"`.
         self.progress = 0.0

@@ -18,24 +18,30 @@ Observed = tuple[NDArray[np.int8], NDArray[np.int8]]
 
 
 class Transition(NamedTuple):
-    """One step of all the games. Arrays are (games) or (games, seats)."""
+    """One step of all the games."""
 
-    #: The seat that decided, and the action that was played.
+    #: (games): the seat that decided.
     players: NDArray[np.int64]
+    #: (games): the action that was played.
     actions: NDArray[np.int64]
-    #: False where a member of the league decided, and the algorithm's action was not used.
+    #: (games): false where the league decided, and the algorithm's action was not used.
     own: NDArray[np.bool_]
-    #: Each seat's reward. Without shaping, it is zero until a game ends.
+    #: (games, seats). Without shaping, they are zero until a game ends.
     rewards: NDArray[np.float32]
-    #: How far each seat's score is ahead of the mean of the other seats', after the step.
+    #: (games, seats): each score minus the mean of the other seats' scores, after the step. It is
+    #: negated where the lowest score wins.
     leads: NDArray[np.float32]
-    #: True where the game ended, by its rules or by truncation. A new one is in its place.
+    #: (games): true where the game ended, by its rules or by truncation. A new one is in its place.
     ended: NDArray[np.bool_]
+    #: (games): true where that was by truncation.
     truncated: NDArray[np.bool_]
 
 
 class Games:
-    """No game is ever over: one that ends is dealt anew. Forced decisions are made unasked."""
+    """The games of a run, as an `Algorithm` sees them. `len(games)` is their number.
+
+    No game is ever over: one that ends is dealt anew. Forced decisions are made unasked.
+    """
 
     def __init__(self, self_play: SelfPlay, agents: Mapping[str, list[Agent]]) -> None:
         self._self_play = self_play
@@ -95,12 +101,16 @@ class Games:
         actions: ArrayLike,
         shaping: float = 0.0,
         for_callbacks: Callable[[], dict[str, Any]] = dict,
+        potential: Callable[[Batch], NDArray[np.float32]] = Batch.potentials,
     ) -> Transition:
         """Make one legal action in every game.
 
+        :param actions: (games) integers.
         :param shaping: each seat is also paid so much of its gain in the game's potential. A game
             that ends keeps its potential, so a wide margin pays more than a narrow one.
         :param for_callbacks: gives more entries for their `locals`, if the run has any callbacks.
+        :param potential: what shaping pays for, as (games, seats). `Batch.leads` is the score.
+        :raises IllegalActionError: for an illegal action in one of `own_seats`.
         """
         count = len(self)
         made = Transition(
@@ -115,10 +125,10 @@ class Games:
         for table, final in zip(self._self_play.tables, self.finals, strict=True):
             batch, part = table.batch, table.part
             rewards = made.rewards[part, : batch.num_players]
-            before = batch.potentials() if shaping else 0
+            before = potential(batch) if shaping else 0
             made.own[part] = table.play(made.actions[part])
             if shaping:
-                rewards += shaping * (batch.potentials() - before)
+                rewards += shaping * (potential(batch) - before)
             made.leads[part, : batch.num_players] = batch.leads()
             status = batch.read("status")
             made.ended[part], made.truncated[part] = status != RUNNING, status == TRUNCATED

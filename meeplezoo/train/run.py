@@ -37,20 +37,23 @@ _training: dict[int, Any] = {}
 
 @dataclass(frozen=True)
 class Run:
-    """It stands for its folder wherever an agent or a path is asked for."""
+    """What `train` returns. It stands for its folder wherever an agent or a path is asked for."""
 
+    #: The run folder.
     folder: Path
     #: False if it was stopped early; `resume=True` goes on from there.
     finished: bool
     #: The decisions played, those of a rollout that a callback cut short included.
     steps: int
+    #: The time trained so far.
     seconds: float
-    #: The evaluation record of each checkpoint.
+    #: For each checkpoint: its `steps`, `seconds` and `win_rate`.
     milestones: list[EvaluationRecord]
     #: A `MaskablePPO` around the trained network.
     model: NetworkModel
-    #: With its version.
+    #: The game's name, with its version.
     game: str
+    #: All of them, defaults included.
     settings: Settings
     #: The decisions that it had been trained on before this call.
     resumed_at: int
@@ -106,6 +109,8 @@ def train(
     :param config: a TOML file of settings.
     :param callback: a Stable-Baselines3 callback or function, or a list of them.
     :param settings: any of `Settings`. They win over the file, which wins over the game's defaults.
+    :raises InputError: for a bad setting, a folder in use, or a run that cannot be resumed.
+    :raises DivergedError: if a weight becomes infinite or NaN.
     """
     folder, asked = RunFolder(out), layers_of(config, settings)
     goes_on = resumes_single_run(resume, folder)

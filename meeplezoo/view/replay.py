@@ -1,5 +1,6 @@
 """A game record as a page or a GIF."""
 
+import html
 import itertools
 from collections.abc import Iterator
 from typing import Any
@@ -24,6 +25,25 @@ _LAST_FRAME_MILLISECONDS = 3000
 _LONGEST_NAME, _NAME_START = 40, 12
 
 
+class Replay:
+    """The page of `meeplezoo replay`, which a notebook shows.
+
+    :param agent: a network or a search, which reviews the game.
+    :param seat: show only what this seat saw.
+    :raises InputError: for any other kind of agent, or a record of over 20,000 moves.
+    """
+
+    def __init__(self, record: Record, agent: Any = None, seat: int | None = None) -> None:
+        #: The whole page, which needs no other file.
+        self.html = replay_page(record, agent, seat)
+
+    def _repr_html_(self) -> str:
+        frame = 'title="A replay" sandbox="allow-scripts" width="100%" height="760"'
+        # Without a base, the page's links to its own moves would lead to the notebook.
+        page = html.escape(f'{self.html}<base href="about:srcdoc">')
+        return f'<iframe {frame} srcdoc="{page}"></iframe>'
+
+
 def replay_gif(record: Record, seat: int | None = None, milliseconds: int = 500) -> bytes:
     _check(record, seat, _MOST_MOVES_IN_A_GIF)
     if record.start.rules.looks is None:
@@ -44,11 +64,6 @@ def replay_gif(record: Record, seat: int | None = None, milliseconds: int = 500)
 
 
 def replay_page(record: Record, agent: Any = None, seat: int | None = None) -> str:
-    """Self-contained HTML.
-
-    :param agent: a network or a search, which reviews the game.
-    :param seat: show only what this seat saw.
-    """
     _check(record, seat, _MOST_MOVES_ON_A_PAGE)
     rules, games = record.start.rules, list(record.replay())
     judge = None if agent is None else make_agent(agent, rules)

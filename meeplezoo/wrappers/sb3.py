@@ -15,7 +15,9 @@ from meeplezoo.wrappers.vector import ANSWERED_BY_GAME, SeatVectorEnv
 
 
 class SeatVecEnv(VecEnv):
-    """`settings` are those of `SingleSeatEnv`. A game that ends restarts in the same step.
+    """Many `SingleSeatEnv`s as a Stable-Baselines3 `VecEnv`, with the same `settings`.
+
+    A game that ends restarts in the same step.
 
     :param shaping: the weight of reward shaping, which `set_attr("weight", ...)` changes.
     """
@@ -71,9 +73,11 @@ class SeatVecEnv(VecEnv):
         return observations, rewards, ended, each
 
     def action_masks(self) -> NDArray[np.bool_]:
+        """(games, actions): true for each legal one."""
         return self._games.action_masks()
 
     def set_opponent(self, opponent: Any = None, pool: Any = None) -> None:
+        """Change the opponents, in each slot from its next game on."""
         self._games.set_opponent(opponent, pool)
 
     def close(self) -> None:

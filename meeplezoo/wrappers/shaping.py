@@ -31,8 +31,11 @@ _SHAPEABLE = Batch | GameEnv | SingleSeatEnv | SeatVectorEnv
 def shaped(env: Any, weight: float = 1.0, gamma: float = 1.0, keep_final: bool = False) -> Any:
     """Wrap a batch, or an AEC, Gymnasium or Gymnasium vector environment of this package.
 
+    :param weight: of the gain in potential. The wrapper's `weight` can be changed later.
+    :param gamma: your learner's discount.
     :param keep_final: a finished game keeps its potential, so that a wide margin pays more than
         a narrow one. That does change the objective, until the weight has faded.
+    :raises InputError: for any other kind of environment.
     """
     kinds = {
         Batch: ShapedBatch,

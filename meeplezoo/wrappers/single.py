@@ -20,11 +20,16 @@ _ONLY_GAME = np.zeros(1, np.int64)
 
 
 class SingleSeatEnv(gymnasium.Env[NDArray[np.float32], Any]):
-    """A step is one of the seat's decisions, and all the opponents' that follow it.
+    """The environment of `gymnasium.make`: one seat of a game, against opponents.
 
-    The observation is the game's, scaled to about -1 to 1. `settings` are those of `SeatBatch`
-    (`opponent`, `pool`, `seat`, `illegal`, `hints`, `planes`, `entities`, `starts`,
-    `start_share`) and the game's options.
+    A step is one of the seat's decisions, and all the opponents' that follow it. The observation is
+    float32 of `layout.shape`, scaled to about -1 to 1. `settings` are the game's options, those of
+    `Batch` that choose the observation's form or the starts, and these:
+
+    - `opponent`: an agent, or a list with one for each seat after yours. By default it is `random`.
+    - `pool`: agents, or a mapping from agents to weights. Each opponent is drawn from it.
+    - `seat`: yours. By default it is drawn at random for each game.
+    - `illegal`: "forfeit" by default, since the standard environment checkers ignore masks.
     """
 
     metadata = RENDER_METADATA
@@ -45,13 +50,15 @@ class SingleSeatEnv(gymnasium.Env[NDArray[np.float32], Any]):
 
     @property
     def seat(self) -> int:
+        """Your seat in this game."""
         return int(self._seats.seats[0])
 
     def set_opponent(self, opponent: Any = None, pool: Any = None) -> None:
-        """Takes effect at the next reset."""
+        """Change the opponents, from the next reset on."""
         self._seats.set_opponent(opponent, pool)
 
     def action_masks(self) -> NDArray[np.bool_]:
+        """(actions): true for each legal one."""
         return self._mask.astype(np.bool_)
 
     def potential(self) -> float:

@@ -27,7 +27,7 @@ ANSWERED_BY_GAME = ("action_masks", "render")
 
 
 class SeatVectorEnv(OwnsArrays, VectorEnv):
-    """Many `SingleSeatEnv`s in one.
+    """The environment of `gymnasium.make_vec`: many `SingleSeatEnv`s, with the same `settings`.
 
     With the default next-step autoreset, the action for a game that has just ended is ignored.
     Its mask allows action 0 alone, so that a masked distribution is always valid.
@@ -65,10 +65,11 @@ class SeatVectorEnv(OwnsArrays, VectorEnv):
         return self._seats.batch.game(index)
 
     def set_opponent(self, opponent: Any = None, pool: Any = None) -> None:
-        """Takes effect in each slot when its next game begins."""
+        """Change the opponents, in each slot from its next game on."""
         self._seats.set_opponent(opponent, pool)
 
     def action_masks(self) -> NDArray[np.bool_]:
+        """(games, actions): true for each legal one, as in `infos["action_mask"]`."""
         if self._masks is None:
             raise gymnasium.error.ResetNeeded("call reset() before using the environment")
         return self._masks.astype(np.bool_)

@@ -5,6 +5,7 @@ import pytest
 
 from meeplezoo import basilica_v0, istanbul_v1
 from meeplezoo.agents import make_agent
+from meeplezoo.agents.decisions import Decisions, part_of
 from meeplezoo.core.errors import IllegalActionError, InputError
 from meeplezoo.evaluate import evaluate
 from meeplezoo.models.shipped import shipped_path
@@ -14,6 +15,7 @@ from tests.playing import positions
 
 THINKERS = ["greedy", "expert", "mcts:30", "pretrained", "pretrained+search:8"]
 THINKERS += ["master+search:1", "master+search:12", "pretrained:2", "greedy+noise:0.5"]
+THINKERS += ["pretrained+gumbel:4"]
 
 
 def by_checksum(observations, masks):
@@ -182,6 +184,8 @@ def test_a_users_illegal_or_misshapen_answer_is_named():
         ("mcts:0", "simulations must be a whole number from 1"),
         ("mcts:many", "simulations must be"),
         ("greedy+search:9", "only a network"),
+        ("greedy+gumbel:9", r"only a network can be followed by \+gumbel:N"),
+        ("master+gumbel:9", "policy"),
         ("runs/none", "no checkpoint or run folder at runs/none"),
         ("runs/a+search:4/b", r"no checkpoint or run folder at runs/a\+search:4/b"),
         ("py:nowhere:agent", "cannot import"),
@@ -197,6 +201,19 @@ def test_a_users_illegal_or_misshapen_answer_is_named():
 def test_bad_names(name, complaint):
     with pytest.raises(InputError, match=complaint):
         make_agent(name, "basilica")
+
+
+def test_gumbel_by_name_plays_each_game_as_it_would_alone(monkeypatch):
+    monkeypatch.setattr("meeplezoo.agents.search.gumbel_agent._BYTES_OF_TREES", 200_000)
+    agent, batch = make_agent("pretrained+gumbel:8", "basilica"), basilica_v0.batch(12, 0)
+    noise, new = np.arange(12, dtype=np.uint64), np.ones(12, bool)
+    together = Decisions(batch, np.arange(12), noise, new)
+    alone = [agent.act(part_of(together, np.arange(12) == game))[0] for game in range(12)]
+    assert agent.act(together).tolist() == alone
+    calls = []
+    agent.network.register_forward_pre_hook(lambda *_: calls.append(1))
+    agent.choose(batch.game(0), 0)
+    assert len(calls) == 1 + 8
 
 
 def test_a_guided_search_that_stops_early_plays_as_one_that_goes_on():

@@ -19,6 +19,7 @@ from tests.playing import positions
         ("pretrained+noise:0.5", True, False),
         ("mcts:50", True, True),
         ("pretrained+search:8", True, True),
+        ("pretrained+gumbel:8", True, False),
         ("master", True, True),
     ],
 )

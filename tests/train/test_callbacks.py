@@ -86,7 +86,6 @@ def test_a_callback_sees_the_progress_that_it_would_under_learn(tmp_path):
 
 @pytest.mark.filterwarnings("ignore:rich is experimental")
 def test_the_stock_progress_bar_works_with_minutes(tmp_path):
-    pytest.importorskip("rich")
     bar, timed = ProgressBarCallback(), TINY | {"steps": None, "minutes": 0.001}
     run = train("basilica", tmp_path, callback=bar, **timed)
     assert bar.pbar.n == run.steps == run.model._total_timesteps

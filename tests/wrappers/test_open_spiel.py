@@ -7,6 +7,7 @@ import pytest
 
 from meeplezoo.core.errors import InputError
 
+pytestmark = pytest.mark.dev
 pyspiel = pytest.importorskip("pyspiel")
 
 from open_spiel.python.algorithms.generate_playthrough import playthrough  # noqa: E402

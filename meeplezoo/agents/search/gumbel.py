@@ -15,18 +15,19 @@ from meeplezoo.core.forms import Form
 from meeplezoo.core.streams import checked_seed, derive_all
 from meeplezoo.core.system.limits import require_memory
 
-_MOST_CONSIDERED = 256
+CONSIDERED, _MOST_CONSIDERED = 16, 256
 
 Model = Callable[[NDArray[np.int8], NDArray[np.int8]], Any]
 
 
 class SearchResult(NamedTuple):
-    """One row for each game. A game that is over has zeros."""
+    """What `gumbel_search` found, with one row for each game. A game that is over has zeros."""
 
+    #: (games): the actions to play.
     actions: Indices
     #: (games, actions): the improved policy, which is the target to train on.
     policy: NDArray[np.float32]
-    #: The deciding seat's expected reward under that policy.
+    #: (games): the deciding seat's expected reward under that policy.
     values: NDArray[np.float32]
     #: (games, actions): the simulations that began with each action.
     visits: NDArray[np.int32]
@@ -44,30 +45,27 @@ def gumbel_search(
     *,
     planes: bool | None = None,
     gumbel_scale: float = 1.0,
-    considered: int = 16,
+    considered: int = CONSIDERED,
 ) -> SearchResult:
     """Search each game for its deciding seat, from what that seat sees. The batch does not change.
 
     :param model: a `Network`, or any function from int8 observations and masks to logits (games,
         actions) and values. Values are (games,) for the deciding seat, or (games, seats) in turn
         order from the deciding seat on. It is called for the roots, and once for each simulation.
+    :param simulations: for each game.
     :param seed: of the Gumbel noise and the redrawn games. Give another at each step, or none.
     :param planes: whether the model reads planes. By default it gets the batch's own observations.
     :param gumbel_scale: 1 explores, for training. 0 plays the best action, for matches.
     :param considered: the most actions that the root tries. With fewer it searches each deeper.
+    :raises InputError: if the model's outputs have other shapes.
     """
     if not isinstance(batch, Batch):
         raise InputError(f"gumbel_search takes a batch of games, not {shown(batch)}")
     simulations, seed = checked_simulations(simulations), checked_seed(seed)
     gumbel_scale = real_number("gumbel_scale", gumbel_scale, 0, 100)
     considered = whole_number("considered", considered, 1, _MOST_CONSIDERED)
-    model, form = _model_and_form(model, batch, planes)
-    rules, games, actions = batch.rules, len(batch), len(batch.rules.actions)
-    layout, kernels = rules.layout(*form), gumbel_tree.kernels_of(rules, form)
-    setting = f"a search of {games:,} games with simulations={simulations:,}"
-    require_memory(games * gumbel_tree.tree_bytes(rules, simulations), setting)
-
-    trees = gumbel_tree.allocate_trees(rules, games, simulations)
+    model, form = model_and_form(model, batch, planes)
+    games, actions = len(batch), len(batch.rules.actions)
     gumbels = np.random.default_rng(seed).gumbel(scale=gumbel_scale, size=(games, actions))
     roots = gumbel_tree.Roots(
         states=batch.states,
@@ -75,6 +73,17 @@ def gumbel_search(
         gumbels=gumbels.astype(np.float32),
         schedule=gumbel_tree.halving_schedule(simulations, considered),
     )
+    return search_roots(batch, roots, model, form, simulations)
+
+
+def search_roots(
+    batch: Batch, roots: gumbel_tree.Roots, model: Model, form: Form, simulations: int
+) -> SearchResult:
+    rules, games, actions = batch.rules, len(batch), len(batch.rules.actions)
+    layout, kernels = rules.layout(*form), gumbel_tree.kernels_of(rules, form)
+    setting = f"a search of {games:,} games with simulations={simulations:,}"
+    require_memory(games * gumbel_tree.tree_bytes(rules, simulations), setting)
+    trees = gumbel_tree.allocate_trees(rules, games, simulations)
     faults = np.zeros(games, np.bool_)
     for simulation in range(-1, simulations):  # The first call of the model makes the roots.
         observations = np.empty((games, layout.size), np.int8)
@@ -99,7 +108,7 @@ def gumbel_search(
     return result
 
 
-def _model_and_form(model: Any, batch: Batch, planes: bool | None) -> tuple[Model, Form]:
+def model_and_form(model: Any, batch: Batch, planes: bool | None) -> tuple[Model, Form]:
     """The model as a function of arrays, and the form of the observations that it reads."""
     if not callable(model):
         raise InputError(f"a model is a function of observations and masks, not {shown(model)}")

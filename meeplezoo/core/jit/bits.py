@@ -12,6 +12,7 @@ _SPREAD = 16
 
 
 def count(members: int) -> int:
+    """How many members the set has."""
     return int(members).bit_count()
 
 
@@ -72,6 +73,7 @@ def write_flags(flags: Any, start: int, members: int, size: int) -> None:
 
 @inline_kernel
 def nth(members: int, skipped: int) -> int:
+    """The lowest member after skipping that many."""
     for _ in range(skipped):
         members &= members - 1
     return first(members)

@@ -20,10 +20,14 @@ _RATING_ERROR_OF_ONE_GAME = 700
 
 @dataclass(frozen=True, repr=False)
 class Curve:
+    """One logged figure of one group of runs, over its training."""
+
+    #: The group's name.
     group: str
     measure: Measure
     #: "steps" or "seconds".
     by: str
+    #: (points): their places on that axis.
     at: Values
     #: (seeds, points), between each run's own points by straight lines.
     values: Values
@@ -45,6 +49,7 @@ class Curve:
 
     @property
     def win_rates(self) -> Values:
+        """The `values` of a curve of win rates. Any other raises `InputError`."""
         if not self.measure.is_win_rate:
             raise InputError(f"this curve is of {self.measure.metric}; read its values")
         return self.values
@@ -85,7 +90,7 @@ class Curve:
         return rows
 
     def to_pandas(self) -> Any:
-        """A row for each point."""
+        """A `DataFrame` with a row for each point."""
         return optional("pandas", "pandas").DataFrame(self.records())
 
     def __repr__(self) -> str:

@@ -1,5 +1,6 @@
 """`learning_curves`: how groups of runs learned, with intervals over their seeds."""
 
+import base64
 import json
 import os
 from collections.abc import Mapping, Sequence
@@ -41,7 +42,10 @@ Paths = PathLike | Sequence[PathLike]
 
 @dataclass(frozen=True, repr=False)
 class LearningCurves:
+    """What `learning_curves` returns. A notebook shows its figure."""
+
     game: str
+    #: For each group, figure and variant, one by steps and one by seconds.
     curves: list[Curve]
     #: Each group's run folders.
     groups: dict[str, list[str]]
@@ -59,17 +63,21 @@ class LearningCurves:
         return self.as_text()
 
     def _repr_html_(self) -> str:
-        return notebook_table(f"Learning {self.game}", [self._rows()], self._notices())
+        table = notebook_table(f"Learning {self.game}", [self._rows()], self._notices())
+        figure = base64.b64encode(self._figure(".svg", None, columns=2)).decode()
+        return f'{table}<img alt="Learning curves" src="data:image/svg+xml;base64,{figure}">'
 
     def findings(self) -> list[str]:
         """Whether the group that ends best is better than each other one."""
         return findings(self._ranked(), self.conditions)
 
     def as_text(self) -> str:
+        """The table and the verdict that `report` prints."""
         remarks = "\n".join(aligned([[remark]]) for remark in self._notices())
         return f"{aligned(self._rows(), names=2)}\n\n{remarks}".rstrip()
 
     def as_csv(self) -> str:
+        """A row for each point of each curve."""
         rows = self._records()
         return csv_text(rows[0], rows)
 
@@ -99,11 +107,12 @@ class LearningCurves:
         """What `save` writes."""
         if (suffix := report_suffix(path)) in TABLE_WRITERS:
             return TABLE_WRITERS[suffix](self._table(), self._notices())
-        if suffix not in PICTURE_SUFFIXES:
-            return self.as_html()
+        return self._figure(suffix, by) if suffix in PICTURE_SUFFIXES else self.as_html()
+
+    def _figure(self, suffix: str, by: str | None, columns: int = 1) -> bytes:
         is_timed = all(minutes for _, minutes in (own.budget for own in self.conditions.values()))
         chart = self._chart(one_of("axis", by or ("seconds" if is_timed else "steps"), _AXES))
-        return picture_file(chart._replace(height=_LINES_IN_A_PRINTED_PANEL), suffix)
+        return picture_file(chart._replace(height=_LINES_IN_A_PRINTED_PANEL), suffix, columns)
 
     def save(self, path: PathLike, by: str | None = None) -> None:
         """By its ending: the page (.html), the figure (.pdf, .svg, .png) or the table (.tex, .md).
@@ -188,11 +197,12 @@ def _title(measure: Measure, curves: list[Curve]) -> str:
 def learning_curves(
     runs: Paths | Mapping[str, Paths], metric: str | Sequence[str] | None = None
 ) -> LearningCurves:
-    """Of run folders, or folders of several seeds.
+    """The curves of run folders, or of folders of several seeds, as `report` draws them.
 
     :param runs: they are grouped by the settings in which they differ, or by the names of a dict.
     :param metric: "win_rate", "rating" or any column of `metrics.csv`, or a list of those.
         By default the win rates and the rating.
+    :raises InputError: if the runs logged no such figure.
     """
     if isinstance(runs, Mapping):
         groups = grouping.named({name: _listed(own) for name, own in runs.items()})

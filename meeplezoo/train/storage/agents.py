@@ -26,7 +26,7 @@ from meeplezoo.core.system.files import write_whole
 from meeplezoo.core.system.schema import parsed
 from meeplezoo.models.checkpoint import Checkpoint, load_checkpoint
 from meeplezoo.models.run_files import LATEST
-from meeplezoo.models.shipped import is_built_in, is_shipped, shipped_path
+from meeplezoo.models.shipped import AGENT_SUFFIX, is_built_in, is_shipped, shipped_path
 from meeplezoo.models.tensors import MAX_BYTES
 from meeplezoo.train.distributed import warn
 from meeplezoo.train.settings.common import Settings
@@ -34,7 +34,7 @@ from meeplezoo.train.settings.fields import descriptions, listed
 from meeplezoo.train.storage import migrations
 from meeplezoo.train.storage.folder import RunFolder
 
-_SUFFIXES = r"^(?:\+(?:search|noise):[^/\\:]*)*$"
+_SUFFIXES = rf"^(?:{AGENT_SUFFIX}[^/\\:]*)*$"
 
 
 class Source(msgspec.Struct, frozen=True):

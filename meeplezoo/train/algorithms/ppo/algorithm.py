@@ -30,13 +30,17 @@ _ACTIVATION_BYTES_PER_INPUT = 8
 class Minibatch(NamedTuple):
     """Decisions of the last rollout, a row each."""
 
+    #: (rows, `layout.size`), int8.
     observations: Tensor
+    #: (rows, actions), bool.
     masks: Tensor
+    #: (rows): those that were played.
     actions: Tensor
-    #: Of those actions, when they were chosen.
+    #: (rows): of those actions, when they were chosen.
     log_probs: Tensor
+    #: (rows): by GAE, and not yet normalised.
     advantages: Tensor
-    #: The value's target.
+    #: (rows): the value's target.
     returns: Tensor
     #: They sum to 1. A row has 0 if the league decided, or if its return is not known yet. With
     #: `keep` below 1, a row that was unlikely to be drawn stands for others, and has more.
@@ -48,22 +52,26 @@ class Minibatch(NamedTuple):
     games: slice | None = None
 
     def mean(self, per_row: Tensor) -> Tensor:
-        """Over the rows that can be learned from."""
+        """The mean of (rows, ...) by `weights`. Use it for your own terms of the loss."""
         return (per_row if per_row.dim() == 1 else per_row.flatten(1).mean(1)) @ self.weights
 
 
 class Outputs(NamedTuple):
     """What the network says now, in float32."""
 
+    #: (rows, actions), not masked.
     logits: Tensor
     #: The log of each action's probability, which is about -10,000 for an illegal one.
     log_policy: Tensor
+    #: (rows)
     values: Tensor
     #: The dict that the network returns after its logits and values, if it does.
     heads: Mapping[str, Tensor]
 
 
 class PPO(Algorithm):
+    """The algorithm `ppo`. A subclass overrides `loss`, or one of the terms that it adds up."""
+
     settings_class = PPOSettings
     settings: PPOSettings
     can_replay_rollout = carries_memory = True
@@ -78,8 +86,9 @@ class PPO(Algorithm):
             self.saved = (*self.saved, "seat_memories")
             for batch in games.batches:  # In a match, a network sees its forced decisions too.
                 batch.skip_forced = False
+        self._potential = Batch.leads if settings.shape_by_score else Batch.potentials
         self.rollout.observe(0)  # These two compile, before the clock starts.
-        games.batches[0].potentials()
+        self._potential(games.batches[0])
 
     def loss(self, batch: Minibatch, outputs: Outputs) -> Tensor:
         """What each gradient step minimises."""
@@ -112,9 +121,11 @@ class PPO(Algorithm):
         return batch.mean(-torch.min(advantages * ratio, advantages * clipped))
 
     def value_loss(self, batch: Minibatch, outputs: Outputs) -> Tensor:
+        """The mean squared error of the values."""
         return batch.mean((outputs.values - batch.returns).square())
 
     def entropy_loss(self, batch: Minibatch, outputs: Outputs) -> Tensor:
+        """The policy's mean entropy, negated."""
         return (outputs.log_policy.softmax(1) * outputs.log_policy).sum() / len(batch.masks)
 
     def outcomes(self, games: Batch) -> Mapping[str, ArrayLike]:
@@ -140,7 +151,9 @@ class PPO(Algorithm):
             if self.teacher:
                 rollout.teachers_logits[step] = self.teacher.logits(noise)
             for_callbacks = functools.partial(rollout.for_callbacks, step, masks)
-            made = self.games.step(rollout.actions[step], self.shaping, for_callbacks)
+            made = self.games.step(
+                rollout.actions[step], self.shaping, for_callbacks, self._potential
+            )
             rollout.keep(step, made, self.outcomes)
             if self.seat_memories:
                 self.seat_memories.move_on(made.ended)

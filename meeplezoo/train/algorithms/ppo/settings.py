@@ -33,6 +33,7 @@ class PPOSettings(Settings):
         1.0, "weight of the value loss", 0, 100, also=("vf_coef", "vf_loss_coeff")
     )
     shaping: float = setting(1.0, "weight of reward shaping at the start", 0, 100)
+    shape_by_score: bool = setting(False, "shaping pays for the lead in score, not the potential")
     shaping_fade: float = setting(0.8, "share of the run over which it fades", 0.001, 1)
     teacher: str | None = setting(
         None, "a run of lookahead, whose values of all actions are learned too", names_agents=True
@@ -58,7 +59,7 @@ class PPOSettings(Settings):
         elif self.teaching == 1:
             yield ("entropy", "clip_range"), "teaching"
         if self.shaping == 0:
-            yield ("shaping_fade",), "shaping"
+            yield ("shaping_fade", "shape_by_score"), "shaping"
         elif self.schedule == "constant":
             yield ("shaping_fade",), "schedule"
 
