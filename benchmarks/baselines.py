@@ -1,6 +1,6 @@
-"""The curves of each algorithm from the rules alone, with three seeds on one core each.
+"""Each algorithm from the rules alone, with its best network, and three seeds on one core each.
 
-    python benchmarks/baselines.py --out runs/baselines --chart docs/pictures/baselines.svg
+    python benchmarks/baselines.py --out runs/baselines --chart baselines.svg
 
 What is already in the folder is kept, so a run that was cut off goes on.
 """
@@ -10,17 +10,19 @@ from pathlib import Path
 
 from stock_ppo import REPORTING_SEED, two_players
 
-from meeplezoo.evaluate import evaluate
+from meeplezoo.evaluate import evaluate, rate
 from meeplezoo.render.charts import Line, LineChart, Panel, picture_file
 from meeplezoo.train import learning_curves, train_seeds
 
 GAMES, SEEDS = ("basilica", "istanbul"), [1, 2, 3]
 #: Each algorithm's settings, and what follows a run's name when it plays with a search.
 ALGORITHMS = {
-    "lookahead": ({"network": "general"}, "+search:16"),
-    "alphazero": ({}, "+search:16"),
-    "ppo": ({"network": "mlp", "shaping": 0, "league": 0}, ""),
+    "lookahead": ({"network": "general"}, ""),
+    "alphazero": ({"network": "entities", "network_options": {"width": 32}}, "+search:64"),
+    "ppo": ({"network": "entities", "shaping": 0, "league": 0}, ""),
 }
+#: Random games of Istanbul never end, so wins alone would give PPO no reward.
+CHANGES = {("istanbul", "ppo"): {"shaping": 0.5, "shape_by_score": True}}
 
 
 def train_and_test(game: str, algorithm: str, out: Path, minutes: float) -> None:
@@ -37,15 +39,15 @@ def train_and_test(game: str, algorithm: str, out: Path, minutes: float) -> None
         checkpoints=5,
         evaluation_games=100,
         progress_bar=False,
-        **settings,
+        **settings | CHANGES.get((game, algorithm), {}),
     )
     if len(runs) < len(SEEDS) or not all(run.finished for run in runs):
         raise SystemExit("stopped; run it again to go on")
     for run in runs:
-        tested = evaluate(
-            game, f"{run.folder}{search}", "greedy", games=100, seed=REPORTING_SEED, threads=1
-        )
-        print(f"{run.folder}: {run.steps:,} decisions, wins {tested.results[0].win_rate:.0%}")
+        agent = f"{run.folder}{search}"
+        print(f"{run.folder}: {run.steps:,} decisions")
+        print(evaluate(game, agent, ["greedy", "expert"], seed=REPORTING_SEED, threads=1))
+        print(rate(game, agent, games=400, threads=1).conclusion(), flush=True)
 
 
 def line(folder: Path, name: str) -> Line:
@@ -66,7 +68,7 @@ def chart(out: Path) -> bytes:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, required=True)
-    parser.add_argument("--minutes", type=float, default=2)
+    parser.add_argument("--minutes", type=float, default=10)
     parser.add_argument("--games", nargs="*", default=GAMES, help="to train on")
     parser.add_argument("--chart", type=Path, help="write the curves as an SVG file")
     arguments = parser.parse_args()

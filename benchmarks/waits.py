@@ -1,6 +1,6 @@
-"""A newcomer's three waits with an empty compile cache, beside those of an earlier commit.
+"""A newcomer's three waits with an empty compile cache, beside those of an earlier commit if given.
 
-    python benchmarks/waits.py b7ddd53
+    python benchmarks/waits.py [COMMIT]
 
 Each wait is the wall time of a new Python process, imports included. The commits take turns.
 """
@@ -55,22 +55,26 @@ def seconds(script: str, source: Path) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("commit")
+    parser.add_argument("commit", nargs="?")
     parser.add_argument("--rounds", type=int, default=1)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as earlier:
-        archive = subprocess.check_output(["git", "archive", arguments.commit], cwd=ROOT)
-        subprocess.run(["tar", "-x", "-C", earlier], input=archive, check=True)
+        sources = {"now": ROOT}
+        if arguments.commit:
+            archive = subprocess.check_output(["git", "archive", arguments.commit], cwd=ROOT)
+            subprocess.run(["tar", "-x", "-C", earlier], input=archive, check=True)
+            sources[arguments.commit] = Path(earlier)
         for game in ("basilica_v0", "istanbul_v1"):
             for name, script in WAITS.items():
                 rounds = [
-                    [seconds(script.format(game=game), source) for source in (Path(earlier), ROOT)]
+                    [seconds(script.format(game=game), source) for source in sources.values()]
                     for _ in range(arguments.rounds)
                 ]
-                then, now = map(statistics.median, zip(*rounds, strict=True))
-                print(
-                    f"{game}, {name}: {then:.1f} s, now {now:.1f} s ({now / then:.2f})", flush=True
+                medians = map(statistics.median, zip(*rounds, strict=True))
+                waits = (
+                    f"{when} {wait:.1f} s" for when, wait in zip(sources, medians, strict=True)
                 )
+                print(f"{game}, {name}: {', '.join(waits)}", flush=True)
 
 
 if __name__ == "__main__":

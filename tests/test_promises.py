@@ -69,6 +69,11 @@ def test_a_stopped_run_of_lookahead_resumes(tmp_path, game, network):
     assert (resumed.model.network.kind, resumed.resumed_at, resumed.steps) == (network, 64, 128)
 
 
+def test_a_run_that_stopped_on_its_detour_resumes(tmp_path):
+    resumed = train(PIG, shutil.copytree(STORED / "detour-run", tmp_path / "run"), resume=True)
+    assert (resumed.settings.detour, resumed.resumed_at, resumed.steps) == (0.3, 32, 128)
+
+
 def test_a_stored_run_still_knows_its_game_and_its_network(tmp_path):
     """Its fingerprints are of Pig and of the example's network."""
     register_algorithm("margin_ppo", margin_head.MarginPPO, margin_head.MarginSettings)

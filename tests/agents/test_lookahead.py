@@ -51,6 +51,19 @@ def test_the_compiled_network_equals_torchs(setup, kind, widths):
     np.testing.assert_allclose(compiled, network.values(batch).detach(), rtol=1e-4, atol=1e-5)
 
 
+def test_centring_keeps_the_values_and_spares_the_rows_of_constant_inputs(setup):
+    network = random_network(setup.rules, "general")
+    batch = described(setup, network)[1]
+    before, one = network.values(batch).detach(), batch._replace(rows=batch.rows[:1])
+    with network.centred(sparse.mean_input(one, len(network.whole))):
+        torch.testing.assert_close(network.values(batch), before, rtol=1e-3, atol=1e-4)
+        centred, bias = torch.autograd.grad(
+            network.values(one), (network.whole, network.first_bias)
+        )
+    torch.testing.assert_close(network.values(batch), before, rtol=1e-3, atol=1e-4)
+    assert centred.abs().max() < 1e-4 * bias.abs().max()
+
+
 @pytest.mark.parametrize("kind", ["value", "general"])
 def test_the_compiled_gradient_equals_torchs(setup, kind):
     network = random_network(setup.rules, kind)

@@ -13,6 +13,7 @@ from stable_baselines3.common.vec_env import VecMonitor
 from meeplezoo.train import train
 from meeplezoo.train.storage.metrics import Metrics
 from meeplezoo.wrappers.sb3 import SeatVecEnv
+from tests.envs.istanbul.table import table as bazaar
 from tests.train.test_runs import TINY
 
 
@@ -89,3 +90,18 @@ def test_the_stock_progress_bar_works_with_minutes(tmp_path):
     bar, timed = ProgressBarCallback(), TINY | {"steps": None, "minutes": 0.001}
     run = train("basilica", tmp_path, callback=bar, **timed)
     assert bar.pbar.n == run.steps == run.model._total_timesteps
+
+
+def test_shaping_by_score_pays_for_rubies_and_nothing_else(tmp_path):
+    paid = []
+    game = bazaar(at="gemstone dealer", lira=60)
+    settings = {"shape_by_score": True, "shaping": 0.25, "schedule": "constant", "league": 0}
+
+    def keep(local, _):
+        paid.extend(local["seat_rewards"].tolist())
+        return True
+
+    settings |= {"starts": [game], "options": {"num_players": game.num_players}}
+    train("istanbul", tmp_path, callback=keep, **TINY | settings)
+    rubies = np.array(paid).max(axis=1) / 0.25
+    assert set(rubies.round(4)) == {0, 1}

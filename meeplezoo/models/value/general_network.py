@@ -1,8 +1,9 @@
 """The network `general`: a value network that knows nothing of any one game."""
 
+import contextlib
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -51,14 +52,34 @@ class GeneralNetwork(ValueNetwork):
         self.register_buffer("scales", scales, persistent=False)
         self.register_buffer("games", torch.zeros(()))
         self.register_buffer("squared_lead", torch.zeros(()))
+        self._mean: Tensor | None = None
         self._symmetries = np.arange(rules.observation.size, dtype=np.uint16)[None]
 
     @staticmethod
     def evaluator_of(rules: Rules) -> Evaluator:
         return general_evaluator(rules)
 
-    def whole_rows(self) -> Tensor:
-        return self.whole * self.scales
+    def rows_and_bias(self) -> tuple[Tensor, Tensor]:
+        rows = self.whole * self.scales
+        return rows, self.first_bias if self._mean is None else self.first_bias - self._mean @ rows
+
+    @contextlib.contextmanager
+    def centred(self, mean_input: NDArray[np.float32]) -> Iterator[None]:
+        """Within it the values are the same, but `first_bias` is the sum at the mean input.
+
+        Hundreds of inputs are nearly always on. Otherwise each step of Adam would move all their
+        rows the same way, and that jolt would drown what the rare inputs have to teach.
+        """
+        mean = torch.from_numpy(mean_input).to(self.whole.device)
+        with torch.no_grad():
+            self.first_bias += mean @ self.rows_and_bias()[0]
+        self._mean = mean
+        try:
+            yield
+        finally:
+            with torch.no_grad():
+                self.first_bias.copy_(self.rows_and_bias()[1])
+            self._mean = None
 
     def augment_for(self, setups: list[Setup]) -> None:
         """From now on, minibatches hold twins under the symmetries that all these share."""

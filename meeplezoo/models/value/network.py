@@ -77,11 +77,13 @@ class ValueNetwork(Network):
         """A minibatch, from some of the records that the evaluator kept."""
         return SparseBatch(records, rows)
 
-    def whole_rows(self) -> Tensor:
-        return self.whole
+    def rows_and_bias(self) -> tuple[Tensor, Tensor]:
+        """Of the first layer, for the whole position."""
+        return self.whole, self.first_bias
 
     def values(self, batch: SparseBatch) -> Tensor:
-        joined = first_layer(batch, self.whole_rows(), self.part, self.first_bias)
+        rows, bias = self.rows_and_bias()
+        joined = first_layer(batch, rows, self.part, bias)
         units = torch.cat([joined, (_MIXING_SCALE * self.mixing(joined)).relu()], 1)
         estimates = torch.from_numpy(batch.records["estimate"][batch.rows]).to(units.device)
         return estimates + _OUTPUT_SCALE * (units @ self.output[:-1] + self.output[-1])
@@ -94,7 +96,8 @@ class ValueNetwork(Network):
                 "still play by the usual ones, which it runs in compiled code. To search with "
                 "layers of your own, subclass Network and use the algorithm alphazero"
             )
-        first = self.whole_rows(), self.part, self.first_bias, halves_of(self.part_width)
+        rows, bias = self.rows_and_bias()
+        first = rows, self.part, bias, halves_of(self.part_width)
         return Weights(
             first=FirstLayer(*map(_aligned, first)),
             mixing=_aligned(_MIXING_SCALE * self.mixing.weight.T),

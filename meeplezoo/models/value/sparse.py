@@ -27,6 +27,14 @@ def first_layer(batch: SparseBatch, whole: Tensor, part: Tensor, bias: Tensor) -
     return first_layer_in_torch(batch, whole, part, bias)
 
 
+def mean_input(batch: SparseBatch, size: int) -> NDArray[np.float32]:
+    """Of the whole position, as a dense vector."""
+    records = batch.records[batch.rows]
+    rows, entries = np.nonzero(np.arange(records["amounts"].shape[1]) < records["starts"][:, :1])
+    totals = np.bincount(records["indices"][rows, entries], records["amounts"][rows, entries], size)
+    return (totals / max(1, len(records))).astype(np.float32)
+
+
 def halves_of(part_width: int) -> Tensor:
     return torch.eye(2).repeat_interleave(part_width // 2, 1)
 

@@ -11,8 +11,9 @@ from meeplezoo.core.batch import Batch, Indices
 from meeplezoo.core.streams import derive_all
 from meeplezoo.models import Network
 from meeplezoo.train import Algorithm, Games
+from meeplezoo.train.algorithms.lookahead.detour import Detour, without
 from meeplezoo.train.algorithms.lookahead.rules_alone import (
-    DISCOUNT_PER_TURN,
+    DISCOUNT_PER_ROUND,
     squared_leads,
 )
 from meeplezoo.train.algorithms.lookahead.settings import LookaheadSettings
@@ -22,6 +23,7 @@ from meeplezoo.train.algorithms.lookahead.values import values_of
 # Errors are so small that their gradients would otherwise drown in Adam's epsilon.
 _LOSS_SCALE = 100.0
 _TASTE_LABEL = 30
+_SHARE_OF_IDLE_VIEWS = 0.25
 
 
 class LookaheadTD(Algorithm):
@@ -48,6 +50,11 @@ class LookaheadTD(Algorithm):
         self._strays = np.empty(shape, np.bool_)
         self._begins_turn = np.empty(shape, np.bool_)
         self._final_leads: list[float] = []
+        #: What each action added to its seat's lead in the rollout.
+        self._points = np.zeros(len(network.rules.actions))
+        self.detour = Detour(len(self._points), settings.detour)
+        if settings.detour:
+            self.saved = ("detour",)
         if self._network.values_forced_positions:
             for batch in games.batches:
                 batch.skip_forced = False
@@ -76,15 +83,26 @@ class LookaheadTD(Algorithm):
         for array in (self._values, self._finals, self._found):
             array.fill(np.nan)
         self._strays.fill(False)
+        self._points.fill(0)
         self._final_leads = []
         for step in range(self.settings.rollout):
             self._describe(step, player)
-            self._ended[step] = self.games.step(self._choose(step, player)).ended
+            self._ended[step] = self._play(self._choose(step, player))
             for final, part in zip(self.games.finals, self.games.parts, strict=True):
                 if len(ended := np.flatnonzero(self._ended[step, part])):
                     outputs = np.empty_like(self._inputs[step, part]), self._finals[step, part]
                     self._network.describe(player, final, ended, *outputs)
                     self._final_leads += squared_leads(final, ended).tolist()
+
+    def _play(self, actions: Indices) -> NDArray[np.bool_]:
+        """Returns where a game ended."""
+        before = np.concatenate(
+            [b.leads()[np.arange(len(b)), b.player] for b in self.games.batches]
+        )
+        made = self.games.step(actions)
+        gains = made.leads[np.arange(len(actions)), made.players] - before
+        self._points += np.bincount(made.actions, made.own * gains.clip(0), len(self._points))
+        return made.ended
 
     def _describe(self, step: int, player: Any) -> None:
         self._players[step], self._own_seats[step] = self.games.players, self.games.own_seats
@@ -95,26 +113,29 @@ class LookaheadTD(Algorithm):
 
     def _choose(self, step: int, player: Any) -> Indices:
         exploration = self.settings.exploration * (1 - self.progress)
+        forbidden = self.detour.forbidden(self.progress)
         actions = np.zeros(len(self.games), np.int64)
         is_own = self._own_seats[step, np.arange(len(actions)), self._players[step]]
         for batch, part in zip(self.games.batches, self.games.parts, strict=True):
             own = np.flatnonzero(is_own[part])
             noise = self.random.integers(0, 2**64, len(own), np.uint64)
-            values, _ = player.action_values(batch, own, noise)
+            legal, _ = player.action_values(batch, own, noise)
+            values = without(legal, forbidden)
             self._found[step, part][own] = values.max(axis=1)
             if self._random_play:
-                values = self._random_play.explored(values, self.progress, self.random)
+                values = self._random_play.explored(values, legal, self.progress, self.random)
             best = values.argmax(axis=1)
             chosen = _by_taste(values, batch, own, exploration) if exploration else best
             self._strays[step, part][own], actions[part][own] = chosen != best, chosen
         return actions
 
     def update(self) -> None:
-        settings, random, one_seat = self.settings, self.random, self._network.values_one_seat
+        settings, one_seat = self.settings, self._network.values_one_seat
         records = self._inputs.view(self._network.record)[..., 0]
         discounts = None
         if self._random_play and self._random_play.can_stall:
-            discounts = np.where(self._begins_turn, DISCOUNT_PER_TURN, 1)
+            seats = np.concatenate([np.full(len(b), b.num_players) for b in self.games.batches])
+            discounts = DISCOUNT_PER_ROUND ** (self._begins_turn / seats)
         targets = lambda_returns(
             self._values,
             self._found,
@@ -130,18 +151,31 @@ class LookaheadTD(Algorithm):
             targets = np.take_along_axis(targets, self._players[..., None], 2)
         else:
             targets[~self._own_seats] = np.nan
-        targets, records = targets.ravel(), records.ravel()
+            if self._random_play:
+                targets[self._idle_views()] = np.nan
+        self._fit(records.ravel(), targets.ravel())
+        self._network.count_games(self.from_all_ranks(self._final_leads))
+        self.detour.count(sum(self.from_all_ranks(self._points)), self.progress)
+
+    def _idle_views(self) -> NDArray[np.bool_]:
+        """Most of those of seats that wait in the middle of another's turn. They are much alike."""
+        waits = self._players[..., None] != np.arange(self.games.seats)
+        is_spared = self.random.random(waits.shape) >= _SHARE_OF_IDLE_VIEWS
+        return waits & ~self._begins_turn[..., None] & is_spared
+
+    def _fit(self, records: NDArray[Any], targets: NDArray[np.float32]) -> None:
+        settings, random = self.settings, self.random
         usable = np.flatnonzero(np.isfinite(targets))
         # Every rank takes as many steps, however many positions it has.
         count = max(1, round(max(self.from_all_ranks(len(usable))) / settings.minibatch))
-        for _ in range(settings.epochs):
-            for rows in np.array_split(random.permutation(usable), count):
-                values = self._network.values(records, rows, random)
-                errors = values - torch.from_numpy(targets[rows]).to(self.device)
-                loss = errors.square().sum() / max(1, len(rows))
-                self.learn(loss * _LOSS_SCALE)
-                self.log(loss=loss, value_loss=loss)
-        self._network.count_games(self.from_all_ranks(self._final_leads))
+        with self._network.centred(records, usable, random, self.from_all_ranks):
+            for _ in range(settings.epochs):
+                for rows in np.array_split(random.permutation(usable), count):
+                    values = self._network.values(records, rows, random)
+                    errors = values - torch.from_numpy(targets[rows]).to(self.device)
+                    loss = errors.square().sum() / max(1, len(rows))
+                    self.learn(loss * _LOSS_SCALE)
+                    self.log(loss=loss, value_loss=loss)
 
 
 def _by_taste(values: NDArray[np.float32], batch: Batch, games: Indices, size: float) -> Indices:

@@ -12,12 +12,14 @@ from meeplezoo.core.state import TRUNCATED
 _PROBING_GAMES = 256
 _LENGTH_OF_A_STALL = 1000
 #: Without it, seats that can put off the end learn to. It makes any other game short-sighted.
-DISCOUNT_PER_TURN = 0.97
+DISCOUNT_PER_ROUND = 0.96
 # Short games repeat themselves unless some moves are random. Long ones part by themselves.
 _SHORT_GAME, _MOST_RANDOM_MOVES = 10, 0.25
 # In a race, a place that once looked poor would never be visited again.
-_RANDOM_MOVES_IN_A_RACE = 0.05
+_RANDOM_MOVES_IN_A_RACE = 0.02
 _TEMPERATURE = 0.01
+
+Values = NDArray[np.float32]
 
 
 class RandomPlay(NamedTuple):
@@ -36,15 +38,18 @@ class RandomPlay(NamedTuple):
         return cls(decisions, is_truncated or decisions > _LENGTH_OF_A_STALL, leads)
 
     def explored(
-        self, values: NDArray[np.float32], progress: float, random: np.random.Generator
-    ) -> NDArray[np.float32]:
-        """Values with a little noise, and for some decisions nothing but noise."""
+        self, values: Values, of_all: Values, progress: float, random: np.random.Generator
+    ) -> Values:
+        """Values with a little noise, and for some decisions nothing but noise.
+
+        Those choose among `of_all`, forbidden actions too, so that a detour cannot stall a game.
+        """
         share = min(_MOST_RANDOM_MOVES, (_SHORT_GAME / max(1.0, self.decisions)) ** 2)
         share = max(share, _RANDOM_MOVES_IN_A_RACE * self.can_stall)
         is_random = random.random(len(values)) < share
         temperatures = np.where(is_random, 1e3, _TEMPERATURE * (1 - progress / 2))
-        rows, actions = np.nonzero(np.isfinite(values))
-        noisy = values.copy()
+        noisy = np.where(is_random[:, None], of_all, values)
+        rows, actions = np.nonzero(np.isfinite(noisy))
         noisy[rows, actions] += temperatures[rows] * random.gumbel(size=len(rows))
         return noisy
 

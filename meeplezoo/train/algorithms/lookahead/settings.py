@@ -1,5 +1,6 @@
 """The settings of `lookahead`."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,9 @@ if TYPE_CHECKING:
 class LookaheadSettings(Settings):
     td_lambda: float = setting(0.7, "lambda of the value targets", 0, 1)
     exploration: float = setting(0.0, "size of each seat's random tastes, in units of value", 0, 10)
+    detour: float = setting(
+        0.0, "share of the run in which the action that scores most is forbidden", 0, 0.9
+    )
 
     network: str = "value"
     games: int = 256
@@ -22,11 +26,26 @@ class LookaheadSettings(Settings):
     league: float = 0.0
 
     def defaults_for(self, rules: "Rules") -> dict[str, Any]:
-        if self.network == "general":
-            from meeplezoo.models.value.general_inputs import SMALL_OBSERVATION
+        if self.network == "value":
+            return dict(rules.lookahead.training) if rules.lookahead else {"network": "general"}
+        is_from_scratch = self.start_from is None and self.schedule != "constant"
+        shared = {"detour": 0.3 if is_from_scratch else 0.0}
+        if self.network != "general":
+            return shared | {"optimizer": "soap", "learning_rate": 2e-3, "rollout": 16}
+        return shared | {"network": "general"} | _defaults_of_general(rules)
 
-            options = {"width": 192} if rules.observation.size < SMALL_OBSERVATION else {}
-            return {"network": "general", "network_options": options, "learning_rate": 8e-3}
-        if self.network != "value":
-            return {"optimizer": "soap", "learning_rate": 2e-3, "games": 256, "rollout": 16}
-        return dict(rules.lookahead.training) if rules.lookahead else {"network": "general"}
+    def idle_settings(self) -> Iterator[tuple[tuple[str, ...], str]]:
+        yield from super().idle_settings()
+        if self.schedule == "constant":
+            yield ("detour",), "schedule"
+
+
+def _defaults_of_general(rules: "Rules") -> dict[str, Any]:
+    from meeplezoo.models.value.general_inputs import SMALL_OBSERVATION, encoding_of
+
+    if rules.observation.size < SMALL_OBSERVATION:
+        return {"network_options": {"width": 192}, "learning_rate": 8e-3}
+    # A long game changes slowly, so a rollout needs many games more than it needs many steps.
+    sizes = {"games": 1024, "rollout": 16, "minibatch": 1024}
+    options = {} if encoding_of(rules).part.size else {"width": 128}
+    return sizes | {"network_options": options, "learning_rate": 1.5e-2}

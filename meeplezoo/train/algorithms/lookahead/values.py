@@ -18,9 +18,11 @@ from meeplezoo.models.networks import Network
 from meeplezoo.models.value.general_network import GeneralNetwork
 from meeplezoo.models.value.inputs import always
 from meeplezoo.models.value.network import ValueNetwork
+from meeplezoo.models.value.sparse import mean_input
 from meeplezoo.train.algorithms.lookahead.rules_alone import RandomPlay
 
 _VALUE_OF_A_USUAL_LEAD = 0.25
+_ROWS_FOR_A_MEAN = 512
 
 
 class CompiledValues:
@@ -60,6 +62,15 @@ class CompiledValues:
 
     def values(self, records: NDArray[Any], rows: Indices, random: Any) -> torch.Tensor:
         return self._network.values(self._network.batch_of(records, rows, random))
+
+    def centred(
+        self, records: NDArray[Any], rows: Indices, random: Any, from_all_ranks: Any
+    ) -> contextlib.AbstractContextManager[None]:
+        """A context in which `general` learns about the mean input of those rows."""
+        if not isinstance(network := self._network, GeneralNetwork):
+            return contextlib.nullcontext()
+        some = network.batch_of(records, random.permutation(rows)[:_ROWS_FOR_A_MEAN], random)
+        return network.centred(np.mean(from_all_ranks(mean_input(some, len(network.whole))), 0))
 
     def count_games(self, squared_leads: list[list[float]]) -> None:
         if isinstance(self._network, GeneralNetwork):
@@ -106,6 +117,9 @@ class TorchValues:
         )
         with self._autocast():
             return estimates + self._network(observations, masks)[1].float()
+
+    def centred(self, *_: Any) -> contextlib.AbstractContextManager[None]:
+        return contextlib.nullcontext()
 
     def count_games(self, squared_leads: list[list[float]]) -> None:
         """Its scale stays that of random play."""
