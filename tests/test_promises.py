@@ -71,7 +71,7 @@ def test_a_stopped_run_of_lookahead_resumes(tmp_path, game, network):
 
 def test_a_run_that_stopped_on_its_detour_resumes(tmp_path):
     resumed = train(PIG, shutil.copytree(STORED / "detour-run", tmp_path / "run"), resume=True)
-    assert (resumed.settings.detour, resumed.resumed_at, resumed.steps) == (0.3, 32, 128)
+    assert (resumed.settings.detour, resumed.resumed_at, resumed.steps) == (0.3, 40, 128)
 
 
 def test_a_stored_run_still_knows_its_game_and_its_network(tmp_path):

@@ -40,7 +40,7 @@ class Replay:
     def _repr_html_(self) -> str:
         frame = 'title="A replay" sandbox="allow-scripts" width="100%" height="760"'
         # Without a base, the page's links to its own moves would lead to the notebook.
-        page = html.escape(f'{self.html}<base href="about:srcdoc">')
+        page = html.escape(f'<base href="about:srcdoc">{self.html}')
         return f'<iframe {frame} srcdoc="{page}"></iframe>'
 
 

@@ -101,7 +101,7 @@ def test_shaping_by_score_pays_for_rubies_and_nothing_else(tmp_path):
         paid.extend(local["seat_rewards"].tolist())
         return True
 
-    settings |= {"starts": [game], "options": {"num_players": game.num_players}}
+    settings |= {"starts": [game], "options": {"num_players": 3, "layout": "ordered"}}
     train("istanbul", tmp_path, callback=keep, **TINY | settings)
     rubies = np.array(paid).max(axis=1) / 0.25
     assert set(rubies.round(4)) == {0, 1}

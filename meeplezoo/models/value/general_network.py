@@ -72,7 +72,7 @@ class GeneralNetwork(ValueNetwork):
         """
         mean = torch.from_numpy(mean_input).to(self.whole.device)
         with torch.no_grad():
-            self.first_bias += mean @ self.rows_and_bias()[0]
+            self.first_bias.add_(mean @ self.rows_and_bias()[0])
         self._mean = mean
         try:
             yield

@@ -155,7 +155,7 @@ class LookaheadTD(Algorithm):
                 targets[self._idle_views()] = np.nan
         self._fit(records.ravel(), targets.ravel())
         self._network.count_games(self.from_all_ranks(self._final_leads))
-        self.detour.count(sum(self.from_all_ranks(self._points)), self.progress)
+        self.detour.count(np.sum(self.from_all_ranks(self._points), 0), self.progress)
 
     def _idle_views(self) -> NDArray[np.bool_]:
         """Most of those of seats that wait in the middle of another's turn. They are much alike."""
