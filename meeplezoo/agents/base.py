@@ -124,7 +124,7 @@ class Agent(abc.ABC):
 def is_outside(agent: Agent) -> bool:
     """Whether a user wrote any of its methods: in a subclass, or on the object itself."""
     is_ours = type(agent).__module__.startswith("meeplezoo.")
-    return not is_ours or not _METHODS.isdisjoint(vars(agent))
+    return not is_ours or any(callable(vars(agent).get(name)) for name in _METHODS)
 
 
 def runs_users_code(agent: Agent) -> bool:

@@ -5,6 +5,7 @@ import pytest
 
 from meeplezoo import basilica_v0, istanbul_v1
 from meeplezoo.agents import make_agent
+from meeplezoo.agents.base import runs_users_code
 from meeplezoo.agents.decisions import Decisions, part_of
 from meeplezoo.core.errors import IllegalActionError, InputError
 from meeplezoo.evaluate import evaluate
@@ -35,6 +36,12 @@ class Remembering:
         self.slots |= set(slots[new])
         assert self.slots >= set(slots)
         return masks.argmax(axis=1)
+
+
+@pytest.mark.parametrize("name", ["random", *THINKERS])
+def test_none_of_our_agents_is_taken_for_a_users(name):
+    """Its deals would not be paired, and each of its decisions would cost a copy of the games."""
+    assert not runs_users_code(make_agent(name, "basilica"))
 
 
 @pytest.mark.parametrize("name", ["random", *THINKERS, "py:tests.agents.test_agents:by_checksum"])
