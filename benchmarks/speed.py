@@ -1,6 +1,6 @@
 """Both games beside PettingZoo, Pgx, OpenSpiel and stock MaskablePPO, in one run.
 
-    pip install ".[peers]" && python benchmarks/speed.py --chart docs/pictures/speed.svg
+    pip install ".[peers]" && python benchmarks/speed.py --chart speed.svg
 
 Run it on an idle machine. It prints Markdown tables.
 """

@@ -11,7 +11,7 @@ from meeplezoo.cli.main import build_parsers, main
 from meeplezoo.train.reporting.groups import open_runs
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 TRAINING = "--minutes 0.001 --games 16 --evaluation-games 2 --threads 1"
 BRIEFLY = {
     "train": TRAINING,
@@ -47,7 +47,8 @@ def test_commands_and_snippets_run(page, tmp_path, monkeypatch):
             with open(part_of_file[1], "a") as file:
                 file.write(code)
         elif language == "python":
-            exec(compile(code, page.name, "exec"), names)
+            if page.name != "tutorial.md":  # Its notebook runs these.
+                exec(compile(code, page.name, "exec"), names)
         else:
             for command in re.findall(r"(?:^|&& )meeplezoo ([^&\n]+)", code, re.M):
                 run_command(command)
