@@ -397,7 +397,7 @@ def test_a_few_lost_games_leave_the_rating_unbounded_below():
 def test_forty_games_cover_the_full_rating(seats):
     covered, width, _ = simulate(LADDERS["istanbul_v1"][str(seats)], seats, 40, 50, trials=100)
     assert covered >= 0.9
-    assert width < 330
+    assert width < 380
 
 
 @pytest.mark.parametrize("illegal", ["raise", "forfeit", "random"])

@@ -16,7 +16,10 @@ class LookaheadSettings(Settings):
     td_lambda: float = setting(0.7, "lambda of the value targets", 0, 1)
     exploration: float = setting(0.0, "size of each seat's random tastes, in units of value", 0, 10)
     detour: float = setting(
-        0.0, "share of the run in which the action that scores most is forbidden", 0, 0.9
+        0.0,
+        "share of the run without the top-scoring action; 0.3 unless the network is value",
+        0,
+        0.9,
     )
 
     network: str = "value"
