@@ -40,12 +40,12 @@ def played(game, agent, **how):
 
 
 def test_a_users_network_with_a_memory_plays_without_its_code(tmp_path, monkeypatch):
-    register_network("remembering", Remembering)
+    register_network("remembering_in_onnx", Remembering)
     torch.manual_seed(0)
     options = {"num_players": 3, "max_rounds": 5}
-    checkpoint = Checkpoint(build_network(istanbul_v1.rules, "remembering"), options, 77)
+    checkpoint = Checkpoint(build_network(istanbul_v1.rules, "remembering_in_onnx"), options, 77)
     export_onnx(checkpoint, tmp_path / "mine.ONNX")
-    monkeypatch.delitem(_NETWORKS, "remembering")
+    monkeypatch.delitem(_NETWORKS, "remembering_in_onnx")
     assert played("istanbul", tmp_path / "mine.ONNX") == played("istanbul", checkpoint)
     agent = make_agent(str(tmp_path / "mine.ONNX"), "istanbul")
     assert (agent.trained_for, agent.trained_with["num_players"]) == (77, 3)

@@ -65,7 +65,8 @@ class LearningCurves:
     def _repr_html_(self) -> str:
         table = notebook_table(f"Learning {self.game}", [self._rows()], self._notices())
         figure = base64.b64encode(self._figure(".svg", None, columns=2)).decode()
-        return f'{table}<img alt="Learning curves" src="data:image/svg+xml;base64,{figure}">'
+        source = f"data:image/svg+xml;base64,{figure}"
+        return f'{table}<img alt="Learning curves" style="max-width: 100%" src="{source}">'
 
     def findings(self) -> list[str]:
         """Whether the group that ends best is better than each other one."""
