@@ -211,7 +211,7 @@ def test_bad_names(name, complaint):
 
 
 def test_gumbel_by_name_plays_each_game_as_it_would_alone(monkeypatch):
-    monkeypatch.setattr("meeplezoo.agents.search.gumbel_agent._BYTES_OF_TREES", 200_000)
+    monkeypatch.setattr("meeplezoo.agents.search.gumbel_agent.BYTES_OF_TREES", 200_000)
     agent, batch = make_agent("pretrained+gumbel:8", "basilica"), basilica_v0.batch(12, 0)
     noise, new = np.arange(12, dtype=np.uint64), np.ones(12, bool)
     together = Decisions(batch, np.arange(12), noise, new)

@@ -42,7 +42,7 @@ from meeplezoo.core.system.limits import require_memory
 MAX_SIMULATIONS = 1_000_000
 _EXPLORATION = 0.4
 _EXPLORATION_WITH_RANDOM_PLAYOUTS = 2.0
-_BYTES_OF_TREES = 128 << 20
+BYTES_OF_TREES = 128 << 20
 MOST_SEATS = 16
 
 
@@ -53,7 +53,7 @@ def checked_simulations(simulations: Any) -> int:
 def tree_batches(decisions: Decisions, simulations: int) -> Iterator[tuple[slice, Tree]]:
     """The decisions in parts, each with empty trees, so that memory stays bounded."""
     rules, count = decisions.batch.rules, len(decisions.games)
-    size = max(decisions.batch.threads, _BYTES_OF_TREES // tree_bytes(rules, simulations))
+    size = max(decisions.batch.threads, BYTES_OF_TREES // tree_bytes(rules, simulations))
     at_once = min(size, count)
     setting = f"a search of {simulations:,} simulations with threads={decisions.batch.threads}"
     require_memory(at_once * tree_bytes(rules, simulations), setting)

@@ -96,6 +96,8 @@ class LookaheadTD(Algorithm):
 
     def _play(self, actions: Indices) -> NDArray[np.bool_]:
         """Returns where a game ended."""
+        if not self.detour.is_counting(self.progress):
+            return self.games.step(actions).ended
         before = np.concatenate(
             [b.leads()[np.arange(len(b)), b.player] for b in self.games.batches]
         )
@@ -155,7 +157,8 @@ class LookaheadTD(Algorithm):
                 targets[self._idle_views()] = np.nan
         self._fit(records.ravel(), targets.ravel())
         self._network.count_games(self.from_all_ranks(self._final_leads))
-        self.detour.count(np.sum(self.from_all_ranks(self._points), 0), self.progress)
+        if self.detour.is_counting(self.progress):
+            self.detour.count(np.sum(self.from_all_ranks(self._points), 0), self.progress)
 
     def _idle_views(self) -> NDArray[np.bool_]:
         """Most of those of seats that wait in the middle of another's turn. They are much alike."""

@@ -25,9 +25,13 @@ class Detour:
     def load_state_dict(self, state: dict[str, NDArray[np.float64]]) -> None:
         self._points = state["points"]
 
+    def is_counting(self, progress: float) -> bool:
+        """Whether the points can still decide a ban."""
+        return progress < _TRIED and self._end > _WATCHED
+
     def count(self, points: NDArray[np.float64], progress: float) -> None:
         """Add the points that each action scored in a rollout."""
-        if progress < _TRIED:
+        if self.is_counting(progress):
             self._points[int(progress >= _WATCHED)] += points
 
     def forbidden(self, progress: float) -> int | None:
