@@ -7,6 +7,7 @@ python examples/language_model.py basilica --games 2
 import argparse
 import inspect
 import itertools
+import json
 
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer, DynamicCache
@@ -53,19 +54,27 @@ class LocalModel:
         return OPENING + reply.strip().partition("\n")[0]
 
 
+def game_option(text: str) -> tuple[str, object]:
+    """NAME=VALUE, where the value is JSON or else plain text."""
+    name, value = text.split("=", 1)
+    try:
+        return name, json.loads(value)
+    except ValueError:
+        return name, value
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("game")
     parser.add_argument("--model", default=MODEL)
     parser.add_argument("--games", type=int, default=2)
     parser.add_argument("--retries", type=int, default=0)
-    parser.add_argument("--option", action="append", default=[], help="NAME=VALUE, of the game")
+    parser.add_argument("--option", type=game_option, action="append", default=[])
     arguments = parser.parse_args()
 
     model = LocalModel(arguments.model)
     agent = TextAgent(model.ask, name=arguments.model, retries=arguments.retries, recent=4)
-    pairs = (option.split("=", 1) for option in arguments.option)
-    options = {name: int(value) if value.isdigit() else value for name, value in pairs}
+    options = dict(arguments.option)
     result = evaluate(
         arguments.game, agent, "random", games=arguments.games, illegal="random", **options
     )
