@@ -2,6 +2,7 @@
 
 import contextlib
 
+import numpy as np
 import pytest
 import torch
 from pig import PIG
@@ -64,6 +65,34 @@ def test_alphazero_does_not_take_the_leagues_blunders_for_its_own(tmp_path):
     train(LAST_STONE, tmp_path, **ONE_STEP | settings)
     assert len(targets) > 100
     assert sum(targets) / len(targets) > 0.95
+
+
+def test_alphazero_learns_from_the_scores_of_a_game_that_stalls_before_any_game_ends(tmp_path):
+    def mean_targets(folder, **settings):
+        """Of a seat that is two rubies ahead, and of its rival."""
+        found = []
+
+        class Watched(AlphaZero):
+            def value_targets(self, rollout, values):
+                ahead = rollout._replace(leads=np.broadcast_to([2, -2], rollout.leads.shape))
+                targets = super().value_targets(ahead, np.zeros_like(values))
+                found.extend(targets[rollout.players == seat].mean() for seat in range(2))
+                return targets
+
+        register_algorithm("watched", Watched)
+        settings |= {"algorithm": "watched", "options": {"num_players": 2}, "rollout": 32}
+        train("istanbul", folder, **ONE_STEP | settings)
+        return found
+
+    ahead, behind = mean_targets(tmp_path / "default")
+    assert ahead > 0.1
+    assert behind < -0.1
+    assert mean_targets(tmp_path / "undiscounted", gamma=1) == [0, 0]
+
+
+def test_alphazero_discounts_no_game_that_ends_by_itself(tmp_path):
+    settings = train(PIG, tmp_path, algorithm="alphazero", **ONE_STEP).settings
+    assert (settings.gamma, settings.value_weight) == (1, 1)
 
 
 def test_starts_may_be_games_and_positions(tmp_path):

@@ -69,11 +69,12 @@ class AlphaZero(Algorithm):
         """
         unknown = np.full((len(self.games), self.games.seats), np.nan)
         advantages = turn_aware_advantages(
-            rewards=self.rewards(rollout),
+            rewards=self.rewards(rollout) + self.standings(rollout),
             values=values,
             players=rollout.players,
             ended=rollout.ended,
             last_values=unknown,
+            gamma=self.settings.gamma,
             gae_lambda=self.settings.value_lambda,
         )
         # Only the search tells what a position is worth where the league chose the move, and
@@ -90,6 +91,15 @@ class AlphaZero(Algorithm):
         self.usual_margin = memory * self.usual_margin + (1 - memory) * size
         share = self.settings.margin * (1 - self.progress)
         return (1 - share) * rollout.rewards + share * np.tanh(final_leads / self.usual_margin)
+
+    def standings(self, rollout: Transition) -> np.ndarray:
+        """What the discount takes from the future, each decision is paid by its seat's lead.
+
+        So a value is a weighted mean of the coming leads and the result, and an early point counts.
+        """
+        decides = rollout.players[..., None] == np.arange(self.games.seats)
+        leads = np.tanh(rollout.leads / (1 + self.usual_margin))
+        return (1 - self.settings.gamma) * decides * leads
 
     def store(self, **columns: np.ndarray) -> None:
         count = self.settings.rollout * len(self.games)
@@ -108,7 +118,7 @@ class AlphaZero(Algorithm):
             log_policy = torch.where(masks, logits, _ILLEGAL_LOGIT).log_softmax(1)
             policy_loss = -(policies * log_policy).sum(1).mean()
             value_loss = (values - targets).square().mean()
-            self.learn(policy_loss + value_loss)
+            self.learn(policy_loss + settings.value_weight * value_loss)
             self.log(loss=policy_loss + value_loss, policy_loss=policy_loss, value_loss=value_loss)
 
     def draw_minibatch(self) -> list[torch.Tensor]:

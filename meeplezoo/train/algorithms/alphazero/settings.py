@@ -1,5 +1,6 @@
 """The settings of `alphazero`."""
 
+import functools
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +10,21 @@ from meeplezoo.train.settings.fields import setting
 if TYPE_CHECKING:
     from meeplezoo.core.contract import Rules
 
+# For a network that is costly to run, SOAP's own cost hardly counts.
+_FOR_ENTITIES = {"optimizer": "soap", "minibatch": 512, "learning_rate": 4e-3, "simulations": 8}
+# Where random games never end, only the scores teach. They move so seldom that the values' errors
+# are tiny, and the policy's loss would drown them.
+_FOR_A_GAME_THAT_STALLS = {
+    "gamma": 0.96,
+    "value_weight": 100.0,
+    "value_lambda": 0.9,
+    "rollout": 32,
+    "epochs": 2,
+    "optimizer": "soap",
+    "minibatch": 512,
+    "simulations": 8,
+}
+
 
 @dataclass(frozen=True)
 class AlphaZeroSettings(Settings):
@@ -16,6 +32,8 @@ class AlphaZeroSettings(Settings):
     buffer: int = setting(65_536, "decisions in the replay buffer of each rank", 1, 10**8)
     value_lambda: float = setting(0.7, "lambda of the value targets; 1 is the outcome", 0, 1)
     margin: float = setting(0.5, "share of the final lead in the reward; it fades to zero", 0, 1)
+    gamma: float = setting(1.0, "discount in favour of the present lead; 0.96 if games stall", 0, 1)
+    value_weight: float = setting(1.0, "weight of the value loss; 100 if games stall", 0, 1000)
 
     games: int = 256
     rollout: int = 16
@@ -26,7 +44,14 @@ class AlphaZeroSettings(Settings):
     bfloat16: bool = False
 
     def defaults_for(self, rules: "Rules") -> dict[str, Any]:
-        """For a network that is costly to run, SOAP's own cost hardly counts."""
-        tuned = {"optimizer": "soap", "minibatch": 512, "learning_rate": 4e-3, "simulations": 8}
-        is_tuned = self.network == "entities"
-        return unless_repeated(tuned, type(self), AlphaZeroSettings) if is_tuned else {}
+        tuned = _FOR_ENTITIES if self.network == "entities" else {}
+        if _can_stall(rules):
+            tuned = tuned | _FOR_A_GAME_THAT_STALLS
+        return unless_repeated(tuned, type(self), AlphaZeroSettings) if tuned else {}
+
+
+@functools.cache
+def _can_stall(rules: "Rules") -> bool:
+    from meeplezoo.train.algorithms.lookahead.rules_alone import RandomPlay  # It is slow to load.
+
+    return RandomPlay.of([rules.setup()]).can_stall
