@@ -21,8 +21,16 @@ ALGORITHMS = {
     "alphazero": ({"network": "entities", "network_options": {"width": 32}}, "+search:64"),
     "ppo": ({"network": "entities", "shaping": 0, "league": 0}, ""),
 }
-#: Random games of Istanbul never end, so wins alone would give PPO no reward.
-CHANGES = {("istanbul", "ppo"): {"shaping": 0.5, "shape_by_score": True}}
+CHANGES = {
+    ("basilica", "lookahead"): {
+        "network_options": {"cells": False, "part_width": 128},
+        "learning_rate": 0.01,
+    },
+    # Random games of Istanbul never end, so wins alone would give PPO no reward.
+    ("istanbul", "ppo"): {"shaping": 0.5, "shape_by_score": True},
+    # A search calls its network so often that the quicker one learns more in the time.
+    ("istanbul", "alphazero"): {"network": "mlp", "network_options": {"widths": [128, 128]}},
+}
 
 
 def train_and_test(game: str, algorithm: str, out: Path, minutes: float) -> None:

@@ -14,7 +14,6 @@ from meeplezoo.models import build_network, load_checkpoint
 from meeplezoo.models.export import export_onnx, export_sb3
 from meeplezoo.models.shipped import shipped_path
 from meeplezoo.models.value import sparse
-from meeplezoo.models.value.general_inputs import encoding_of, general_evaluator
 from meeplezoo.models.value.network import ValueNetwork
 from tests.envs.basilica.table import table as basilica_table
 from tests.envs.istanbul.table import table as istanbul_table
@@ -55,13 +54,34 @@ def test_centring_keeps_the_values_and_spares_the_rows_of_constant_inputs(setup)
     network = random_network(setup.rules, "general")
     batch = described(setup, network)[1]
     before, one = network.values(batch).detach(), batch._replace(rows=batch.rows[:1])
-    with network.centred(sparse.mean_input(one, len(network.whole))):
+    with network.centred(sparse.mean_inputs(one, len(network.whole), len(network.part))):
         torch.testing.assert_close(network.values(batch), before, rtol=1e-3, atol=1e-4)
         centred, bias = torch.autograd.grad(
             network.values(one), (network.whole, network.first_bias)
         )
     torch.testing.assert_close(network.values(batch), before, rtol=1e-3, atol=1e-4)
     assert centred.abs().max() < 1e-4 * bias.abs().max()
+
+
+def test_centring_spares_what_all_groups_share():
+    setup = find_game("basilica").setup()
+    network = random_network(setup.rules, "general")
+    batch = described(setup, network)[1]
+    shared = network.lookahead.part.slices["piece"].start
+    with network.centred(sparse.mean_inputs(batch, len(network.whole), len(network.part))):
+        (gradient,) = torch.autograd.grad(network.values(batch).sum(), network.part)
+    assert gradient[shared].abs().max() < 1e-3 * gradient.abs().max()
+
+
+def test_without_cells_the_board_counts_only_through_its_groups():
+    setup = find_game("basilica").setup()
+    for cells in (False, True):
+        network = random_network(setup.rules, "general", cells=cells)
+        before, _ = described(setup, network)
+        network.whole.data[setup.rules.planes.site_entries.ravel()] += 1
+        assert np.array_equal(described(setup, network)[0], before) != cells
+    with pytest.raises(InputError, match="no groups in istanbul_v1"):
+        build_network(find_game("istanbul"), "general", cells=False)
 
 
 @pytest.mark.parametrize("kind", ["value", "general"])
@@ -84,25 +104,35 @@ def test_a_subclass_with_other_layers_is_refused():
         make_agent(Doubled(find_game("basilica")), "basilica")
 
 
+def groups_in(game, **options):
+    network = random_network(game.rules, "general", **options)
+    record, layout = np.zeros(1, network.evaluator.record), network.lookahead.part
+    record["seen"][0, : game.rules.observation.size] = game.observe(0)["observation"]
+    (inputs,) = network.batch_of(record, np.arange(1), np.random.default_rng(0)).records
+    for start, stop in itertools.pairwise(inputs["starts"][: inputs["parts"] + 1]):
+        dense = np.zeros(layout.size)
+        dense[inputs["indices"][start:stop]] = inputs["amounts"][start:stop]
+        yield {name: field.nonzero()[0].tolist() for name, field in layout.split(dense).items()}
+
+
 def test_the_groups_on_a_board_are_its_connected_pieces():
     """Two reds joined at an edge, with a builder; a lone blue; a lone red with a builder."""
     game = basilica_table("a1 red 0, a2 red, b1 blue, c1 red 1")
-    encoding = encoding_of(game.rules)
-    view = np.zeros(encoding.room, np.int8)
-    view[: game.rules.observation.size] = game.observe(0)["observation"]
-    record = np.zeros(1, general_evaluator(game.rules).record)
-    record["seen"] = view
-    batch = random_network(game.rules, "general").batch_of(
-        record, np.arange(1), np.random.default_rng(0)
-    )
-    (inputs,), groups = batch.records, []
-    for start, stop in itertools.pairwise(inputs["starts"][: inputs["parts"] + 1]):
-        dense = np.zeros(encoding.part.size)
-        dense[inputs["indices"][start:stop]] = inputs["amounts"][start:stop]
-        fields = encoding.part.split(dense)
-        inside = [game.rules.planes.channels[each] for each in fields["inside"].nonzero()[0]]
-        groups.append((fields["cells"].nonzero()[0].tolist(), inside))
-    assert groups == [([0, 5], ["own builder"]), ([2], ["rival builder"])]
+    own, rival = map(game.rules.planes.channels.index, ("own builder", "rival builder"))
+    groups = [(group["cells"], group["inside"]) for group in groups_in(game)]
+    assert groups == [([0, 5], [own]), ([2], [rival])]
+
+
+def test_without_cells_a_group_tells_what_it_could_join():
+    """A vault on b1 would join the first two groups. Nothing reaches the third."""
+    game = basilica_table("a1 red 0, a2 red, c1 red 1, d1 blue, e1 red 0")
+    own, rival = map(game.rules.planes.channels.index, ("own builder", "rival builder"))
+    fields = ("bare", "touching", "across", "on_across")
+    assert [[group[name] for name in fields] for group in groups_in(game, cells=False)] == [
+        [[1], [own], [0], [rival]],
+        [[0], [], [1], [own]],
+        [[0], [], [], []],
+    ]
 
 
 def values_by_text(agent, game):

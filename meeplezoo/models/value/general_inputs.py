@@ -44,11 +44,15 @@ class Encoding(NamedTuple):
     encode: Callable[[Any, Any, Inputs], None]
 
 
+def has_groups(rules: Rules) -> bool:
+    return groups_of(rules.planes, False).layout.size > 0
+
+
 @functools.cache
-def encoding_of(rules: Rules) -> Encoding:
+def encoding_of(rules: Rules, with_reach: bool) -> Encoding:
     """Each entry is an amount. One that counts something also has an input for each level."""
     waiting = Field("seats_to_wait", rules.state["scores"].shape, "The deciding seat, one-hot")
-    view, groups = rules.observation + Layout([waiting]), groups_of(rules.planes)
+    view, groups = rules.observation + Layout([waiting]), groups_of(rules.planes, with_reach)
     size, scale = view.size, view.scale
     levels = np.where(view.high > 1, np.minimum(view.high, _MOST_LEVELS), 0).astype(np.int64)
     first_level = size + np.cumsum(levels) - levels
@@ -87,8 +91,9 @@ def encoding_of(rules: Rules) -> Encoding:
 
 
 @functools.cache
-def general_evaluator(rules: Rules) -> Evaluator:
-    encoding, observe, size = encoding_of(rules), running(rules).observe, rules.observation.size
+def general_evaluator(rules: Rules, with_reach: bool) -> Evaluator:
+    encoding = encoding_of(rules, with_reach)
+    observe, size = running(rules).observe, rules.observation.size
     encode, room = encoding.encode, encoding.room
     record = np.dtype([("estimate", np.float32), ("seen", np.int8, (room,))], align=True)
     memory = np.dtype(

@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import Tensor
+from torch import Tensor, nn
 
 from meeplezoo.core.compiling import entry
 from meeplezoo.core.contract import Rules, Setup
+from meeplezoo.core.errors import InputError, truth
 from meeplezoo.core.memory import clear, spare_array
 from meeplezoo.models.networks import register_network
-from meeplezoo.models.value.general_inputs import encoding_of, general_evaluator
+from meeplezoo.models.value.general_inputs import encoding_of, general_evaluator, has_groups
 from meeplezoo.models.value.inputs import Evaluator
 from meeplezoo.models.value.kernel import Weights
 from meeplezoo.models.value.network import ValueNetwork
@@ -32,7 +33,11 @@ _WHOLE_SCALE, _CONTEXT_SCALE = 0.25, 0.05
 
 
 class GeneralNetwork(ValueNetwork):
-    """It reads the observation and the groups on the board, and corrects the lead in score."""
+    """It reads the observation and the groups on the board, and corrects the lead in score.
+
+    :param cells: it has weights for each cell of the board too. Without them, it knows the board
+        by its groups alone, and each of them also tells what lies within its reach.
+    """
 
     #: The games that it has seen end, and the mean square of their recent leads.
     games: Tensor
@@ -41,45 +46,57 @@ class GeneralNetwork(ValueNetwork):
     scales: Tensor
 
     def __init__(
-        self, rules: Rules, width: int = 64, part_width: int = 64, mixing_width: int = 64
+        self,
+        rules: Rules,
+        width: int = 64,
+        part_width: int = 64,
+        mixing_width: int = 64,
+        cells: bool = True,
     ) -> None:
-        has_groups = encoding_of(rules).part.size > 0
-        super().__init__(rules, width, part_width if has_groups else 0, mixing_width)
+        self._with_reach = not truth("cells", cells)
+        if not cells and not has_groups(rules):
+            raise InputError(f"general finds no groups in {rules.name}, so it needs the cells")
+        super().__init__(rules, width, part_width if has_groups(rules) else 0, mixing_width)
         scales = torch.full(self.whole.shape, _WHOLE_SCALE)
         scales[:, width:] = _CONTEXT_SCALE
-        if has_groups and rules.planes:  # Groups share their weights over the suits; cells do not.
-            scales[rules.planes.site_entries.ravel()] /= len(rules.planes.suit_entries)
+        if self.part_width and rules.planes:  # Groups share weights over the suits; cells do not.
+            scales[rules.planes.site_entries.ravel()] *= cells / len(rules.planes.suit_entries)
         self.register_buffer("scales", scales, persistent=False)
         self.register_buffer("games", torch.zeros(()))
         self.register_buffer("squared_lead", torch.zeros(()))
-        self._mean: Tensor | None = None
+        self._means: Tensor | None = None
         self._symmetries = np.arange(rules.observation.size, dtype=np.uint16)[None]
 
-    @staticmethod
-    def evaluator_of(rules: Rules) -> Evaluator:
-        return general_evaluator(rules)
+    def evaluator_of(self, rules: Rules) -> Evaluator:
+        return general_evaluator(rules, self._with_reach)
 
     def rows_and_bias(self) -> tuple[Tensor, Tensor]:
         rows = self.whole * self.scales
-        return rows, self.first_bias if self._mean is None else self.first_bias - self._mean @ rows
+        if self._means is None:
+            return rows, self.first_bias
+        return rows, self.first_bias - self._at_means(self._means, rows)
+
+    def _at_means(self, means: Tensor, rows: Tensor) -> Tensor:
+        of_whole, of_part = means.split([len(rows), len(self.part)])
+        return of_whole @ rows + nn.functional.pad(of_part @ self.part, (self.width, 0))
 
     @contextlib.contextmanager
-    def centred(self, mean_input: NDArray[np.float32]) -> Iterator[None]:
-        """Within it the values are the same, but `first_bias` is the sum at the mean input.
+    def centred(self, mean_inputs: NDArray[np.float32]) -> Iterator[None]:
+        """Within it the values are the same, but `first_bias` is the sum at the mean inputs.
 
-        Hundreds of inputs are nearly always on. Otherwise each step of Adam would move all their
-        rows the same way, and that jolt would drown what the rare inputs have to teach.
+        Many inputs are nearly always on. Otherwise each step of Adam would move all their rows the
+        same way. That jolt drowns what the rare inputs have to teach, and kills units for good.
         """
-        mean = torch.from_numpy(mean_input).to(self.whole.device)
+        means = torch.from_numpy(mean_inputs).to(self.whole.device)
         with torch.no_grad():
-            self.first_bias.add_(mean @ self.rows_and_bias()[0])
-        self._mean = mean
+            self.first_bias.add_(self._at_means(means, self.rows_and_bias()[0]))
+        self._means = means
         try:
             yield
         finally:
             with torch.no_grad():
                 self.first_bias.copy_(self.rows_and_bias()[1])
-            self._mean = None
+            self._means = None
 
     def augment_for(self, setups: list[Setup]) -> None:
         """From now on, minibatches hold twins under the symmetries that all these share."""
@@ -96,7 +113,7 @@ class GeneralNetwork(ValueNetwork):
     ) -> SparseBatch:
         inputs = np.empty(len(rows), self.lookahead.inputs)
         chosen = random.integers(len(self._symmetries), size=len(rows))
-        _encoder(self.rules)(records, rows, self._symmetries, chosen, inputs)
+        _encoder(self.rules, self._with_reach)(records, rows, self._symmetries, chosen, inputs)
         return SparseBatch(inputs, np.arange(len(rows)))
 
     def count_games(self, count: int, squared_leads: float) -> None:
@@ -118,8 +135,9 @@ class GeneralNetwork(ValueNetwork):
 
 
 @functools.cache
-def _encoder(rules: Rules) -> Callable[..., None]:
-    encode, room, size = encoding_of(rules).encode, encoding_of(rules).room, rules.observation.size
+def _encoder(rules: Rules, with_reach: bool) -> Callable[..., None]:
+    encoding = encoding_of(rules, with_reach)
+    encode, room, size = encoding.encode, encoding.room, rules.observation.size
 
     @entry
     def encode_twins(records: Any, rows: Any, symmetries: Any, chosen: Any, inputs: Any) -> None:

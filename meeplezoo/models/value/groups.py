@@ -35,8 +35,11 @@ def _describe_none(seen: Any, zeros: Any, inputs: Inputs) -> None:
 
 
 @functools.cache
-def groups_of(planes: Planes | None) -> Groups:
-    """The pieces are the channels of the first field on the board. Groups join at their edges."""
+def groups_of(planes: Planes | None, with_reach: bool) -> Groups:
+    """The pieces are the channels of the first field on the board. Groups join at their edges.
+
+    :param with_reach: a group also tells of its bare cells, and of the groups that it could join.
+    """
     if planes is None or len(planes.place_entries) or planes.cells > _MOST_CELLS:
         return Groups(Layout([]), 0, _describe_none)
     firsts, columns, cells = planes.site_entries[:, 0].copy(), planes.shape[1], planes.cells
@@ -58,7 +61,15 @@ def groups_of(planes: Planes | None) -> Groups:
             Field("suit", (of_suit,), "What else the observation tells of its suit"),
         ]
     )
-    at, board = layout.starts(), (1 << cells) - 1
+    reach = Layout(
+        [
+            Field("bare", (_COUNTS,), "Its cells with nothing on them, one-hot"),
+            Field("touching", (channels,), "Channels that lie next to such a cell"),
+            Field("across", (_SIZES,), "Cells of the like groups one empty cell away, one-hot"),
+            Field("on_across", (channels, _COUNTS), "Those that have each channel, one-hot"),
+        ]
+    )
+    at, board = (layout + reach).starts(), (1 << cells) - 1
     first_column = sum(1 << cell for cell in range(0, cells, columns))
     not_first, not_last = board & ~first_column, board & ~(first_column << columns - 1)
 
@@ -97,6 +108,25 @@ def groups_of(planes: Planes | None) -> Groups:
                         add_amount(inputs, at.pairs + channel * channels + second, bits.count(both))
         _count_channel(inputs, at, 0, other_suits & group, other_suits & edge)
 
+    @inline_kernel
+    def describe_reach(
+        group: int, piece: int, planes: Any, taken: int, marked: int, inputs: Inputs
+    ) -> None:
+        bare = group & ~marked
+        add(inputs, at.bare + min(bits.count(bare), _COUNTS - 1))
+        across, smaller = grown(beside(group) & ~taken) & planes[piece] & ~group, 0
+        while across != smaller:
+            across, smaller = grown(across) & planes[piece], across
+        if across:
+            add(inputs, at.across + min(bits.count(across), _SIZES) - 1)
+        around = beside(bare)
+        for channel in range(pieces, channels):
+            if planes[channel] & around:
+                add(inputs, at.touching + channel)
+            if planes[channel] & across:
+                count = min(bits.count(planes[channel] & across), _COUNTS)
+                add(inputs, at.on_across + channel * _COUNTS + count - 1)
+
     @kernel
     def describe(seen: Any, zeros: Any, inputs: Inputs) -> None:
         planes, taken, marked = spare_array(channels, 0), 0, 0
@@ -115,14 +145,17 @@ def groups_of(planes: Planes | None) -> Groups:
                     group, smaller = grown(group) & left, group
                 left &= ~group
                 describe_group(group, piece, planes, taken, inputs)
+                if with_reach:
+                    describe_reach(group, piece, planes, taken, marked, inputs)
                 for entry in range(of_suit):
                     if seen[suit_entries[piece, entry]]:
                         add(inputs, at.suit + entry)
 
     assert cells <= BLOCK
+    of_a_group = 4 + channels * (channels + 3) // 2 + of_suit + with_reach * 2 * (1 + channels)
     return Groups(
-        layout,
-        MOST_GROUPS * (4 + channels * (channels + 3) // 2 + of_suit) + pieces * cells,
+        layout + reach if with_reach else layout,
+        MOST_GROUPS * of_a_group + pieces * cells,
         describe,
     )
 

@@ -51,8 +51,7 @@ class ValueNetwork(Network):
         # Zero, so that an untrained network plays by the game's own estimate.
         self.output = nn.Parameter(torch.zeros(joined + mixed + 1))
 
-    @staticmethod
-    def evaluator_of(rules: Rules) -> Evaluator:
+    def evaluator_of(self, rules: Rules) -> Evaluator:
         return described_evaluator(rules)
 
     def __getstate__(self) -> dict[str, Any]:

@@ -27,12 +27,26 @@ def first_layer(batch: SparseBatch, whole: Tensor, part: Tensor, bias: Tensor) -
     return first_layer_in_torch(batch, whole, part, bias)
 
 
-def mean_input(batch: SparseBatch, size: int) -> NDArray[np.float32]:
-    """Of the whole position, as a dense vector."""
+def mean_inputs(batch: SparseBatch, whole_size: int, part_size: int) -> NDArray[np.float32]:
+    """Those of a position as a whole, and then those of a part, as one dense vector."""
     records = batch.records[batch.rows]
-    rows, entries = np.nonzero(np.arange(records["amounts"].shape[1]) < records["starts"][:, :1])
-    totals = np.bincount(records["indices"][rows, entries], records["amounts"][rows, entries], size)
-    return (totals / max(1, len(records))).astype(np.float32)
+    in_whole, in_parts = _entries_in(records)
+    indices = records["indices"][:, : in_whole.shape[1]]
+    means = [
+        np.bincount(indices[chosen], records["amounts"][chosen], size) / max(1, count)
+        for chosen, size, count in (
+            (in_whole, whole_size, len(records)),
+            (in_parts, part_size, records["parts"].sum()),
+        )
+    ]
+    return np.concatenate(means, dtype=np.float32)
+
+
+def _entries_in(records: NDArray[Any]) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """(positions, entries): those of the whole position, and those of its parts."""
+    entries = np.arange(records["amounts"].shape[1])
+    in_whole = entries < records["starts"][:, :1]
+    return in_whole, ~in_whole & (entries < records["count"][:, None])
 
 
 def halves_of(part_width: int) -> Tensor:
@@ -42,9 +56,7 @@ def halves_of(part_width: int) -> Tensor:
 def first_layer_in_torch(batch: SparseBatch, whole: Tensor, part: Tensor, bias: Tensor) -> Tensor:
     """For any device. On the CPU it takes several times as long as the compiled layer."""
     records = batch.records[batch.rows]
-    entries = np.arange(records["amounts"].shape[1])
-    in_whole = entries < records["starts"][:, :1]
-    in_parts = ~in_whole & (entries < records["count"][:, None])
+    in_whole, in_parts = _entries_in(records)
     is_part = np.arange(records["starts"].shape[1] - 1) < records["parts"][:, None]
 
     def on_device(array: NDArray[Any]) -> Tensor:
@@ -52,7 +64,7 @@ def first_layer_in_torch(batch: SparseBatch, whole: Tensor, part: Tensor, bias: 
 
     def sum_rows(table: Tensor, chosen: NDArray[np.bool_], lengths: NDArray[Any]) -> Tensor:
         return nn.functional.embedding_bag(
-            on_device(records["indices"][:, : len(entries)][chosen].astype(np.int64)),
+            on_device(records["indices"][:, : chosen.shape[1]][chosen].astype(np.int64)),
             table,
             on_device(np.cumsum(lengths, dtype=np.int64) - lengths),
             mode="sum",

@@ -44,11 +44,11 @@ class LookaheadSettings(Settings):
 
 
 def _defaults_of_general(rules: "Rules") -> dict[str, Any]:
-    from meeplezoo.models.value.general_inputs import SMALL_OBSERVATION, encoding_of
+    from meeplezoo.models.value.general_inputs import SMALL_OBSERVATION, has_groups
 
     if rules.observation.size < SMALL_OBSERVATION:
         return {"network_options": {"width": 192}, "learning_rate": 8e-3}
     # A long game changes slowly, so a rollout needs many games more than it needs many steps.
     sizes = {"games": 1024, "rollout": 16, "minibatch": 1024}
-    options = {} if encoding_of(rules).part.size else {"width": 128}
+    options = {} if has_groups(rules) else {"width": 128}
     return sizes | {"network_options": options, "learning_rate": 1.5e-2}

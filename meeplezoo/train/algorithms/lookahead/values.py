@@ -18,7 +18,7 @@ from meeplezoo.models.networks import Network
 from meeplezoo.models.value.general_network import GeneralNetwork
 from meeplezoo.models.value.inputs import always
 from meeplezoo.models.value.network import ValueNetwork
-from meeplezoo.models.value.sparse import mean_input
+from meeplezoo.models.value.sparse import mean_inputs
 from meeplezoo.train.algorithms.lookahead.rules_alone import RandomPlay
 
 _VALUE_OF_A_USUAL_LEAD = 0.25
@@ -66,11 +66,12 @@ class CompiledValues:
     def centred(
         self, records: NDArray[Any], rows: Indices, random: Any, from_all_ranks: Any
     ) -> contextlib.AbstractContextManager[None]:
-        """A context in which `general` learns about the mean input of those rows."""
+        """A context in which `general` learns about the mean inputs of those rows."""
         if not isinstance(network := self._network, GeneralNetwork):
             return contextlib.nullcontext()
         some = network.batch_of(records, random.permutation(rows)[:_ROWS_FOR_A_MEAN], random)
-        return network.centred(np.mean(from_all_ranks(mean_input(some, len(network.whole))), 0))
+        means = mean_inputs(some, len(network.whole), len(network.part))
+        return network.centred(np.mean(from_all_ranks(means), 0))
 
     def count_games(self, squared_leads: list[list[float]]) -> None:
         if isinstance(self._network, GeneralNetwork):
