@@ -46,7 +46,10 @@ def test_the_run_its_model_and_its_checkpoint_all_look_ahead(run):
         run.model.predict(np.zeros(run.model.observation_space.shape, np.int8))
 
 
-def test_a_resumed_run_of_every_player_count_equals_an_unbroken_one(tmp_path):
+def test_a_resumed_run_of_every_player_count_equals_an_unbroken_one(tmp_path, monkeypatch):
+    # Only our kernels get the second thread: on some processors it changes torch's rounding.
+    set_threads = torch.set_num_threads
+    monkeypatch.setattr(torch, "set_num_threads", lambda _: set_threads(1))
     settings = TINY | {"variants": EVERY_COUNT, "league": 0.5, "checkpoints": 4}
     settings |= {"opponents": ["random"], "past_selves": False}
     whole = train("istanbul", tmp_path / "whole", **settings)
