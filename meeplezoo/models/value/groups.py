@@ -83,6 +83,13 @@ def groups_of(planes: Planes | None, with_reach: bool) -> Groups:
         return group | beside(group)
 
     @inline_kernel
+    def flooded(start: int, within: int) -> int:
+        reached, smaller = start, 0
+        while reached != smaller:
+            reached, smaller = grown(reached) & within, reached
+        return reached
+
+    @inline_kernel
     def describe_group(group: int, piece: int, planes: Any, taken: int, inputs: Inputs) -> None:
         size, edge = bits.count(group), grown(group) & ~group
         begin_part(inputs, size / _USUAL_SIZE)
@@ -114,9 +121,7 @@ def groups_of(planes: Planes | None, with_reach: bool) -> Groups:
     ) -> None:
         bare = group & ~marked
         add(inputs, at.bare + min(bits.count(bare), _COUNTS - 1))
-        across, smaller = grown(beside(group) & ~taken) & planes[piece] & ~group, 0
-        while across != smaller:
-            across, smaller = grown(across) & planes[piece], across
+        across = flooded(grown(beside(group) & ~taken) & planes[piece] & ~group, planes[piece])
         if across:
             add(inputs, at.across + min(bits.count(across), _SIZES) - 1)
         around = beside(bare)
@@ -140,9 +145,7 @@ def groups_of(planes: Planes | None, with_reach: bool) -> Groups:
             # A piece that stands alone, with nothing on it, is left out.
             left = planes[piece] & (marked | beside(planes[piece]))
             while left and inputs.parts < MOST_GROUPS:
-                group, smaller = left & -left, 0
-                while group != smaller:
-                    group, smaller = grown(group) & left, group
+                group = flooded(left & -left, left)
                 left &= ~group
                 describe_group(group, piece, planes, taken, inputs)
                 if with_reach:
