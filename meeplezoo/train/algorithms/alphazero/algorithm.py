@@ -118,8 +118,9 @@ class AlphaZero(Algorithm):
             log_policy = torch.where(masks, logits, _ILLEGAL_LOGIT).log_softmax(1)
             policy_loss = -(policies * log_policy).sum(1).mean()
             value_loss = (values - targets).square().mean()
-            self.learn(policy_loss + settings.value_weight * value_loss)
-            self.log(loss=policy_loss + value_loss, policy_loss=policy_loss, value_loss=value_loss)
+            loss = policy_loss + settings.value_weight * value_loss
+            self.learn(loss)
+            self.log(loss=loss, policy_loss=policy_loss, value_loss=value_loss)
 
     def draw_minibatch(self) -> list[torch.Tensor]:
         """Random decisions from the buffer, seen through a random one of the game's symmetries."""
