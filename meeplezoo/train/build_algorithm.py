@@ -18,10 +18,11 @@ from meeplezoo.models.tensors import MAX_BYTES
 from meeplezoo.train.algorithm import Algorithm
 from meeplezoo.train.games import Games
 from meeplezoo.train.league import League
-from meeplezoo.train.plan import Plan, setups_of
+from meeplezoo.train.plan import Plan
 from meeplezoo.train.registry import algorithm_class
 from meeplezoo.train.self_play import SelfPlay
 from meeplezoo.train.settings.common import Settings
+from meeplezoo.train.settings.variants import setups_of
 
 # The weights and the optimiser's two moments, with room for SOAP's bases.
 _SAVED_COPIES_OF_WEIGHTS = 4

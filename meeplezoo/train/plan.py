@@ -9,7 +9,7 @@ import zlib
 from dataclasses import dataclass
 from typing import Any
 
-from meeplezoo.core.contract import Rules, Setup
+from meeplezoo.core.contract import Rules
 from meeplezoo.core.errors import InputError, shown
 from meeplezoo.core.registry import find_game, version_to_continue
 from meeplezoo.core.starts import Starts
@@ -19,6 +19,7 @@ from meeplezoo.train.settings.common import Settings
 from meeplezoo.train.settings.fields import listed
 from meeplezoo.train.settings.idle import check_idle_settings, refuse_empty_names
 from meeplezoo.train.settings.layers import layered, read_config, with_defaults
+from meeplezoo.train.settings.variants import setups_of
 from meeplezoo.train.storage.agents import NamedAgents, find_start, names_by_role
 from meeplezoo.train.storage.folder import Request, RunFolder
 from meeplezoo.train.storage.provenance import read_launches
@@ -168,10 +169,6 @@ def _refuse_spent_budget(folder: RunFolder, state: ResumeState, settings: Settin
         f"the run at {folder.path} has already spent {done}, which is more than {asked}; "
         "a budget counts from the run's beginning"
     )
-
-
-def setups_of(rules: Rules, settings: Settings) -> list[Setup]:
-    return [rules.setup(**settings.options | variant) for variant in settings.variants or [{}]]
 
 
 def _as_stored(rules: Rules, settings: Settings) -> Settings:

@@ -142,6 +142,32 @@ LAST_STONE = mz.Rules(
     observe=observe_stones,
 )
 
+
+def configure_clock(state, most_moves=STONES):
+    state.most_moves = state.moves_left = most_moves
+    return {"most_moves": most_moves}
+
+
+@mz.kernel
+def play_against_the_clock(state, action):
+    play_stones(state, action)
+    state.moves_left -= 1
+    if state.stones > 0 and state.moves_left == 0:
+        mz.end_game(state, mz.TRUNCATED, 0)
+
+
+TIMED_STONES = mz.Rules(
+    name="timed_stones_v0",
+    state=[PILE, mz.Field("most_moves", high=STONES), mz.Field("moves_left", high=STONES)],
+    actions=LAST_STONE.actions,
+    observation=[PILE],
+    public=["most_moves", "moves_left"],
+    configure=configure_clock,
+    start=start_stones,
+    play=play_against_the_clock,
+    observe=observe_stones,
+)
+
 DOORS = 4
 
 

@@ -16,8 +16,8 @@ from meeplezoo.envs.basilica.defaults import TRAINING
 from meeplezoo.models import Network, devices, register_network
 from meeplezoo.train import register_algorithm, train, train_seeds
 from meeplezoo.train.algorithms.alphazero.algorithm import AlphaZero
-from meeplezoo.train.settings.layers import layered
-from tests.agents.small_games import LAST_STONE
+from meeplezoo.train.settings.layers import layered, with_defaults
+from tests.agents.small_games import LAST_STONE, TIMED_STONES
 from tests.train.test_runs import Interrupt
 from tests.train.test_studies import TINY, same_weights
 
@@ -157,3 +157,12 @@ def test_a_networks_wrong_output_is_named(tmp_path, algorithm, outputs, complain
     with pytest.raises(InputError, match=f"Faulty.forward must return {complaint}"):
         train(PIG, tmp_path / "run", algorithm=algorithm, network="faulty", **ONE_STEP)
     assert not (tmp_path / "run").exists()
+
+
+def test_whether_a_game_stalls_is_judged_by_the_options_that_the_run_trains_on():
+    def discount(**asked):
+        return with_defaults(TIMED_STONES, {"algorithm": "alphazero"} | asked).gamma
+
+    assert discount() == 1
+    assert discount(options={"most_moves": 4}) == 0.96
+    assert discount(variants=[{}, {"most_moves": 4}]) == 0.96

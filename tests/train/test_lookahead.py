@@ -8,8 +8,8 @@ from meeplezoo.core.registry import find_game
 from meeplezoo.evaluate import evaluate
 from meeplezoo.models import load_checkpoint
 from meeplezoo.train import exploit, learning_curves, train
-from meeplezoo.train.algorithms.lookahead.rules_alone import RandomPlay
 from meeplezoo.train.algorithms.lookahead.targets import lambda_returns
+from meeplezoo.train.random_play import RandomPlay
 from meeplezoo.train.reporting.info import info
 from tests.train.test_runs import Interrupt, weights
 

@@ -1,11 +1,19 @@
-"""Names for the variants of a game's options."""
+"""The variants of a game's options that a run trains on, and names for them."""
 
 import json
 import zlib
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from meeplezoo.core.contract import Rules, Setup
+    from meeplezoo.train.settings.common import Settings
 
 _LONGEST_VALUE = 24
+
+
+def setups_of(rules: "Rules", settings: "Settings") -> list["Setup"]:
+    return [rules.setup(**settings.options | variant) for variant in settings.variants or [{}]]
 
 
 def variant_labels(variants: Sequence[Mapping[str, Any]]) -> list[str]:

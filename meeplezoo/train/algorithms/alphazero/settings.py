@@ -1,11 +1,11 @@
 """The settings of `alphazero`."""
 
-import functools
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from meeplezoo.train.settings.common import Settings, unless_repeated
 from meeplezoo.train.settings.fields import setting
+from meeplezoo.train.settings.variants import setups_of
 
 if TYPE_CHECKING:
     from meeplezoo.core.contract import Rules
@@ -44,14 +44,9 @@ class AlphaZeroSettings(Settings):
     bfloat16: bool = False
 
     def defaults_for(self, rules: "Rules") -> dict[str, Any]:
+        from meeplezoo.train.random_play import RandomPlay  # It is slow to load.
+
         tuned = _FOR_ENTITIES if self.network == "entities" else {}
-        if _can_stall(rules):
+        if RandomPlay.of(setups_of(rules, self)).can_stall:
             tuned = tuned | _FOR_A_GAME_THAT_STALLS
         return unless_repeated(tuned, type(self), AlphaZeroSettings) if tuned else {}
-
-
-@functools.cache
-def _can_stall(rules: "Rules") -> bool:
-    from meeplezoo.train.algorithms.lookahead.rules_alone import RandomPlay  # It is slow to load.
-
-    return RandomPlay.of([rules.setup()]).can_stall

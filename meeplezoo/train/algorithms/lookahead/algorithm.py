@@ -12,13 +12,13 @@ from meeplezoo.core.streams import derive_all
 from meeplezoo.models import Network
 from meeplezoo.train import Algorithm, Games
 from meeplezoo.train.algorithms.lookahead.detour import Detour, without
-from meeplezoo.train.algorithms.lookahead.rules_alone import (
-    DISCOUNT_PER_ROUND,
-    squared_leads,
-)
 from meeplezoo.train.algorithms.lookahead.settings import LookaheadSettings
 from meeplezoo.train.algorithms.lookahead.targets import lambda_returns
 from meeplezoo.train.algorithms.lookahead.values import values_of
+from meeplezoo.train.random_play import (
+    DISCOUNT_PER_ROUND,
+    squared_leads,
+)
 
 # Errors are so small that their gradients would otherwise drown in Adam's epsilon.
 _LOSS_SCALE = 100.0

@@ -19,7 +19,7 @@ from meeplezoo.models.value.general_network import GeneralNetwork
 from meeplezoo.models.value.inputs import always
 from meeplezoo.models.value.network import ValueNetwork
 from meeplezoo.models.value.sparse import mean_inputs
-from meeplezoo.train.algorithms.lookahead.rules_alone import RandomPlay
+from meeplezoo.train.random_play import RandomPlay
 
 _VALUE_OF_A_USUAL_LEAD = 0.25
 _ROWS_FOR_A_MEAN = 512

@@ -1,4 +1,4 @@
-"""What the network `general` needs in place of a hand-written `Lookahead`: a pace and a scale."""
+"""What a learner can find out from random games of any game: its pace, and the scale of a lead."""
 
 from typing import NamedTuple
 
