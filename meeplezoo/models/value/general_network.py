@@ -30,6 +30,8 @@ _GAMES_REMEMBERED = 500
 # Hundreds of the observation's entries move a unit at once, and most say little about one group.
 # So their rows learn more slowly than the groups' own.
 _WHOLE_SCALE, _CONTEXT_SCALE = 0.25, 0.05
+# The groups' units drift towards silence, and one that is never on cannot learn its way back.
+_LEAST_MEAN_SUM = -0.3
 
 
 class GeneralNetwork(ValueNetwork):
@@ -39,7 +41,8 @@ class GeneralNetwork(ValueNetwork):
         by its groups alone, and each of them also tells what lies within its reach.
     """
 
-    #: The games that it has seen end, and the mean square of their recent leads.
+    #: The games that it has seen end, or more after `limit_share_of_lead`, and the mean square of
+    #: their recent leads.
     games: Tensor
     squared_lead: Tensor
     #: Of each weight of the table `whole`.
@@ -98,6 +101,11 @@ class GeneralNetwork(ValueNetwork):
                 self.first_bias.copy_(self.rows_and_bias()[1])
             self._means = None
 
+    @torch.no_grad()
+    def keep_units_alive(self) -> None:
+        """Call it after each step of the optimiser, while the network is `centred`."""
+        self.first_bias[self.width :].clamp_(min=_LEAST_MEAN_SUM)
+
     def augment_for(self, setups: list[Setup]) -> None:
         """From now on, minibatches hold twins under the symmetries that all these share."""
         if self.rules.symmetries is not None:
@@ -122,6 +130,10 @@ class GeneralNetwork(ValueNetwork):
             kept = math.exp(-count / _GAMES_REMEMBERED) if self.games else 0.0
             self.squared_lead.mul_(kept).add_((1 - kept) * squared_leads / count)
             self.games.add_(count)
+
+    def limit_share_of_lead(self, most: float) -> None:
+        """Skip ahead to where the lead is at most this share of a finished game's value."""
+        self.games.clamp_(min=(1 / most - 1) * _GAMES_PER_ENTRY * self.rules.observation.size)
 
     def compiled_weights(self) -> Weights:
         usual_lead = math.sqrt(max(0.0, float(self.squared_lead)))

@@ -58,7 +58,8 @@ class LookaheadTD(Algorithm):
         if self._network.values_forced_positions:
             for batch in games.batches:
                 batch.skip_forced = False
-        self._random_play = self._network.prepare([batch.setup for batch in games.batches])
+        setups = [batch.setup for batch in games.batches]
+        self._random_play = self._network.prepare(setups, settings.margin)
         self._compile()
 
     def _compile(self) -> None:
@@ -178,6 +179,7 @@ class LookaheadTD(Algorithm):
                     errors = values - torch.from_numpy(targets[rows]).to(self.device)
                     loss = errors.square().sum() / max(1, len(rows))
                     self.learn(loss * _LOSS_SCALE)
+                    self._network.after_step()
                     self.log(loss=loss, value_loss=loss)
 
 

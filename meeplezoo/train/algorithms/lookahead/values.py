@@ -35,7 +35,7 @@ class CompiledValues:
         self.values_one_seat = network.lookahead.zero_sum
         self.values_forced_positions = network.lookahead.is_settled is always
 
-    def prepare(self, setups: list[Setup]) -> RandomPlay | None:
+    def prepare(self, setups: list[Setup], margin: float) -> RandomPlay | None:
         """Without a hand-written `Lookahead`, random games set the pace and the scale."""
         if not isinstance(network := self._network, GeneralNetwork):
             return None
@@ -44,6 +44,7 @@ class CompiledValues:
         if not network.games:
             leads = random_play.squared_leads
             network.count_games(len(leads), float(leads.sum()))
+        network.limit_share_of_lead(margin)
         return random_play
 
     def agent(self, for_training: bool = False) -> Any:
@@ -73,6 +74,10 @@ class CompiledValues:
         means = mean_inputs(some, len(network.whole), len(network.part))
         return network.centred(np.mean(from_all_ranks(means), 0))
 
+    def after_step(self) -> None:
+        if isinstance(self._network, GeneralNetwork):
+            self._network.keep_units_alive()
+
     def count_games(self, squared_leads: list[list[float]]) -> None:
         if isinstance(self._network, GeneralNetwork):
             leads = list(itertools.chain(*squared_leads))
@@ -91,7 +96,7 @@ class TorchValues:
         fields.append(("estimates", np.float32, network.rules.state["scores"].shape))
         self.record: np.dtype[Any] = np.dtype(fields, align=True)
 
-    def prepare(self, setups: list[Setup]) -> RandomPlay:
+    def prepare(self, setups: list[Setup], margin: float) -> RandomPlay:
         random_play = RandomPlay.of(setups)
         usual_lead = math.sqrt(random_play.squared_leads.mean())
         self._network.lead_weight = _VALUE_OF_A_USUAL_LEAD / max(1.0, usual_lead)
@@ -121,6 +126,9 @@ class TorchValues:
 
     def centred(self, *_: Any) -> contextlib.AbstractContextManager[None]:
         return contextlib.nullcontext()
+
+    def after_step(self) -> None:
+        """Its weights are the optimiser's alone."""
 
     def count_games(self, squared_leads: list[list[float]]) -> None:
         """Its scale stays that of random play."""
