@@ -50,6 +50,24 @@ def test_the_compiled_network_equals_torchs(setup, kind, widths):
     np.testing.assert_allclose(compiled, network.values(batch).detach(), rtol=1e-4, atol=1e-5)
 
 
+def test_a_network_that_reads_the_lead_plays_by_what_it_learns_from(setup):
+    network = random_network(setup.rules, "general", lead=True)
+    compiled, batch = described(setup, network)
+    np.testing.assert_allclose(compiled, network.values(batch).detach(), rtol=1e-4, atol=1e-5)
+
+
+@pytest.mark.parametrize(("scores", "read"), [((105, 97), [8, 0]), ((3, 400), [0, 127])])
+def test_the_lead_is_read_as_points_ahead_and_behind(scores, read):
+    batch = Batch(find_game("basilica").setup(), 1, 0)
+    batch.states.view(batch.rules.state)["scores"][0] = scores
+    network = random_network(batch.rules, "general", lead=True)
+    records, values = np.zeros((1, 2), network.evaluator.record), np.zeros((1, 2), np.float32)
+    as_bytes = records.view(np.uint8).reshape(1, 2, -1)
+    LookaheadAgent(network, "random").position_values(batch, np.arange(1), as_bytes, values)
+    seen = records["seen"][0, :, network.lookahead.whole.slices["lead_in_score"]]
+    assert seen.tolist() == [read, read[::-1]]
+
+
 def test_centring_keeps_the_values_and_spares_the_rows_of_constant_inputs(setup):
     network = random_network(setup.rules, "general")
     batch = described(setup, network)[1]

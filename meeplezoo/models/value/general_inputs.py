@@ -1,6 +1,7 @@
 """A value network's inputs for any game, from its observation and planes alone.
 
-A "view" is an observation, followed by how many seats the observer is from the deciding one.
+A "view" is an observation, followed by how many seats the observer is from the deciding one, and
+if wanted by the observer's lead in score.
 A move changes few of its entries, so search adds only the changes to the first layer's last sums.
 """
 
@@ -27,10 +28,19 @@ from meeplezoo.models.value.kernel import MOST_UNITS, Weights, network_value
 _MOST_LEVELS = 32
 _MOST_INPUTS = np.iinfo(np.int16).max
 _LEVEL_AMOUNT = 0.5
+_MOST_POINTS = 127
+_LEAD = Field("lead_in_score", (2,), "Points ahead, and behind", high=_MOST_POINTS, typical=8)
 #: A game with fewer observed entries can afford a wider network and a deeper search.
 SMALL_OBSERVATION = 256
 _SEARCH = Search(expansions=80, exploration=0.1, trust=0.7, samples=64)
 _SEARCH_OF_A_SMALL_GAME = Search(expansions=512, exploration=0.3, trust=0.95)
+
+
+class Extras(NamedTuple):
+    """The inputs that a network may have or lack."""
+
+    reach: bool
+    lead: bool
 
 
 class Encoding(NamedTuple):
@@ -49,10 +59,11 @@ def has_groups(rules: Rules) -> bool:
 
 
 @functools.cache
-def encoding_of(rules: Rules, with_reach: bool) -> Encoding:
+def encoding_of(rules: Rules, extras: Extras) -> Encoding:
     """Each entry is an amount. One that counts something also has an input for each level."""
     waiting = Field("seats_to_wait", rules.state["scores"].shape, "The deciding seat, one-hot")
-    view, groups = rules.observation + Layout([waiting]), groups_of(rules.planes, with_reach)
+    view = rules.observation + Layout([waiting, _LEAD] if extras.lead else [waiting])
+    groups = groups_of(rules.planes, extras.reach)
     size, scale = view.size, view.scale
     levels = np.where(view.high > 1, np.minimum(view.high, _MOST_LEVELS), 0).astype(np.int64)
     first_level = size + np.cumsum(levels) - levels
@@ -91,10 +102,11 @@ def encoding_of(rules: Rules, with_reach: bool) -> Encoding:
 
 
 @functools.cache
-def general_evaluator(rules: Rules, with_reach: bool) -> Evaluator:
-    encoding = encoding_of(rules, with_reach)
+def general_evaluator(rules: Rules, extras: Extras) -> Evaluator:
+    encoding, with_lead = encoding_of(rules, extras), extras.lead
     observe, size = running(rules).observe, rules.observation.size
     encode, room = encoding.encode, encoding.room
+    lead_at = size + rules.state["scores"].shape[0]
     record = np.dtype([("estimate", np.float32), ("seen", np.int8, (room,))], align=True)
     memory = np.dtype(
         [
@@ -126,6 +138,9 @@ def general_evaluator(rules: Rules, with_reach: bool) -> Evaluator:
         clear(view)
         observe(state, seat, view[:size])
         view[size + (state.player - seat) % state.num_players] = 1
+        points = lead(state, seat)
+        if with_lead:
+            view[lead_at + (points < 0)] = min(abs(points), _MOST_POINTS)
         if has_changed(memory):
             encode(view, memory.before, inputs)
             inputs.estimate = 0
@@ -134,7 +149,7 @@ def general_evaluator(rules: Rules, with_reach: bool) -> Evaluator:
                     memory.sums[unit] = weights.first.bias[unit]
             memory.correction = network_value(weights, inputs, memory.sums, memory.sums)
             memory.is_fresh = False
-        inputs.estimate = weights.lead_weight * lead(state, seat)
+        inputs.estimate = weights.lead_weight * points
         return inputs.estimate + memory.correction
 
     @inline_kernel

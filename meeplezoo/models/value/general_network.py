@@ -16,7 +16,12 @@ from meeplezoo.core.contract import Rules, Setup
 from meeplezoo.core.errors import InputError, truth
 from meeplezoo.core.memory import clear, spare_array
 from meeplezoo.models.networks import register_network
-from meeplezoo.models.value.general_inputs import encoding_of, general_evaluator, has_groups
+from meeplezoo.models.value.general_inputs import (
+    Extras,
+    encoding_of,
+    general_evaluator,
+    has_groups,
+)
 from meeplezoo.models.value.inputs import Evaluator
 from meeplezoo.models.value.kernel import Weights
 from meeplezoo.models.value.network import ValueNetwork
@@ -39,6 +44,7 @@ class GeneralNetwork(ValueNetwork):
 
     :param cells: it has weights for each cell of the board too. Without them, it knows the board
         by its groups alone, and each of them also tells what lies within its reach.
+    :param lead: it also reads the lead in score, so it can tell a safe game from a close one.
     """
 
     #: The games that it has seen end, or more after `limit_share_of_lead`, and the mean square of
@@ -55,8 +61,9 @@ class GeneralNetwork(ValueNetwork):
         part_width: int = 64,
         mixing_width: int = 64,
         cells: bool = True,
+        lead: bool = False,
     ) -> None:
-        self._with_reach = not truth("cells", cells)
+        self._extras = Extras(reach=not truth("cells", cells), lead=truth("lead", lead))
         if not cells and not has_groups(rules):
             raise InputError(f"general finds no groups in {rules.name}, so it needs the cells")
         super().__init__(rules, width, part_width if has_groups(rules) else 0, mixing_width)
@@ -71,7 +78,7 @@ class GeneralNetwork(ValueNetwork):
         self._symmetries = np.arange(rules.observation.size, dtype=np.uint16)[None]
 
     def evaluator_of(self, rules: Rules) -> Evaluator:
-        return general_evaluator(rules, self._with_reach)
+        return general_evaluator(rules, self._extras)
 
     def rows_and_bias(self) -> tuple[Tensor, Tensor]:
         rows = self.whole * self.scales
@@ -117,11 +124,16 @@ class GeneralNetwork(ValueNetwork):
             self._symmetries = np.array(sorted(shared), np.uint16)
 
     def batch_of(
-        self, records: NDArray[Any], rows: NDArray[np.int64], random: np.random.Generator
+        self,
+        records: NDArray[Any],
+        rows: NDArray[np.int64],
+        random: np.random.Generator,
+        spent: SparseBatch | None = None,
     ) -> SparseBatch:
-        inputs = np.empty(len(rows), self.lookahead.inputs)
+        if spent is None or len(inputs := spent.records) < len(rows):
+            inputs = np.empty(len(rows), self.lookahead.inputs)
         chosen = random.integers(len(self._symmetries), size=len(rows))
-        _encoder(self.rules, self._with_reach)(records, rows, self._symmetries, chosen, inputs)
+        _encoder(self.rules, self._extras)(records, rows, self._symmetries, chosen, inputs)
         return SparseBatch(inputs, np.arange(len(rows)))
 
     def count_games(self, count: int, squared_leads: float) -> None:
@@ -147,8 +159,8 @@ class GeneralNetwork(ValueNetwork):
 
 
 @functools.cache
-def _encoder(rules: Rules, with_reach: bool) -> Callable[..., None]:
-    encoding = encoding_of(rules, with_reach)
+def _encoder(rules: Rules, extras: Extras) -> Callable[..., None]:
+    encoding = encoding_of(rules, extras)
     encode, room, size = encoding.encode, encoding.room, rules.observation.size
 
     @entry

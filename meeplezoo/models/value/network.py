@@ -71,9 +71,16 @@ class ValueNetwork(Network):
         raise no_policy("prediction from an observation")
 
     def batch_of(
-        self, records: NDArray[Any], rows: NDArray[np.int64], random: np.random.Generator
+        self,
+        records: NDArray[Any],
+        rows: NDArray[np.int64],
+        random: np.random.Generator,
+        spent: SparseBatch | None = None,
     ) -> SparseBatch:
-        """A minibatch, from some of the records that the evaluator kept."""
+        """A minibatch, from some of the records that the evaluator kept.
+
+        It may take over the memory of a `spent` one, which saves the system clearing new pages.
+        """
         return SparseBatch(records, rows)
 
     def rows_and_bias(self) -> tuple[Tensor, Tensor]:

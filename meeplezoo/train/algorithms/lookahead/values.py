@@ -18,7 +18,7 @@ from meeplezoo.models.networks import Network
 from meeplezoo.models.value.general_network import GeneralNetwork
 from meeplezoo.models.value.inputs import always
 from meeplezoo.models.value.network import ValueNetwork
-from meeplezoo.models.value.sparse import mean_inputs
+from meeplezoo.models.value.sparse import SparseBatch, mean_inputs
 from meeplezoo.train.random_play import RandomPlay
 
 _VALUE_OF_A_USUAL_LEAD = 0.25
@@ -30,6 +30,7 @@ class CompiledValues:
 
     def __init__(self, network: ValueNetwork) -> None:
         self._network = network
+        self._minibatch: SparseBatch | None = None
         self.record: np.dtype[Any] = network.evaluator.record
         #: Whether only the deciding seat's view is recorded, and learned from.
         self.values_one_seat = network.lookahead.zero_sum
@@ -62,7 +63,9 @@ class CompiledValues:
         return records["estimate"]
 
     def values(self, records: NDArray[Any], rows: Indices, random: Any) -> torch.Tensor:
-        return self._network.values(self._network.batch_of(records, rows, random))
+        """Their gradient must be taken before the next call."""
+        self._minibatch = self._network.batch_of(records, rows, random, self._minibatch)
+        return self._network.values(self._minibatch)
 
     def centred(
         self, records: NDArray[Any], rows: Indices, random: Any, from_all_ranks: Any
