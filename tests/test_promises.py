@@ -5,12 +5,15 @@ import shutil
 from pathlib import Path
 
 import margin_head
+import numpy as np
 import pytest
 import torch
+from connect_four import CONNECT_FOUR
 from pig import PIG
 from sb3_contrib import MaskablePPO
 
 import meeplezoo
+from meeplezoo.agents.lookahead import LookaheadAgent
 from meeplezoo.cli.flags import assignment
 from meeplezoo.core.batch import Batch
 from meeplezoo.core.errors import InputError
@@ -89,6 +92,20 @@ def test_a_stored_network_over_entities_values_positions_as_it_did():
     _, values = network(*map(torch.from_numpy, batch.observe()))
     assert values.tolist() == pytest.approx([0.21666, 0.24827, 0.18869], abs=1e-4)
     assert network.lead_weight == pytest.approx(0.067894, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("game", "name", "first_values"),
+    [(CONNECT_FOUR, "groups-only", [-0.2744, -0.2744]), (PIG, "lead-in-score", [-0.1025, -0.2058])],
+)
+def test_a_stored_general_network_values_moves_as_it_did(game, name, first_values):
+    network = load_checkpoint(STORED / f"{name}.safetensors", game).network
+    batch = Batch(game.setup(), 1, 0)
+    for _ in range(11):
+        batch.step(batch.random_actions())
+    agent = LookaheadAgent(network, name, expansions=1)
+    values, _ = agent.action_values(batch, np.arange(1), np.zeros(1, np.uint64))
+    assert values[0, :2].tolist() == pytest.approx(first_values, abs=2e-4)
 
 
 def test_a_stored_export_plays_as_its_checkpoint_does():
