@@ -77,16 +77,6 @@ def test_a_run_from_the_rules_alone_resumes_exactly(tmp_path):
     assert load_checkpoint(resumed).network.games == load_checkpoint(whole).network.games > 512
 
 
-def test_with_a_smaller_margin_the_saved_agent_plays_for_the_win(tmp_path):
-    def share_of_the_win(folder, **settings):
-        run = train(PIG, tmp_path / folder, **TINY | {"steps": 1} | settings)
-        return round(2 * load_checkpoint(run).network.compiled_weights().payoff_weight, 1)
-
-    assert share_of_the_win("usual") == 0
-    assert share_of_the_win("refined", start_from=tmp_path / "usual", margin=0.6) == 0.4
-    assert share_of_the_win("refined again", start_from=tmp_path / "refined") == 0.4
-
-
 def test_a_unit_of_the_groups_that_has_fallen_silent_learns_again(tmp_path):
     settings = TINY | {"network": "general", "steps": 1}
     start = load_checkpoint(train("basilica", tmp_path / "first", **settings))
@@ -130,7 +120,6 @@ def test_a_policy_learns_from_a_teacher_alone(tmp_path):
         ({"algorithm": "lookahead", "entropy": 0.1}, "a setting of ppo"),
         ({"td_lambda": 0.1}, "a setting of lookahead"),
         ({"algorithm": "lookahead", "network_options": {"width": 100}}, "a multiple of 64"),
-        ({"algorithm": "lookahead", "margin": 0.5}, "margin .* network"),
         ({"start_from": "master"}, "with the algorithm lookahead"),
         ({"teacher": "pretrained"}, "a teacher is"),
         ({"teacher": "py:json:loads"}, "a teacher is"),

@@ -33,6 +33,7 @@ _LEAD = Field("lead_in_score", (2,), "Points ahead, and behind", high=_MOST_POIN
 #: A game with fewer observed entries can afford a wider network and a deeper search.
 SMALL_OBSERVATION = 256
 _SEARCH = Search(expansions=80, exploration=0.1, trust=0.7, samples=64)
+_SEARCH_WITH_GROUPS = Search(expansions=120, exploration=0.05, trust=0.88, samples=64)
 _SEARCH_OF_A_SMALL_GAME = Search(expansions=512, exploration=0.3, trust=0.95)
 
 
@@ -56,6 +57,12 @@ class Encoding(NamedTuple):
 
 def has_groups(rules: Rules) -> bool:
     return groups_of(rules.planes, False).layout.size > 0
+
+
+def _search_for(rules: Rules) -> Search:
+    if rules.observation.size < SMALL_OBSERVATION:
+        return _SEARCH_OF_A_SMALL_GAME
+    return _SEARCH_WITH_GROUPS if has_groups(rules) else _SEARCH
 
 
 @functools.cache
@@ -166,6 +173,6 @@ def general_evaluator(rules: Rules, extras: Extras) -> Evaluator:
         payoff=reward,
         is_settled=always,
         narrow=keep_all,
-        search=_SEARCH_OF_A_SMALL_GAME if size < SMALL_OBSERVATION else _SEARCH,
+        search=_search_for(rules),
     )
     return Evaluator(lookahead, memory, forget, value, keep, record)

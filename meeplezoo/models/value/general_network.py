@@ -47,8 +47,7 @@ class GeneralNetwork(ValueNetwork):
     :param lead: it also reads the lead in score, so it can tell a safe game from a close one.
     """
 
-    #: The games that it has seen end, or more after `limit_share_of_lead`, and the mean square of
-    #: their recent leads.
+    #: The games that it has seen end, and the mean square of their recent leads.
     games: Tensor
     squared_lead: Tensor
     #: Of each weight of the table `whole`.
@@ -142,10 +141,6 @@ class GeneralNetwork(ValueNetwork):
             kept = math.exp(-count / _GAMES_REMEMBERED) if self.games else 0.0
             self.squared_lead.mul_(kept).add_((1 - kept) * squared_leads / count)
             self.games.add_(count)
-
-    def limit_share_of_lead(self, most: float) -> None:
-        """Skip ahead to where the lead is at most this share of a finished game's value."""
-        self.games.clamp_(min=(1 / most - 1) * _GAMES_PER_ENTRY * self.rules.observation.size)
 
     def compiled_weights(self) -> Weights:
         usual_lead = math.sqrt(max(0.0, float(self.squared_lead)))

@@ -58,8 +58,7 @@ class LookaheadTD(Algorithm):
         if self._network.values_forced_positions:
             for batch in games.batches:
                 batch.skip_forced = False
-        setups = [batch.setup for batch in games.batches]
-        self._random_play = self._network.prepare(setups, settings.margin)
+        self._random_play = self._network.prepare([batch.setup for batch in games.batches])
         self._compile()
 
     def _compile(self) -> None:

@@ -21,9 +21,6 @@ class LookaheadSettings(Settings):
         0,
         0.9,
     )
-    margin: float = setting(
-        1.0, "with general: the final lead's largest share of the reward, beside the win", 0.01, 1
-    )
 
     network: str = "value"
     games: int = 256
@@ -44,8 +41,6 @@ class LookaheadSettings(Settings):
         yield from super().idle_settings()
         if self.schedule == "constant":
             yield ("detour",), "schedule"
-        if self.network != "general":
-            yield ("margin",), "network"
 
 
 def _defaults_of_general(rules: "Rules") -> dict[str, Any]:

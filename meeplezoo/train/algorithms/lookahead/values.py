@@ -36,7 +36,7 @@ class CompiledValues:
         self.values_one_seat = network.lookahead.zero_sum
         self.values_forced_positions = network.lookahead.is_settled is always
 
-    def prepare(self, setups: list[Setup], margin: float) -> RandomPlay | None:
+    def prepare(self, setups: list[Setup]) -> RandomPlay | None:
         """Without a hand-written `Lookahead`, random games set the pace and the scale."""
         if not isinstance(network := self._network, GeneralNetwork):
             return None
@@ -45,7 +45,6 @@ class CompiledValues:
         if not network.games:
             leads = random_play.squared_leads
             network.count_games(len(leads), float(leads.sum()))
-        network.limit_share_of_lead(margin)
         return random_play
 
     def agent(self, for_training: bool = False) -> Any:
@@ -99,7 +98,7 @@ class TorchValues:
         fields.append(("estimates", np.float32, network.rules.state["scores"].shape))
         self.record: np.dtype[Any] = np.dtype(fields, align=True)
 
-    def prepare(self, setups: list[Setup], margin: float) -> RandomPlay:
+    def prepare(self, setups: list[Setup]) -> RandomPlay:
         random_play = RandomPlay.of(setups)
         usual_lead = math.sqrt(random_play.squared_leads.mean())
         self._network.lead_weight = _VALUE_OF_A_USUAL_LEAD / max(1.0, usual_lead)
