@@ -33,7 +33,7 @@ _LEAD = Field("lead_in_score", (2,), "Points ahead, and behind", high=_MOST_POIN
 #: A game with fewer observed entries can afford a wider network and a deeper search.
 SMALL_OBSERVATION = 256
 _SEARCH = Search(expansions=80, exploration=0.1, trust=0.7, samples=64)
-_SEARCH_WITH_GROUPS = Search(expansions=120, exploration=0.05, trust=0.88, samples=64)
+_SEARCH_WITH_GROUPS = Search(expansions=120, exploration=0.05, trust=0.88, samples=64, spread=0.2)
 _SEARCH_OF_A_SMALL_GAME = Search(expansions=512, exploration=0.3, trust=0.95)
 
 
